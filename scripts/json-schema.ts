@@ -28,7 +28,7 @@ function describe(schema: Schema): Json {
   const inner = schema.inner.map(describe);
   switch (schema.kind) {
     case "free":
-      return {};
+      return schema.model ? { type: "object" } : {};
     case "flag":
       return { type: ["boolean", "string"], pattern: "^(true|false|yes|no|on|off)$" };
     case "choice":

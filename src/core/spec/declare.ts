@@ -1,3 +1,4 @@
+import type { Model, Passed } from "../passthrough/model.ts";
 import type { Locator, Spec } from "./spec.ts";
 import type { Problem } from "./words.ts";
 
@@ -15,7 +16,8 @@ export type Shape = {
   unasked?: string[];
   convert?(value: unknown): unknown;
 } & (
-  | { kind: "flag" | "choice" | "free" }
+  | { kind: "flag" | "choice" }
+  | { kind: "free"; model?: Model }
   | { kind: "text"; pattern?: RegExp; problemOf?(value: string): Problem | undefined }
   | { kind: "whole"; least: number; most: number; only?: readonly number[] }
   | { kind: "list"; item: Shape; nonEmpty?: boolean }
@@ -108,6 +110,13 @@ export const flag: Type<boolean> = { kind: "flag", expects: "true or false", exa
 /** Any value, with its YAML types. */
 export const free: Type<unknown> = { kind: "free" };
 
+/** Members of a vendor's request, which are read beside its model. `example` is one of them, with a value. */
+export const passed = (model: Model, example: Passed): Type<Passed> => ({
+  kind: "free",
+  model: { ...model, example },
+  expects: `members of ${model.root}`,
+});
+
 /** A function gives the faults words of their own. */
 export function text(
   expects: string,
@@ -170,5 +179,9 @@ export const locating = <T>(declared: Field<T>) => ({ ...declared, locates: true
 export const optionsOf = (type: Shape): Shape[] => (type.kind === "either" ? type.options : [type]);
 
 /** What YAML must have for it. */
-export const formOf = ({ kind }: Shape) =>
-  kind === "list" ? kind : kind === "section" || kind === "map" ? "map" : "scalar";
+export const formOf = (type: Shape) =>
+  type.kind === "list"
+    ? type.kind
+    : type.kind === "section" || type.kind === "map" || "model" in type
+      ? "map"
+      : "scalar";

@@ -100,6 +100,7 @@ export const choicesOf = ({ kind, valueTargets }: Schema, target?: string): stri
 /** The smallest valid value of a type. */
 export function exampleOf(schema: Schema, target?: string): unknown {
   const [inner] = schema.inner.map((type) => exampleOf(type, target));
+  if (schema.kind === "free" && schema.model) return schema.model.example;
   if (schema.kind === "list") return [inner];
   if (schema.kind === "map") return { [String(schema.key.example)]: inner };
   if (schema.kind !== "section") {

@@ -1,4 +1,5 @@
 import { type AnySpec, DEFINITIONS } from "../../../providers/index.ts";
+import { readPassed } from "../../passthrough/read.ts";
 import { formOf } from "../declare.ts";
 import { withDefaults } from "../defaults.ts";
 import { anyIndex, childPath, lineageOf, stepsOf } from "../path.ts";
@@ -42,6 +43,10 @@ class Reader {
   /** Undefined if it cannot be read. */
   read(whole: Schema, tree: Tree, path: string, keySpan?: Span): unknown {
     const span = spanOf({ tree, keySpan });
+    if (whole.kind === "free" && whole.model) {
+      const report = (fault: Fault) => this.refuse(fault, fault.path ?? path, fault.span);
+      return readPassed(whole.model, tree, path, report, keySpan);
+    }
     if (whole.kind === "free") return readFreeForm(tree, path, (fault) => this.faults.push(fault));
     const options = whole.kind === "either" ? whole.inner : [whole];
     const schema = options.find((option) => formOf(option) === tree.kind);

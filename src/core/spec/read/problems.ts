@@ -19,7 +19,7 @@ export function showExample(schema: Schema, target?: string): string {
 /** What a value must be, in words that follow "must be". */
 export function expectation(schema: Schema, target?: string): string {
   if (schema.kind === "list") return "a list";
-  if (formOf(schema) === "map") return "a map of keys and values";
+  if (formOf(schema) === "map") return schema.expects ?? "a map of keys and values";
   if (schema.kind === "either") return schema.inner.map((option) => expectation(option, target)).join(", or ");
   return schema.expects ?? listOf(choicesOf(schema, target) ?? ["text"], "or");
 }

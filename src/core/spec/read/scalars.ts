@@ -3,12 +3,14 @@ import { isAmong, listOf, nearest, type Problem, quote } from "../words.ts";
 import type { Fault, Scalar, Tree } from "../yaml/tree.ts";
 import { keyProblem, mismatch, notForTarget, nulProblem } from "./problems.ts";
 
+export function readFlag(text: string): boolean | undefined {
+  if (/^(?:true|yes|on)$/i.test(text.trim())) return true;
+  return /^(?:false|no|off)$/i.test(text.trim()) ? false : undefined;
+}
+
 /** The field's type decides how its text is read, whatever YAML took it for. Undefined if it does not fit. */
 function coerce(schema: Schema, text: string): unknown {
-  if (schema.kind === "flag") {
-    if (/^(?:true|yes|on)$/i.test(text.trim())) return true;
-    return /^(?:false|no|off)$/i.test(text.trim()) ? false : undefined;
-  }
+  if (schema.kind === "flag") return readFlag(text);
   if (schema.kind === "whole") {
     // No leading zeros: 010 is eight to some YAML readers and ten to others.
     const number = /^\+?(?:0|[1-9]\d*)(?:\.0+)?$/.test(text.trim()) ? Number(text) : Number.NaN;
