@@ -24,6 +24,8 @@ export function jsonSchema(): Json {
 const property = ({ type, about: description, required }: Key): Json =>
   required ? { ...describe(type), description } : { description, anyOf: [describe(type), { type: "null" }] };
 
+const othersIn = ({ on }: Schema) => [...on.values()].find(({ others }) => others)?.others;
+
 function describe(schema: Schema): Json {
   const inner = schema.inner.map(describe);
   switch (schema.kind) {
@@ -31,8 +33,10 @@ function describe(schema: Schema): Json {
       return schema.model ? { type: "object" } : {};
     case "flag":
       return { type: ["boolean", "string"], pattern: "^(true|false|yes|no|on|off)$" };
-    case "choice":
-      return { type: "string", enum: choicesOf(schema) };
+    case "choice": {
+      const [listed, others] = [{ enum: choicesOf(schema) }, othersIn(schema)];
+      return { type: "string", ...(others ? { anyOf: [listed, { pattern: others.pattern.source }] } : listed) };
+    }
     case "text":
       return { type: ["string", "number", "boolean"], pattern: schema.pattern?.source, examples: [schema.example] };
     case "whole": {
@@ -60,6 +64,9 @@ function describe(schema: Schema): Json {
 function restrictions(schema: Schema, target: string): Json | undefined {
   // Sections deal with their own fields, so this is the list form of a field that also takes one value.
   if (!takes(schema.targets, target)) return { not: { type: "array" } };
+  if (othersIn(schema) && !schema.on.get(target)?.others) {
+    return { anyOf: [{ not: { type: "string" } }, { enum: choicesOf(schema, target) }] };
+  }
   const refused = [...schema.valueTargets].flatMap(([value, targets]) => (takes(targets, target) ? [] : value));
   if (refused.length > 0) return { not: { enum: refused } };
   const inner = schema.inner.flatMap((each) => restrictions(each, target) ?? []);

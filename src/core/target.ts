@@ -11,7 +11,7 @@ import type { RunningCluster } from "./export/running.ts";
 import type { Access } from "./kube/api.ts";
 import type { ContextHints } from "./kube/context-hints.ts";
 import type { Fields } from "./spec/declare.ts";
-import type { BuiltInAddon, Locator, Spec } from "./spec/spec.ts";
+import type { BuiltInAddon, CommonAddon, Locator, Spec } from "./spec/spec.ts";
 import type { SlipwayError } from "./util/error.ts";
 import type { Run } from "./util/events.ts";
 
@@ -23,7 +23,9 @@ export interface TargetDefinition<S extends Spec = Spec> {
   fields: Fields<S>;
   checks: Checks<S>;
   /** Undefined where the provider does all, or the target has no use for it. */
-  builtIns: Record<BuiltInAddon, Recipe<S> | undefined>;
+  builtIns: Record<CommonAddon, Recipe<S> | undefined> & Partial<Record<BuiltInAddon, Recipe<S>>>;
+  /** The built-ins without a chart whose `values` and `version` the target hands to its provider. */
+  tunedByProvider?: readonly BuiltInAddon[];
   /** Objects that other fields of the file need inside the cluster. They run no pods. */
   impliedAddons?(spec: S): Addon[];
   /** Whether, without a mirror, nodes get no image but Kubernetes' own. */

@@ -1,12 +1,13 @@
 import { definitionOf } from "../../providers/index.ts";
 import { minorOf } from "../catalog/versions.ts";
-import type { Spec } from "../spec/spec.ts";
+import { isOwn, type Spec } from "../spec/spec.ts";
 import { caught, type Finding, SlipwayError } from "../util/error.ts";
 import type { Work } from "../util/events.ts";
 import { isUrl } from "../util/urls.ts";
 import { type Addon, fingerprintOf } from "./addon.ts";
 import { type Charts, chartsFrom } from "./helm/charts.ts";
 import { chartAddon, manifestAddon } from "./own.ts";
+import { overlaid } from "./values.ts";
 
 /** For asking which add-ons there are, and from where, which no version changes. */
 export const ANY_VERSION = "1.0";
@@ -14,26 +15,22 @@ export const ANY_VERSION = "1.0";
 /** Those of the file's built-in add-ons that have a part inside the cluster. */
 export function builtInAddons(spec: Spec, version: string): Addon[] {
   const minor = minorOf(version);
-  return spec.addons.flatMap(({ kind, name }, index) => {
-    const parts = kind === "builtIn" && definitionOf(spec).builtIns[name]?.(spec, minor);
+  return spec.addons.flatMap((entry, index) => {
+    const parts = entry.kind === "builtIn" && definitionOf(spec).builtIns[entry.name]?.(spec, minor);
     if (!parts) return [];
-    const {
-      chart: source,
-      values = {},
-      kinds,
-      adapt = (rendered) => rendered,
-      namespace = "kube-system",
-      objects = [],
-    } = parts;
+    const { chart, kinds, adapt = (rendered) => rendered, namespace = "kube-system", objects = [] } = parts;
+    // Without a chart, the entry's settings are the provider's to take.
+    const values = chart ? overlaid(parts.values ?? {}, entry.values) : {};
+    const pinned = chart && entry.version ? [entry.version] : [];
     return {
-      name,
+      name: entry.name,
       path: `addons[${index}]`,
       builtIn: true,
       namespace,
       objects,
-      chart: source && { source, values, kinds, adapt },
-      // Not the chart's version: a newer Slipway leaves a running add-on alone until the cluster's version changes.
-      fingerprint: fingerprintOf(minor, namespace, values, objects),
+      chart: chart && { source: { ...chart, version: entry.version ?? chart.version }, values, kinds, adapt },
+      // Not Slipway's version of the chart: a newer Slipway leaves a running add-on alone until the cluster's changes.
+      fingerprint: fingerprintOf(minor, namespace, values, objects, ...pinned),
     };
   });
 }
@@ -44,7 +41,7 @@ const impliedAddons = (spec: Spec) => definitionOf(spec).impliedAddons?.(spec) ?
 export const addonsInside = (spec: Spec): { name: string }[] => [
   ...impliedAddons(spec),
   ...builtInAddons(spec, ANY_VERSION),
-  ...spec.addons.filter(({ kind }) => kind !== "builtIn"),
+  ...spec.addons.filter(isOwn),
 ];
 
 /** The add-ons of a file, as far as they can be known without a cluster. */
@@ -83,7 +80,7 @@ export async function declaredAddons(spec: Spec, work: Work, cutOff = isCutOff(s
   const mirror = mirrorOf(spec);
   const read = spec.addons.map(async (addon, index) => {
     const path = `addons[${index}]`;
-    if (addon.kind === "builtIn") return [];
+    if (!isOwn(addon)) return [];
     const reading = addon.kind === "chart" ? chartAddon(addon, path) : manifestAddon(addon, path, mirror, work);
     return reading.catch(caught(SlipwayError));
   });

@@ -1,6 +1,6 @@
 import type { Live } from "../engine/observe.ts";
 import { CRD, groupKind, type KubeObject } from "../kube/objects.ts";
-import type { Spec } from "../spec/spec.ts";
+import { builtInOf, type Spec } from "../spec/spec.ts";
 import type { Chart } from "./addon.ts";
 
 // The parts of built-in add-ons that several targets share. Each target lists its own recipes.
@@ -56,7 +56,8 @@ export const EXTERNAL_DNS = {
 };
 
 /** It changes and deletes only the records that a TXT record marks with this owner. */
-export const dnsSettingsOf = ({ target, region, name }: Spec) => ({
-  txtOwnerId: `slipway-${target}-${region}-${name}`,
-  policy: "sync",
-});
+export function dnsSettingsOf(spec: Spec) {
+  const domains = builtInOf(spec, "external-dns")?.domains;
+  const txtOwnerId = `slipway-${spec.target}-${spec.region}-${spec.name}`;
+  return { txtOwnerId, policy: "sync", ...(domains && { domainFilters: domains }) };
+}

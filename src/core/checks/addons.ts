@@ -1,3 +1,5 @@
+import { definitionOf } from "../../providers/index.ts";
+import { isOwn } from "../spec/spec.ts";
 import { hasCredentials } from "../util/urls.ts";
 import { rule, withPaths } from "./rule.ts";
 
@@ -8,7 +10,7 @@ const addonSources = rule(
   },
   function* (spec) {
     for (const [addon, at] of withPaths(spec.addons, "addons")) {
-      if (addon.kind === "builtIn") continue;
+      if (!isOwn(addon)) continue;
       const fields = addon.kind === "chart" ? { chart: addon.chart, repo: addon.repo } : { manifest: addon.manifest };
       for (const field of Object.entries(fields).flatMap(([name, value]) =>
         hasCredentials(value ?? "") ? name : [],
@@ -46,4 +48,24 @@ const longNames = rule({ "name-too-long": "A chart's release name is over Helm's
   }
 });
 
-export const ADDON_RULES = { addonSources, longNames };
+const addonSettings = rule(
+  { "addon-takes-no-settings": "A built-in add-on that is part of the target has `values` or a `version`" },
+  function* (spec) {
+    const { builtIns, tunedByProvider = [] } = definitionOf(spec);
+    for (const [addon, at] of spec.rehearsal ? [] : withPaths(spec.addons, "addons")) {
+      if (addon.kind !== "builtIn" || tunedByProvider.includes(addon.name)) continue;
+      for (const key of (["values", "version"] as const).filter((key) => addon[key] !== undefined)) {
+        if (builtIns[addon.name]?.(spec, 0).chart) continue;
+        yield {
+          rule: "addon-takes-no-settings",
+          path: `${at}.${key}`,
+          underline: "key",
+          message: `on ${spec.target}, ${addon.name} is part of the cluster and has no chart, so it takes no ${key}`,
+          fix: "remove this, or list a chart of your own",
+        };
+      }
+    }
+  },
+);
+
+export const ADDON_RULES = { addonSettings, addonSources, longNames };

@@ -14,6 +14,8 @@ export type Shape = {
   aliases?: Record<string, string>;
   /** What other tools list here, and a cluster of ours gets unasked. */
   unasked?: string[];
+  /** What a choice takes beside its values. */
+  others?: { pattern: RegExp; problemOf(value: string): Problem | undefined };
   convert?(value: unknown): unknown;
 } & (
   | { kind: "flag" | "choice" }
@@ -30,6 +32,8 @@ export interface Section {
   kind: "section";
   members: Member[];
   needsOneOf?: string[];
+  /** What is wrong with members that are each valid, and the key to point at. */
+  problemIn?(written: object): [key: string | undefined, problem: Problem] | undefined;
 }
 
 /** Only the compiler sees this: the value in a spec, and as much of it as a locator has. */

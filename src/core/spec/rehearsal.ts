@@ -2,7 +2,8 @@ import { DEFINITIONS, definitionOf } from "../../providers/index.ts";
 import { overlaps } from "../util/cidr.ts";
 import type { Finding } from "../util/error.ts";
 import { freeRange, project, withDefaults } from "./defaults.ts";
-import { NEED_A_CLOUD, rehearsalName } from "./fields/file.ts";
+import { NEED_A_CLOUD } from "./fields/addons.ts";
+import { rehearsalName } from "./fields/file.ts";
 import type { ClusterFile } from "./load.ts";
 import { initialSize, type Pool, type Spec } from "./spec.ts";
 import { listOf } from "./words.ts";
@@ -81,7 +82,7 @@ function* differences(spec: Spec, pools: Pool[], leftOut: Set<string>): Iterable
     }
   }
   for (const { kind, name } of spec.addons) {
-    if (kind === "builtIn" && NEED_A_CLOUD.includes(name)) {
+    if (kind === "provided" || (kind === "builtIn" && NEED_A_CLOUD.includes(name))) {
       yield `left out: the add-on ${name}, which needs a cloud`;
     }
   }

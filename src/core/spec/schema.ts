@@ -13,6 +13,8 @@ export type Schema = Shape & {
   /** The same for single values. */
   valueTargets: Map<string, string[] | undefined>;
   examples: Map<string | undefined, Shape["example"]>;
+  /** As each target declares it. */
+  on: Map<string | undefined, Shape>;
   /** A list's or map's values, or the forms of an `either`. */
   inner: Schema[];
   keys: Key[];
@@ -52,7 +54,7 @@ const distinct = <T>(all: ByTarget<T>, of: (one: T) => string | string[] | undef
 ];
 
 function merge(types: ByTarget<Shape>): Schema {
-  const none = { valueTargets: new Map(), examples: new Map(), inner: [], keys: [] };
+  const none = { valueTargets: new Map(), examples: new Map(), on: new Map(), inner: [], keys: [] };
   if (types.some(([, { kind }]) => kind === "either")) {
     const forms = union(each(types, optionsOf), formOf);
     const inner = forms.map(({ declared, targets }) => ({ ...merge(declared), targets }));
@@ -68,6 +70,7 @@ function merge(types: ByTarget<Shape>): Schema {
     unasked: distinct(types, ({ unasked }) => unasked),
     valueTargets: new Map(union(named, String).map(({ id, targets }) => [id, targets])),
     examples: new Map(each(types, ({ example }) => example)),
+    on: new Map(types),
     inner: "item" in first ? [merge(each(types, (type) => (type as typeof first).item))] : [],
     keys: union(members, ({ key }) => key).map(({ declared, targets }) => ({
       ...(declared[0]?.[1] as Member),

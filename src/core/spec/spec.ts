@@ -1,9 +1,16 @@
 import type { Cidr } from "../util/cidr.ts";
 
-export const hasAddon = ({ addons }: Spec, name: BuiltInAddon): boolean =>
-  addons.some((addon) => addon.kind === "builtIn" && addon.name === name);
+/** The file's entry for a built-in add-on, with its settings. */
+export const builtInOf = ({ addons }: Pick<Spec, "addons">, name: BuiltInAddon): BuiltIn | undefined =>
+  addons.find((addon): addon is BuiltIn => addon.kind === "builtIn" && addon.name === name);
+
+export const hasAddon = (spec: Pick<Spec, "addons">, name: BuiltInAddon): boolean =>
+  builtInOf(spec, name) !== undefined;
+
+export const isOwn = (addon: Addon): addon is OwnAddon => addon.kind === "manifest" || addon.kind === "chart";
 
 export const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
+/** Those of every cloud. */
 export const BUILT_IN_ADDONS = [
   "metrics-server",
   "storage",
@@ -12,7 +19,9 @@ export const BUILT_IN_ADDONS = [
   "dashboard",
   "ingress",
 ] as const;
-export type BuiltInAddon = (typeof BUILT_IN_ADDONS)[number];
+export type CommonAddon = (typeof BUILT_IN_ADDONS)[number];
+/** A target that has one of the others names it in its `addons` field. */
+export type BuiltInAddon = CommonAddon | "load-balancer-controller" | "karpenter";
 
 /** A cluster file with its defaults filled in, as far as it is the same on every target. Plain data, in the file's order. */
 export interface Spec {
@@ -26,7 +35,14 @@ export interface Spec {
   protect: boolean;
   addons: Addon[];
   region?: string;
-  network: { cidr?: Cidr; podCidr?: Cidr; serviceCidr: Cidr; nat?: string; zones?: number | string[] };
+  network: {
+    cidr?: Cidr;
+    podCidr?: Cidr;
+    serviceCidr: Cidr;
+    nat?: string;
+    zones?: number | string[];
+    cni?: "default" | "none";
+  };
   access?: Access;
   controlPlane?: { count: number };
   rollout?: Rollout;
@@ -97,8 +113,19 @@ export interface CloudPool extends Pool {
   zones?: string[];
 }
 
-export type Addon =
-  | { kind: "builtIn"; name: BuiltInAddon }
+export interface AddonSettings {
+  /** Over those that Slipway sets. */
+  values?: Record<string, unknown>;
+  /** Of its chart, or of the provider's add-on. */
+  version?: string;
+}
+
+export type BuiltIn = { kind: "builtIn"; name: BuiltInAddon; domains?: string[] } & AddonSettings;
+
+/** One that is `provided` is the provider's own, under the provider's name for it. */
+export type Addon = BuiltIn | ({ kind: "provided"; name: string } & AddonSettings) | OwnAddon;
+
+export type OwnAddon =
   | { kind: "manifest"; name: string; manifest: string; namespace?: string }
   | {
       kind: "chart";

@@ -90,11 +90,6 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
   ),
 });
 
-export const addons = file.addons(undefined, {
-  aliases: { storage: "aws-ebs-csi-driver" },
-  unasked: ["vpc-cni", "eks-pod-identity-agent"],
-});
-
 export const aws = group("Settings for AWS.", {
   account: locating(
     field(

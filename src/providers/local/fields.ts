@@ -1,4 +1,5 @@
 import { type SpecOf, section, withDefault } from "../../core/spec/declare.ts";
+import { addons, NEED_A_CLOUD } from "../../core/spec/fields/addons.ts";
 import * as file from "../../core/spec/fields/file.ts";
 import * as net from "../../core/spec/fields/network.ts";
 import * as pool from "../../core/spec/fields/pools.ts";
@@ -34,7 +35,7 @@ export const fields = file.clusterFile(
     controlPlane: pool.controlPlane({ count: withDefault(pool.count, 1) }),
     rollout,
     pools: { ...pool.pools(POOL), note: "On local, with no workers the control planes run workloads." },
-    addons: file.addons(BUILT_IN_ADDONS.filter((name) => !file.NEED_A_CLOUD.includes(name))),
+    addons: addons(BUILT_IN_ADDONS.filter((name) => !NEED_A_CLOUD.includes(name))),
     artifacts: file.artifacts({
       source: {
         ...file.artifactSource(["upstream", "packages"]),

@@ -217,6 +217,8 @@ export const SAMPLES = {
   "addons[].repo": { beside: REMOTE_CHART, values: ["https://charts.example.org"] },
   "addons[].chartVersion": { beside: REMOTE_CHART, values: ["1.2.3"] },
   "addons[].values": { beside: CHART, values: [{ replicas: 2 }] },
+  "addons[].version": { beside: { addons: [{ name: "dashboard" }] }, values: ["0.44.0"] },
+  "addons[].domains": { beside: { addons: [{ name: "external-dns" }] }, values: [[THEIRS.zones[1]]] },
 
   identities: { eks: { values: [IDENTITY.eks.identities] }, aks: { values: [IDENTITY.aks.identities] } },
   "identities[].serviceAccount": {

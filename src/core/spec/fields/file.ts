@@ -2,25 +2,18 @@ import { fit } from "../../util/names.ts";
 import { hasCredentials, maskCredentials } from "../../util/urls.ts";
 import {
   choice,
-  compound,
   converted,
-  either,
   type FieldSet,
   type Fields,
   field,
   flag,
-  free,
   group,
-  list,
   locating,
   map,
-  part,
-  type Shape,
   section,
   text,
   type Values,
 } from "../declare.ts";
-import { type Addon, BUILT_IN_ADDONS, type BuiltInAddon } from "../spec.ts";
 import { nearest, type Problem, quote } from "../words.ts";
 import { dnsLabel } from "./kubernetes.ts";
 
@@ -112,49 +105,6 @@ export const protect = field(
     rehearsal: "left out: protect",
   },
 );
-
-const forCharts = { notWith: "manifest" };
-
-const ADDON_PARTS = {
-  name: part(dnsLabel("extras"), "The add-on's name, and a chart's release name.", { required: true }),
-  manifest: part(text("a path or a URL", "./extras.yaml"), "Kubernetes objects to apply."),
-  chart: part(text("a path, a URL or a chart's name", "./chart"), "A Helm chart to install.", forCharts),
-  repo: part(text("a URL", "https://charts.example.com", /^(?:https?|oci):\/\/\S+$/), "The chart's repository.", {
-    ...forCharts,
-    aliases: "repository",
-  }),
-  chartVersion: part(text("a version", "1.2.3"), "The chart's version.", { ...forCharts, aliases: "version" }),
-  namespace: part(dnsLabel("app"), "The namespace to install into.", { otherwise: "`default`" }),
-  values: part(map(text("text", "key", /^/), free), "The chart's values, with their YAML types.", forCharts),
-};
-
-const ownAddon = converted(compound(ADDON_PARTS, ["manifest", "chart"]), (written): Addon => {
-  const { name, manifest = "", chart, namespace, values = {} } = written;
-  if (chart === undefined) return { kind: "manifest", name, manifest, namespace };
-  return { ...written, kind: "chart", chart, namespace: namespace ?? "default", values };
-});
-
-export const NEED_A_CLOUD: readonly string[] = ["autoscaler", "external-dns"] satisfies BuiltInAddon[];
-
-const ADDON_ALIASES = {
-  autoscaler: "clusterAutoscaler",
-  dashboard: "kubernetesDashboard",
-  "metrics-server": "heapster",
-  ingress: "ingressNginx",
-};
-
-export function addons(
-  names: readonly BuiltInAddon[] = BUILT_IN_ADDONS,
-  { aliases, unasked = [] }: Pick<Shape, "aliases" | "unasked"> = {},
-) {
-  const named = { ...choice(names, { ...ADDON_ALIASES, ...aliases }), unasked: ["coredns", "kube-proxy", ...unasked] };
-  const builtIn = converted(named, (name): Addon => ({ kind: "builtIn", name }));
-  return field(list(either(builtIn, ownAddon)), "What to install: built-in add-ons, or your own.", {
-    default: [],
-    edit: "in place",
-    rehearsal: "kept",
-  });
-}
 
 const NAMED_SOURCES = ["upstream", "packages"];
 

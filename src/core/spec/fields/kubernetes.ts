@@ -8,18 +8,19 @@ const DNS_SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9](?:[a-z0-9-]*[a-z0-9])?(?:\.[a-z0-9
 const LABEL_PART = /^[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?$/;
 const LABEL_PART_RULE = 'up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
 
-export const dnsLabel = (example: string) =>
-  text("a DNS label", example, (value) => {
-    if (DNS_LABEL.test(value)) return undefined;
-    const words = value
-      .normalize("NFD")
-      .replace(/\p{M}/gu, "")
-      .toLowerCase()
-      .match(/[a-z0-9]+/g) ?? [example];
-    const repaired = words.join("-").slice(0, 63).replace(/-$/, "");
-    const fix = `use up to 63 lower-case letters, digits and inner hyphens, such as ${repaired}`;
-    return invalid(value, "a valid name", fix, "invalid-name");
-  });
+export function labelProblem(value: string, example: string): Problem | undefined {
+  if (DNS_LABEL.test(value)) return undefined;
+  const words = value
+    .normalize("NFD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? [example];
+  const repaired = words.join("-").slice(0, 63).replace(/-$/, "");
+  const fix = `use up to 63 lower-case letters, digits and inner hyphens, such as ${repaired}`;
+  return invalid(value, "a valid name", fix, "invalid-name");
+}
+
+export const dnsLabel = (example: string) => text("a DNS label", example, (value) => labelProblem(value, example));
 
 function keyProblem(key: string, what: "label" | "taint"): Problem | undefined {
   const slash = key.indexOf("/");

@@ -98,6 +98,12 @@ export const serviceCidr = field(
   },
 );
 
+export const cni = field(
+  choice(["default", "none"]),
+  "The pod network. With none, yours is among `addons`, and goes in before nodes are waited for.",
+  { default: "default", aliases: "disableDefaultCNI", edit: "refused", rehearsal: "kept" },
+);
+
 const subnetId = text("a subnet's id", "subnet-0a", /^(?:subnet-[0-9a-z]+|\/subscriptions\/\S+)$/);
 export const subnetIds = part(nonEmptyList(subnetId), "Its subnets.", { required: true, aliases: "subnets" });
 

@@ -106,6 +106,7 @@ class Reader {
   }
 
   private section(schema: Schema, tree: Mapping, section: string, span: Span): unknown {
+    const earlierFaults = this.faults.length;
     const given = new Map<string, Entry>();
     for (const [key, entry] of tree.entries) {
       const field = schema.keys.find((known) => known.key === key);
@@ -137,9 +138,18 @@ class Reader {
     const needsOneOf = (schema.kind === "section" && schema.needsOneOf) || [];
     if (needsOneOf[0] && !needsOneOf.some((key) => given.has(key) || this.meant.has(childPath(section, key)))) {
       const message = `${section} has no ${listOf(needsOneOf, "or")}`;
-      const fix = `add one, as in ${showExample(schema)}; write a built-in one as its name alone`;
+      const fix = `add one, as in ${showExample(schema)}`;
       this.refuse({ rule: "missing-field", message, fix }, section, span);
     }
+    const declared = this.faults.length === earlierFaults ? schema.on.get(this.target) : undefined;
+    const [key, problem] = (declared?.kind === "section" && declared.problemIn?.(result)) || [];
+    const entry = given.get(key ?? "");
+    if (problem)
+      this.refuse(
+        problem,
+        key ? childPath(section, key) : section,
+        entry ? spanOf({ tree: entry.value, keySpan: entry.keySpan }) : span,
+      );
     return result;
   }
 

@@ -41,6 +41,8 @@ export function readScalar(schema: Schema, tree: Scalar, path: string, target?: 
   if (fault) return fault;
 
   const value = coerce(schema, text);
+  const others = schema.on.get(target)?.others;
+  if (others && value === undefined) return others.problemOf(text) ?? { value: text };
   const choices = choicesOf(schema, target);
   if (value === undefined) {
     const problem = mismatch(schema, tree, path, target);

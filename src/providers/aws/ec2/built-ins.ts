@@ -97,7 +97,7 @@ export const builtIns: TargetDefinition<Ec2Spec>["builtIns"] = {
   autoscaler: (spec, minor) => ({ ...autoscaler(spec, minor), adapt: onControlPlane(spec, "autoscaler") }),
   "external-dns": (spec) => ({
     ...EXTERNAL_DNS,
-    values: { ...dnsSettingsOf(spec), ...(spec.dns && { domainFilters: [spec.dns.zone] }) },
+    values: { ...(spec.dns && { domainFilters: [spec.dns.zone] }), ...dnsSettingsOf(spec) },
     adapt: onControlPlane(spec, "external-dns"),
   }),
   dashboard,

@@ -1,9 +1,11 @@
 import { choice, compound, field, flag, part, type SpecOf, section, withDefault } from "../../../core/spec/declare.ts";
+import { addons } from "../../../core/spec/fields/addons.ts";
 import * as file from "../../../core/spec/fields/file.ts";
 import { domain } from "../../../core/spec/fields/kubernetes.ts";
 import * as net from "../../../core/spec/fields/network.ts";
 import * as pool from "../../../core/spec/fields/pools.ts";
 import { rollout } from "../../../core/spec/fields/rollout.ts";
+import { BUILT_IN_ADDONS } from "../../../core/spec/spec.ts";
 import * as onAws from "../fields.ts";
 
 export const POOL = section(onAws.poolFields(["ubuntu", "debian"]));
@@ -48,7 +50,7 @@ export const fields = file.clusterFile(
     controlPlane: pool.controlPlane(controlPlane),
     rollout,
     pools: pool.pools(POOL),
-    addons: onAws.addons,
+    addons: addons(BUILT_IN_ADDONS, { aliases: { storage: "aws-ebs-csi-driver" } }),
     artifacts: file.artifacts({ source: withDefault(file.artifactSource(["upstream"]), "upstream") }),
     aws: onAws.aws,
   },

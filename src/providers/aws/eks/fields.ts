@@ -1,9 +1,11 @@
 import { choice, converted, field, flag, part, type SpecOf, section, text } from "../../../core/spec/declare.ts";
+import { addons } from "../../../core/spec/fields/addons.ts";
 import * as file from "../../../core/spec/fields/file.ts";
 import * as identity from "../../../core/spec/fields/identity.ts";
 import * as net from "../../../core/spec/fields/network.ts";
 import * as pool from "../../../core/spec/fields/pools.ts";
 import { rollout } from "../../../core/spec/fields/rollout.ts";
+import { BUILT_IN_ADDONS, type BuiltInAddon } from "../../../core/spec/spec.ts";
 import * as onAws from "../fields.ts";
 import { policy, roleArn, WELL_KNOWN } from "../iam-fields.ts";
 
@@ -20,6 +22,8 @@ export const POOL = section({
     rehearsal: "left out: identities",
   }),
 });
+
+const BUILT_INS: BuiltInAddon[] = [...BUILT_IN_ADDONS];
 
 const principal = text("an IAM ARN", "arn:PARTITION:iam::111122223333:role/admin");
 
@@ -61,7 +65,10 @@ export const fields = file.clusterFile(
     },
     rollout,
     pools: pool.pools(POOL),
-    addons: onAws.addons,
+    addons: addons(BUILT_INS, {
+      aliases: { storage: "aws-ebs-csi-driver" },
+      unasked: ["vpc-cni", "eks-pod-identity-agent"],
+    }),
     identities: identity.identities(
       policy,
       `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}.`,

@@ -1,3 +1,4 @@
+import { builtInOf } from "../../../core/spec/spec.ts";
 import { awsPartitionOf } from "../catalog/index.ts";
 import { STORAGE_TAG } from "../client/tags.ts";
 import { isWellKnown, type NamedOrStatement, type WellKnown } from "../iam-fields.ts";
@@ -49,6 +50,7 @@ const autoscaler: Statements = ({ name, region, target }, arn) => [
 const externalDns: Statements = (spec, arn) => {
   const zones = [arn("route53:::hostedzone/*")];
   const zone = spec.target === "ec2" ? spec.dns?.zone : undefined;
+  const domains = builtInOf(spec, "external-dns")?.domains ?? (zone && [zone]);
   const names = "route53:ChangeResourceRecordSetsNormalizedRecordNames";
   const types = "route53:ChangeResourceRecordSetsRecordTypes";
   return [
@@ -56,10 +58,8 @@ const externalDns: Statements = (spec, arn) => {
     ...allow(of("route53", "ListResourceRecordSets", "ListTagsForResources"), zones),
     ...allow(["route53:ChangeResourceRecordSets"], zones, {
       "ForAllValues:StringEquals": { [types]: ["A", "AAAA", "CNAME", "TXT"] },
-      ...(zone && {
-        "ForAllValues:StringLike": { [names]: [zone, `*.${zone}`] },
-        "ForAllValues:StringNotEquals": { [names]: `${spec.name}.${zone}` },
-      }),
+      ...(domains && { "ForAllValues:StringLike": { [names]: domains.flatMap((name) => [name, `*.${name}`]) } }),
+      ...(zone && { "ForAllValues:StringNotEquals": { [names]: `${spec.name}.${zone}` } }),
     }),
   ];
 };

@@ -12,6 +12,7 @@ import {
   withDefault,
 } from "../../../core/spec/declare.ts";
 import { DEFAULT_POD_CIDR } from "../../../core/spec/defaults.ts";
+import { addons } from "../../../core/spec/fields/addons.ts";
 import * as file from "../../../core/spec/fields/file.ts";
 import * as identity from "../../../core/spec/fields/identity.ts";
 import * as net from "../../../core/spec/fields/network.ts";
@@ -143,7 +144,7 @@ export const fields = file.clusterFile(
     ),
     rollout,
     pools: pool.pools(POOL),
-    addons: file.addons(),
+    addons: addons(),
     identities: identity.identities(text("a role", "Reader"), "Azure roles on aks.", {}),
     azure,
   },

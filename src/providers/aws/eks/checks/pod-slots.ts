@@ -18,6 +18,8 @@ const REPLICAS: Record<BuiltInAddon, number> = {
   "external-dns": 1,
   dashboard: 1,
   ingress: 2,
+  "load-balancer-controller": 2,
+  karpenter: 2,
 };
 
 /** Without a limit for a machine that the catalogue lacks. */
