@@ -9,13 +9,14 @@ import type { AccountRule, Situation } from "./account.ts";
 import { ADDON_RULES } from "./addons.ts";
 import { CLOUD_RULES } from "./cloud.ts";
 import { overruled } from "./ignore.ts";
+import { kubelet } from "./kubelet.ts";
 import { POOL_RULES } from "./pools.ts";
 import { RANGE_RULES } from "./ranges.ts";
 import type { Checks, Rule, RuleFinding, Rules } from "./rule.ts";
 import { TAG_RULES } from "./tags.ts";
 import { version } from "./version.ts";
 
-const COMMON_RULES = [ACCESS_RULES, ADDON_RULES, CLOUD_RULES, POOL_RULES, RANGE_RULES, TAG_RULES, { version }];
+const COMMON_RULES = [ACCESS_RULES, ADDON_RULES, CLOUD_RULES, POOL_RULES, RANGE_RULES, TAG_RULES, { kubelet, version }];
 
 /** The rules that need only the file, in the order in which they run. */
 export const rulesOf = ({ limits, rules }: Checks<Spec>): Rule[] =>

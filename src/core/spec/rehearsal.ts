@@ -72,11 +72,13 @@ function* differences(spec: Spec, pools: Pool[], leftOut: Set<string>): Iterable
     yield `scaled down: the control plane has 1 node instead of ${spec.controlPlane.count}`;
   }
   for (const [index, pool] of (spec.pools as (Pool & { os?: string })[]).entries()) {
-    const { min: size, preBootstrap } = pools[index] as Pool;
+    const { min: size, preBootstrap, kubelet = {} } = pools[index] as Pool;
     const start = initialSize(pool);
     const has = `the pool ${pool.name} has ${size} node${size === 1 ? "" : "s"} instead of ${start}`;
     if (size !== start) yield `scaled ${size < start ? "down" : "up"}: ${has}`;
     if (pool.os === "windows") yield `left out: Windows; the pool ${pool.name} runs Linux`;
+    const unused = Object.keys(pool.kubelet ?? {}).filter((name) => !(name in kubelet));
+    if (unused.length > 0) yield `left out: ${listOf(unused, "and")} of the pool ${pool.name}, as its machines differ`;
     if (pool.preBootstrap && !preBootstrap) {
       yield `left out: the preBootstrap of the pool ${pool.name}, which is for ${pool.os}, while these nodes run Debian`;
     }

@@ -89,6 +89,9 @@ export interface Rollout {
   drainTimeout?: string;
 }
 
+/** Fields of KubeletConfiguration, which `check` has held against its model. */
+export type KubeletSettings = Record<string, unknown>;
+
 export interface Pool {
   name: string;
   min: number;
@@ -96,6 +99,7 @@ export interface Pool {
   /** Sets the size when the pool is made, and when it is edited. Absent: the pool starts at `min`. */
   desired?: number;
   maxPods?: number;
+  kubelet?: KubeletSettings;
   labels: Record<string, string>;
   taints: Taint[];
   /** On its own resources, over the file's. */

@@ -1,5 +1,6 @@
 import { isIPv4 } from "node:net";
-import type { Taint } from "../../core/spec/spec.ts";
+import { withAllThresholds } from "../../core/catalog/kubelet.ts";
+import type { KubeletSettings, Taint } from "../../core/spec/spec.ts";
 
 const KUBEADM = "kubeadm.k8s.io/v1beta4";
 
@@ -17,6 +18,7 @@ export interface NodeSettings {
   labels: Record<string, string>;
   taints: Taint[];
   maxPods?: number;
+  kubelet?: KubeletSettings;
   preBootstrap?: string;
 }
 
@@ -30,7 +32,7 @@ export interface Tuning {
   /** For the API server, the controller manager and the scheduler. */
   environment: Record<string, string>;
   kubeletFlags: Record<string, string>;
-  kubelet: object;
+  kubelet: KubeletSettings;
   kubeProxy: object;
 }
 
@@ -52,6 +54,12 @@ function registration({ labels, taints }: NodeSettings, { kubeletFlags }: Tuning
     patches: { directory: "/etc/slipway/patches" },
   };
 }
+
+/** A merge patch for the KubeletConfiguration that all nodes share. */
+export const kubeletPatch = ({ maxPods, kubelet }: NodeSettings, tuning: Tuning) => ({
+  maxPods,
+  ...withAllThresholds(kubelet, tuning.kubelet.evictionHard as object | undefined),
+});
 
 /** kubeadm's documents for a worker. The node adds its name, its address and where to find the token. */
 export function joinDocuments(node: NodeSettings, tuning: Tuning): object[] {

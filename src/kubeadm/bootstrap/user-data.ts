@@ -4,6 +4,7 @@ import {
   coreDnsPatch,
   initDocuments,
   joinDocuments,
+  kubeletPatch,
   type NodeSettings,
   type Tuning,
 } from "./kubeadm-config.ts";
@@ -82,9 +83,10 @@ export function workerUserData(platform: Platform, cluster: ClusterSettings, nod
 function sharedFiles(
   platform: Platform,
   cluster: ClusterSettings,
-  { preBootstrap, maxPods }: NodeSettings,
+  node: NodeSettings,
   role: Record<string, string>,
 ): NodeFile[] {
+  const { preBootstrap } = node;
   const values = shellAssignments({
     API_ADDRESS: cluster.apiAddress,
     API_NAMES: cluster.apiAliases,
@@ -106,6 +108,6 @@ function sharedFiles(
     { path: BOOT_SCRIPT, content: boot, executable: true },
     ...library,
     ...platform.files,
-    json("patches/kubeletconfiguration+merge.json", { maxPods }),
+    json("patches/kubeletconfiguration+merge.json", kubeletPatch(node, platform.tuning)),
   ];
 }

@@ -14,6 +14,7 @@ import {
   withDefault,
 } from "../../core/spec/declare.ts";
 import * as file from "../../core/spec/fields/file.ts";
+import { kubelet } from "../../core/spec/fields/kubelet.ts";
 import * as net from "../../core/spec/fields/network.ts";
 import * as pool from "../../core/spec/fields/pools.ts";
 import { poolRollout } from "../../core/spec/fields/rollout.ts";
@@ -73,6 +74,7 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
   }),
   diskGiB: withDefault(pool.diskGiB, DEFAULT_DISK_GIB),
   maxPods: pool.maxPods,
+  kubelet,
   zones: pool.zones(ZONE),
   ...pool.LABELS_AND_TAINTS,
   tags: pool.tags,

@@ -1,6 +1,7 @@
 import { type SpecOf, section, withDefault } from "../../core/spec/declare.ts";
 import { addons, NEED_A_CLOUD } from "../../core/spec/fields/addons.ts";
 import * as file from "../../core/spec/fields/file.ts";
+import { kubelet } from "../../core/spec/fields/kubelet.ts";
 import * as net from "../../core/spec/fields/network.ts";
 import * as pool from "../../core/spec/fields/pools.ts";
 import { poolRollout, rollout } from "../../core/spec/fields/rollout.ts";
@@ -10,6 +11,7 @@ export const POOL = section({
   name: pool.name,
   ...pool.SIZES,
   maxPods: pool.maxPods,
+  kubelet,
   ...pool.LABELS_AND_TAINTS,
   rollout: poolRollout,
   preBootstrap: pool.preBootstrap,

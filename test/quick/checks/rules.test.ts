@@ -45,7 +45,26 @@ const DEVELOPERS = "arn:aws:iam::111122223333:role/developers";
 const user = (fields, more = "") => `access: { users: [{ principal: "${DEVELOPERS}", ${fields} }]${more} }`;
 const statement = (fields) => `{ Effect: Allow, Action: "s3:GetObject", ${fields} }`;
 
+const kubelet = (settings, more = "min: 1") => second(`${more}, kubelet: { ${settings} }`);
+const BAD_KUBELET = "invalid-kubelet-setting pools[1].kubelet";
+
 const ERRORS = [
+  ["local", kubelet("evictionHard: { memory.availble: 1Gi }"), `${BAD_KUBELET}.evictionHard["memory.availble"]`],
+  ["local", kubelet("evictionHard: { memory.available: 1GB }"), `${BAD_KUBELET}.evictionHard["memory.available"]`],
+  ["local", kubelet("evictionSoft: { memory.available: 1Gi }"), `${BAD_KUBELET}.evictionSoft["memory.available"]`],
+  ["ec2", kubelet("imageMaximumGCAge: 7d"), `${BAD_KUBELET}.imageMaximumGCAge`],
+  ["ec2", kubelet("imageGCHighThresholdPercent: 70"), `${BAD_KUBELET}.imageGCHighThresholdPercent`],
+  ["ec2", kubelet("constructor: 1"), `${BAD_KUBELET}.constructor`],
+  ["eks", kubelet("allowedUnsafeSysctls: net.*"), `${BAD_KUBELET}.allowedUnsafeSysctls`],
+  ["local", `version: "1.32"\n${kubelet("userNamespaces: { idsPerPod: 65536 }")}`, `${BAD_KUBELET}.userNamespaces`],
+  ["eks", kubelet("maxPods: 20"), "reserved-kubelet-setting pools[1].kubelet.maxPods"],
+  [
+    "ec2",
+    kubelet("authorization: { mode: AlwaysAllow }"),
+    "reserved-kubelet-setting pools[1].kubelet.authorization.mode",
+  ],
+  ["eks", kubelet("podsPerCore: 4", "os: bottlerocket"), "kubelet-setting-not-for-os pools[1].kubelet.podsPerCore"],
+  ["eks", kubelet("podPidsLimit: 99", "os: windows"), "kubelet-setting-not-for-os pools[1].kubelet.podPidsLimit"],
   ["eks", user("groups: [system:masters]"), "invalid-user access.users[0].groups[0]"],
   ["eks", user("groups: [a], namespaces: [shop]"), "invalid-user access.users[0].namespaces"],
   ["eks", user("role: view", `, admins: ["${DEVELOPERS}"]`), "invalid-user access.users[0].principal"],
@@ -420,6 +439,8 @@ test.each([
   ["eks@eu-centrall-1", "", "eu-central-1"],
   ["eks@useast1", "", "us-east-1"],
   ["aks@west-europe", "", "westeurope"],
+  ["ec2", kubelet("eviction-hard: {}"), "evictionHard"],
+  ["eks", kubelet("cpuManagerPolicy: Static"), "static"],
   ["eks", pool("machine: t3.meduim"), "t3.medium"],
   ["eks", pool("machine: M5.Large"), "m5.large"],
   ["aks", pool("machine: D4s_v5"), "Standard_D4s_v5"],

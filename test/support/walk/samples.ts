@@ -182,6 +182,7 @@ export const SAMPLES = {
   "pools[].image": { values: [THEIRS.image] },
   "pools[].diskGiB": { values: [177], more: [64, 512] },
   "pools[].maxPods": { values: [15], aks: { values: [47], more: [30, 250] } },
+  "pools[].kubelet": { values: [{ containerLogMaxFiles: 7 }], more: [{ podPidsLimit: 4096 }] },
   "pools[].zones": {
     odd: ODD_ZONES,
     aws: { values: [["eu-central-1b"]] },

@@ -28,8 +28,8 @@ function controlPlaneSettings(spec: LocalSpec): NodeSettings {
   return { labels: {}, taints: alone ? [] : [{ key: CONTROL_PLANE_LABEL, effect: "NoSchedule" }] };
 }
 
-function poolSettings({ name, labels, taints, maxPods, preBootstrap }: Pool): NodeSettings {
-  return { labels: { ...labels, [POOL_LABEL]: name }, taints, maxPods, preBootstrap };
+function poolSettings({ name, labels, taints, maxPods, kubelet, preBootstrap }: Pool): NodeSettings {
+  return { labels: { ...labels, [POOL_LABEL]: name }, taints, maxPods, kubelet, preBootstrap };
 }
 
 /** What only a new node can take is part of the name, so that editing it makes new nodes before the old are drained. */

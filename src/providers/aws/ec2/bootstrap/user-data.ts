@@ -37,6 +37,12 @@ export const packUserData = (text: string): Buffer => gzipSync(text, { level: 9 
 
 /** A pool's part of its user data. Offline checks measure it, so this file must load no SDK. */
 export function workerSettings(pool: Pool): NodeSettings {
-  const { taints, maxPods, preBootstrap } = pool;
-  return { labels: { ...pool.labels, [POOL_LABEL]: pool.name, ...bootRecord(pool) }, taints, maxPods, preBootstrap };
+  const { taints, maxPods, kubelet, preBootstrap } = pool;
+  return {
+    labels: { ...pool.labels, [POOL_LABEL]: pool.name, ...bootRecord(pool) },
+    taints,
+    maxPods,
+    kubelet,
+    preBootstrap,
+  };
 }

@@ -19,6 +19,7 @@ import type { EksSpec } from "../fields.ts";
 import type { EksPool } from "../graph/facts.ts";
 import { leastUserDataBytes } from "../graph/user-data.ts";
 import { ACCESS_RULES } from "./access.ts";
+import { kubeletOfSystem } from "./kubelet.ts";
 import { podSlots } from "./pod-slots.ts";
 
 const MOST_TAINTS = 50;
@@ -190,7 +191,7 @@ export const checks: Checks<EksSpec> = {
     NETWORK_RULES,
     IAM_RULES,
     ACCESS_RULES,
-    { eksPools, maxPods, podSlots, poolSizes, serviceRange },
+    { eksPools, kubeletOfSystem, maxPods, podSlots, poolSizes, serviceRange },
     {
       addonReach: addonReach((name) => !EKS_ADDONS[name]),
       controllerTagKeys,

@@ -1,13 +1,15 @@
 import { stringify as toToml } from "smol-toml";
 import { stringify as toYaml } from "yaml";
+import { withAllThresholds } from "../../../../core/catalog/kubelet.ts";
 import type { Input } from "../../../../core/engine/resource.ts";
 import { bootRecord } from "../../../../core/kube/labels-and-taints.ts";
 import { POOL_LABEL } from "../../../../core/kube/nodes.ts";
-import type { Taint } from "../../../../core/spec/spec.ts";
+import type { KubeletSettings, Taint } from "../../../../core/spec/spec.ts";
 import { nthAddress } from "../../../../core/util/cidr.ts";
 import { shortHash } from "../../../../core/util/names.ts";
 import { MOST_USER_DATA_BYTES } from "../../checks/machines.ts";
 import type { EksSpec } from "../fields.ts";
+import { bottlerocketKubelet } from "./bottlerocket-kubelet.ts";
 import { drainService, GRACEFUL_SHUTDOWN } from "./drain.ts";
 import { type EksPool, joinsByItself } from "./facts.ts";
 
@@ -83,6 +85,7 @@ interface Join {
 interface NodeSettings {
   join?: Join;
   maxPods?: number;
+  kubelet?: KubeletSettings;
   preBootstrap?: string;
   managed: boolean;
   ssh: boolean;
@@ -108,10 +111,14 @@ function scriptPart(text: string): string {
   return `${type}\nContent-Transfer-Encoding: base64\n\n${base64(script).replace(/.{76}/g, "$&\n")}`;
 }
 
+/** Those that nodeadm sets. */
+const EVICTION_HARD = { "memory.available": "100Mi", "nodefs.available": "10%", "nodefs.inodesFree": "5%" };
+
 function al2023(
-  { join, maxPods, preBootstrap, unique }: NodeSettings,
+  { join, maxPods, kubelet, preBootstrap, unique }: NodeSettings,
   { firstScript, drainScript }: Additions,
 ): string {
+  const tuned = (maxPods || kubelet) && { maxPods, ...withAllThresholds(kubelet, EVICTION_HARD) };
   const spec = {
     cluster: join && {
       name: join.name,
@@ -119,24 +126,24 @@ function al2023(
       certificateAuthority: join.certificateAuthority,
       cidr: join.serviceCidr,
     },
-    kubelet: { config: maxPods && { maxPods }, flags: join && kubeletFlags(join) },
+    kubelet: { config: tuned, flags: join && kubeletFlags(join) },
   };
   const config = toYaml(
     { apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec },
-    { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", lineWidth: 0 },
+    { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", doubleQuotedAsJSON: true, lineWidth: 0 },
   );
   const parts = [
     ...(firstScript ? [`Content-Type: text/x-shellscript\n\n${firstScript}`] : []),
     ...(drainScript ? [scriptPart(drainScript)] : []),
     ...(preBootstrap ? [scriptPart(preBootstrap)] : []),
-    ...(join || maxPods ? [`Content-Type: application/node.eks.aws\n\n${config}`] : []),
+    ...(join || tuned ? [`Content-Type: application/node.eks.aws\n\n${config}`] : []),
   ];
   if (parts.length === 0) return "";
   const head = `MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="${unique}"\n`;
   return `${[head, ...parts].join(`\n--${unique}\n`)}\n--${unique}--\n`;
 }
 
-function bottlerocket({ join, maxPods, managed, ssh }: NodeSettings, more: Additions): string {
+function bottlerocket({ join, maxPods, kubelet, managed, ssh }: NodeSettings, more: Additions): string {
   const taints = new Map<string, string[]>();
   for (const { key, value = "", effect } of join?.taints ?? [])
     taints.set(key, [...(taints.get(key) ?? []), `${value}:${effect}`]);
@@ -149,12 +156,14 @@ function bottlerocket({ join, maxPods, managed, ssh }: NodeSettings, more: Addit
       "node-labels": join.labels,
     }),
     ...(taints.size > 0 && { "node-taints": Object.fromEntries(taints) }),
-    ...(!managed && GRACEFUL_SHUTDOWN),
+    // The two periods must suit each other, so a file that gives one gets neither of ours.
+    ...(!managed && !kubelet?.shutdownGracePeriod && GRACEFUL_SHUTDOWN),
     ...(maxPods && { "max-pods": maxPods }),
+    ...bottlerocketKubelet(kubelet),
   };
   // The SSH server runs in the admin container.
   const settings = {
-    ...((join || maxPods) && { kubernetes }),
+    ...((join || maxPods || kubelet) && { kubernetes }),
     ...(ssh && { "host-containers": { admin: { enabled: true } } }),
     ...more.settings,
   };
