@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { reachable } from "../../src/core/engine/graph.ts";
 import { NOTE_KIND } from "../../src/core/engine/kind.ts";
@@ -8,6 +9,7 @@ import { fileOf, STORIES } from "../export/support/files.ts";
 // An export carries a property if another value of it gives other files or other manual steps. A kind's `fields` has to
 // name every property, so a new one is tried here even if no file below sets it.
 
+const NOISE = createHash("shake256", { outputLength: 9500 }).digest("base64");
 const GUID = "00000000-0000-0000-0000-000000000000";
 const { ssh } = STORIES[0].access;
 const pool = { min: 1, max: 3, spot: true, labels: { a: "b" }, taints: ["a=b:PreferNoSchedule"] };
@@ -15,6 +17,7 @@ const onAws = { region: "eu-central-1", tags: { team: "a" }, access: { ssh }, ne
 
 /** With the stories, these have a resource of every kind. */
 const FILES = [
+  { ...onAws, target: "ec2", pools: [{ name: "a", preBootstrap: `# ${NOISE}` }] },
   { ...onAws, target: "ec2", dns: { zone: "example.com", private: true }, pools: [{ name: "a", ...pool }] },
   {
     ...{ ...onAws, target: "eks", addons: ["storage"] },

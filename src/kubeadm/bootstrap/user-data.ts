@@ -53,14 +53,18 @@ export const KUBELET_ACCESS = {
   subjects: [{ apiGroup: "rbac.authorization.k8s.io", kind: "User", name: "kube-apiserver-kubelet-client" }],
 };
 
-/** The same for every control plane of a cluster. It holds no secret. */
-export function controlPlaneUserData(
+export const controlPlaneUserData = (...args: Parameters<typeof controlPlaneFiles>) =>
+  cloudConfig(controlPlaneFiles(...args));
+export const workerUserData = (...args: Parameters<typeof workerFiles>) => cloudConfig(workerFiles(...args));
+
+/** The same for every control plane of a cluster. They hold no secret. */
+export function controlPlaneFiles(
   platform: Platform,
   cluster: ClusterSettings,
   node: NodeSettings,
   nodeCount = 2,
-): string {
-  return cloudConfig([
+): NodeFile[] {
+  return [
     ...sharedFiles(platform, cluster, node, { keys, certificates, etcd, "control-plane": controlPlane }),
     // Without indentation, since a control plane has the least room to spare.
     json("kubeadm.json", initDocuments(cluster, node, platform.tuning), 0),
@@ -69,15 +73,15 @@ export function controlPlaneUserData(
       path: "/etc/slipway/manifests.yaml",
       content: [KUBELET_ACCESS, ...platform.manifests].map((each) => `---\n${JSON.stringify(each)}\n`).join(""),
     },
-  ]);
+  ];
 }
 
-/** The same for every worker of a pool. It holds no secret. */
-export function workerUserData(platform: Platform, cluster: ClusterSettings, node: NodeSettings): string {
-  return cloudConfig([
+/** The same for every worker of a pool. They hold no secret. */
+export function workerFiles(platform: Platform, cluster: ClusterSettings, node: NodeSettings): NodeFile[] {
+  return [
     ...sharedFiles(platform, cluster, node, { worker }),
     json("kubeadm.json", joinDocuments(node, platform.tuning)),
-  ]);
+  ];
 }
 
 function sharedFiles(

@@ -1,8 +1,8 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { rulesOf } from "../../../src/core/checks/index.ts";
-import { packUserData } from "../../../src/providers/aws/ec2/bootstrap/user-data.ts";
-import { poolUserData } from "../../../src/providers/aws/ec2/graph/machines.ts";
+import { packUserData } from "../../../src/providers/aws/ec2/bootstrap/stored-files.ts";
+import { poolBoot } from "../../../src/providers/aws/ec2/graph/machines.ts";
 import { DEFINITIONS } from "../../../src/providers/index.ts";
 import { check, fileFor, specOf, useCatalogueDay } from "../spec/support.ts";
 
@@ -419,9 +419,9 @@ test.each(FINE)("on %s, %j is fine", (where, lines) => {
 test("on ec2, a script is refused about where its pool's real user data stops fitting", () => {
   const noise = (bytes) => createHash("shake256", { outputLength: bytes }).digest("base64");
   const verdicts = Array.from({ length: 40 }, (_, step) => {
-    const lines = script(noise(4000 + step * 200));
+    const lines = script(noise(6000 + step * 200));
     const spec = specOf("ec2", lines);
-    const spare = 16 * 1024 - packUserData(poolUserData(spec, spec.pools[1], "1.35.10")).length;
+    const spare = 16 * 1024 - packUserData(poolBoot(spec, spec.pools[1], "1.35.10").text).length;
     const refused = findings("ec2", lines).length > 0;
     if (spare < 0 || spare > 64) expect(refused).toBe(spare < 0);
     return refused;

@@ -2,7 +2,8 @@
 # cloud-init runs this at every boot. Each step can be run again, so a node stopped halfway carries on.
 set -euo pipefail
 # shellcheck disable=SC1090
-for part in /etc/slipway/values.sh /etc/slipway/lib/*.sh; do source "$part"; done
+read_parts() { for part in /etc/slipway/values.sh /etc/slipway/lib/*.sh; do source "$part"; done; }
+read_parts
 
 if (($#)); then
   "$@"
@@ -12,6 +13,7 @@ fi
 trap 'boot_ended $?' EXIT
 step "preparing the machine" prepare_machine
 once "running preBootstrap" run_pre_bootstrap
+[[ ! -e /etc/slipway/stored ]] || { once "fetching the stored files" fetch_stored_files; read_parts; }
 equip_machine
 step "starting containerd" start_containerd
 containerd_started

@@ -10,13 +10,14 @@ import { key } from "../kinds/kms/key.ts";
 import { dnsRecord } from "../kinds/route53/record.ts";
 import { zoneAssociation } from "../kinds/route53/zone-association.ts";
 import { bucket } from "../kinds/s3/bucket.ts";
+import { bootFile } from "../kinds/ssm/boot-file.ts";
 import { withNoteKind } from "../kinds/ssm/note.ts";
 import { parameter } from "../kinds/ssm/parameter.ts";
 
 /** Apart from the others, so that EKS loads none of these services' clients. */
 export const EC2 = {
   ...COMMON,
-  ...{ networkInterface, volume, key, keyAlias, parameter, bucket },
+  ...{ networkInterface, volume, key, keyAlias, parameter, bootFile, bucket },
   ...{ loadBalancer, targetGroup, listener, dnsRecord, zoneAssociation },
 };
 

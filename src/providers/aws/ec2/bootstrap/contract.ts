@@ -32,6 +32,9 @@ export const nodeParameters = (path: string) => ({
   caPair: `${path}/keys/kubernetes-ca`,
 });
 
+/** Below that path: the pieces of files that Slipway stores for nodes to fetch at their first boot. */
+export const BOOT_FOLDERS = { shared: "shared/boot", private: "keys/boot" };
+
 /** All that is known only once resources exist. User data holds none of it, and so no reference. */
 export interface NodeSurroundings {
   /** The KMS key of every parameter that nodes write. */

@@ -17,7 +17,8 @@ import { checkImage, knownMachinesOf, MACHINE_RULES, userDataSize } from "../../
 import { addonReach, NETWORK_RULES, zoneCount } from "../../checks/network.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
 import { nodesPath } from "../bootstrap/contract.ts";
-import { ec2WorkerUserData, packUserData, workerSettings } from "../bootstrap/user-data.ts";
+import { packUserData } from "../bootstrap/stored-files.ts";
+import { ec2WorkerBoot, workerSettings } from "../bootstrap/user-data.ts";
 import type { Ec2Spec } from "../fields.ts";
 
 /** What kubeadm's preflight asks of a control plane. */
@@ -179,7 +180,7 @@ const SETTLED_LATER = 32;
 
 function userDataBytes({ name, region, artifacts, network }: Ec2Spec, pool: Pool): number {
   const cluster = { name, region, ...artifacts, ...network, parameters: nodesPath(name), version: "", dnsSuffix: "" };
-  return packUserData(ec2WorkerUserData(cluster, workerSettings(pool))).length + SETTLED_LATER;
+  return packUserData(ec2WorkerBoot(cluster, workerSettings(pool)).text).length + SETTLED_LATER;
 }
 
 export const checks: Checks<Ec2Spec> = {

@@ -12,7 +12,8 @@ import { volume } from "../../kinds/ec2/volume.ts";
 import { CHOSEN_FOR_TAG, controlPlaneSettingsOf, etcdName, memberName, RANGES_TAG, VERSION_TAG } from "./facts.ts";
 import {
   addIdentity,
-  controlPlaneUserData,
+  addPieces,
+  controlPlaneBoot,
   ETCD_PORTS,
   machineTagsOf,
   type Setting,
@@ -48,8 +49,9 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
     ...(spec.protect && { [PROTECT_TAG]: "true" }),
   };
   const nodeSettings = controlPlaneSettingsOf(spec, facts, facts.controlPlane.generation);
-  const userData = controlPlaneUserData(spec, facts.version, setting.moreFiles);
-  const common = templateProps(setting, choice, spec.controlPlane.diskGiB, userData);
+  const boot = controlPlaneBoot(spec, facts.version, setting.moreFiles);
+  const pieces = addPieces(setting, boot);
+  const common = templateProps(setting, choice, spec.controlPlane.diskGiB, boot.text);
 
   return members.map(({ zone, subnetId, address }, index) => {
     const name = memberName(spec.name, index);
@@ -61,14 +63,19 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
       { ...place, description: `Control plane ${index + 1} of ${spec.name}`, groupIds: [nodes.groupId, groupId], tags },
       { sources: { subnetId: "network.existing" } },
     );
-    const template = add(launchTemplate, name, {
-      ...common,
-      machine: spec.controlPlane.machine,
-      instanceProfile: identity.profile,
-      nodeSettings,
-      interfaceId: ref(fixed, "id"),
-      groupIds: [],
-    });
+    const template = add(
+      launchTemplate,
+      name,
+      {
+        ...common,
+        machine: spec.controlPlane.machine,
+        instanceProfile: identity.profile,
+        nodeSettings,
+        interfaceId: ref(fixed, "id"),
+        groupIds: [],
+      },
+      { after: pieces },
+    );
     const props = {
       min: 1,
       max: 1,

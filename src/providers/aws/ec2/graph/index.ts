@@ -16,7 +16,15 @@ import type { Ec2Spec } from "../fields.ts";
 import { addApi, addApiFirewall } from "./api.ts";
 import { addControlPlanes } from "./control-plane.ts";
 import { type Ec2PoolFacts, type Facts, nodeSettingsOf } from "./facts.ts";
-import { addIdentity, addNodeFirewall, machineTagsOf, poolUserData, type Setting, templateProps } from "./machines.ts";
+import {
+  addIdentity,
+  addNodeFirewall,
+  addPieces,
+  machineTagsOf,
+  poolBoot,
+  type Setting,
+  templateProps,
+} from "./machines.ts";
 import { nodeStatements } from "./policies.ts";
 
 export function ec2Graph(spec: Ec2Spec, facts: Facts, moreFiles?: MoreFiles): Resource[] {
@@ -73,14 +81,20 @@ function addPools(setting: Setting): void {
     const name = groupName(spec.name, pool.name);
     const poolFacts = facts.pools.get(pool.name) as Ec2PoolFacts;
     const { version = facts.version, nodeSettings = `${nodeSettingsOf(pool, facts.publicKey)}@${version}` } = poolFacts;
-    const template = graph.add(launchTemplate, name, {
-      ...templateProps(setting, poolFacts.choice, pool.diskGiB, poolUserData(spec, pool, version, setting.moreFiles)),
-      ...rolledSettings(poolFacts),
-      tags,
-      machineTags,
-      instanceProfile: identity.profile,
-      groupIds: [nodes.groupId, ...addPoolFirewall(graph, network, pool, spec.access.ssh)],
-    });
+    const boot = poolBoot(spec, pool, version, setting.moreFiles);
+    const template = graph.add(
+      launchTemplate,
+      name,
+      {
+        ...templateProps(setting, poolFacts.choice, pool.diskGiB, boot.text),
+        ...rolledSettings(poolFacts),
+        tags,
+        machineTags,
+        instanceProfile: identity.profile,
+        groupIds: [nodes.groupId, ...addPoolFirewall(graph, network, pool, spec.access.ssh)],
+      },
+      { after: addPieces(setting, boot) },
+    );
     const props = {
       ...groupProps(pool, poolFacts, network, template, { ...tags, ...autoscalerTags(spec.name, pool) }),
       nodeSettings,

@@ -9,8 +9,10 @@ import { addFirewall, addInlinePolicies, addRole, addRules, awsPolicy } from "..
 import type { NamedOrStatement } from "../../iam-fields.ts";
 import { instanceProfile } from "../../kinds/iam/instance-profile.ts";
 import type { Policy } from "../../kinds/iam/policy.ts";
+import { bootFile } from "../../kinds/ssm/boot-file.ts";
 import { type Ec2Cluster, nodesPath } from "../bootstrap/contract.ts";
-import { ec2ControlPlaneUserData, ec2WorkerUserData, type MoreFiles, workerSettings } from "../bootstrap/user-data.ts";
+import type { Boot } from "../bootstrap/stored-files.ts";
+import { ec2ControlPlaneBoot, ec2WorkerBoot, type MoreFiles, workerSettings } from "../bootstrap/user-data.ts";
 import type { Ec2Spec } from "../fields.ts";
 import type { Ec2Pool, Facts } from "./facts.ts";
 
@@ -63,6 +65,19 @@ export function addIdentity(
   return { roleArn: arn, profile: ref(profile, "name"), ready: [...ready, ...inline] };
 }
 
+/** What user data names in the store. Machines that boot the same script share its pieces. */
+export const addPieces = ({ graph, keyArn }: Setting, { pieces }: Boot): Resource[] =>
+  pieces.map(({ name: part, text, isPrivate }) => {
+    const name = graph.named(`${isPrivate ? "file" : "boot"}-${part.slice(-12)}`);
+    const props = {
+      path: `${nodesPath(graph.cluster)}/${part}`,
+      userData: text,
+      keyArn: isPrivate ? keyArn : undefined,
+    };
+    const added = graph.resources.find((each) => each.kind === bootFile.name && each.name === name);
+    return added ?? graph.add(bootFile, name, { ...props, tags: graph.tags });
+  });
+
 export const machineTagsOf = ({ tags, cluster }: Builder) => ({ ...tags, [kubernetesTag(cluster)]: "owned" });
 
 export const templateProps = ({ graph, spec, sshKey }: Setting, choice: Choice, diskGiB: number, userData: string) => ({
@@ -91,19 +106,19 @@ export const clusterOf = ({ name, region, network, artifacts }: Ec2Spec, version
   parameters: nodesPath(name),
 });
 
-export const controlPlaneUserData = (spec: Ec2Spec, version: string, more?: MoreFiles): string =>
-  ec2ControlPlaneUserData(
+export const controlPlaneBoot = (spec: Ec2Spec, version: string, more?: MoreFiles): Boot =>
+  ec2ControlPlaneBoot(
     clusterOf(spec, version),
     { labels: {}, taints: [{ key: CONTROL_PLANE_LABEL, effect: "NoSchedule" }] },
     more,
   );
 
-export const poolUserData = (spec: Ec2Spec, pool: Ec2Pool, version: string, more?: MoreFiles): string =>
-  ec2WorkerUserData(clusterOf(spec, version), workerSettings(pool), more);
+export const poolBoot = (spec: Ec2Spec, pool: Ec2Pool, version: string, more?: MoreFiles): Boot =>
+  ec2WorkerBoot(clusterOf(spec, version), workerSettings(pool), more);
 
 /** What the control planes and each pool boot. */
 export const ec2UserData = (spec: Ec2Spec, version: string): Map<string, string> =>
   new Map([
-    [CONTROL_PLANE, controlPlaneUserData(spec, version)],
-    ...spec.pools.map((pool) => [pool.name, poolUserData(spec, pool, version)] as const),
+    [CONTROL_PLANE, controlPlaneBoot(spec, version).text],
+    ...spec.pools.map((pool) => [pool.name, poolBoot(spec, pool, version).text] as const),
   ]);

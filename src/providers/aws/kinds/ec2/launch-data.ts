@@ -2,7 +2,7 @@ import { gunzipSync } from "node:zlib";
 import type { _InstanceType, RequestLaunchTemplateData, ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
 import type { Aws } from "../../client/aws.ts";
 import { fromList, othersTags, summaryOf, type Tags, toList } from "../../client/tags.ts";
-import { packUserData } from "../../ec2/bootstrap/user-data.ts";
+import { packUserData } from "../../ec2/bootstrap/stored-files.ts";
 import { NODE_SETTINGS_TAG } from "../autoscaling/machines.ts";
 import { launchTags } from "./machine-tags.ts";
 

@@ -3,7 +3,7 @@ import { GUARDED, keepReason } from "../../../../core/export/exporter.ts";
 import { block, call, fromApi, raw, template } from "../../../../core/export/terraform/hcl.ts";
 import { snakeCase, unlessEmpty } from "../../../../core/export/words.ts";
 import { fromList, PROTECT_TAG } from "../../client/tags.ts";
-import { packUserData } from "../../ec2/bootstrap/user-data.ts";
+import { packUserData } from "../../ec2/bootstrap/stored-files.ts";
 import { retention } from "../../export/cloudformation/guard.ts";
 import { type AwsExporters, ec2Tags, tagArgument } from "../../export/exporter.ts";
 import { dataOf } from "./launch-data.ts";

@@ -1,7 +1,7 @@
 import { gather } from "../../../../core/util/concurrency.ts";
 import type { Aws } from "../../client/aws.ts";
 import { CLUSTER_TAG } from "../../client/tags.ts";
-import { nodeParameters, nodesPath } from "../../ec2/bootstrap/contract.ts";
+import { BOOT_FOLDERS, nodeParameters, nodesPath } from "../../ec2/bootstrap/contract.ts";
 import { leftoverKind, NODE_PARAMETERS } from "../kind.ts";
 import { deleteParameter, parametersBelow, parameterTags } from "./parameter.ts";
 
@@ -9,7 +9,9 @@ import { deleteParameter, parametersBelow, parameterTags } from "./parameter.ts"
 export async function writtenByNodes(aws: Aws): Promise<string[]> {
   const { keys, shared } = nodeParameters(nodesPath(aws.cluster));
   const below = await parametersBelow(aws, nodesPath(aws.cluster));
-  return below.map(({ Name = "" }) => Name).filter((name) => name.startsWith(keys) || name.startsWith(shared));
+  const ours = Object.values(BOOT_FOLDERS).map((folder) => `${nodesPath(aws.cluster)}/${folder}/`);
+  const isIn = (folders: string[], name: string) => folders.some((folder) => name.startsWith(folder));
+  return below.map(({ Name = "" }) => Name).filter((name) => isIn([keys, shared], name) && !isIn(ours, name));
 }
 
 export const nodeParameter = leftoverKind({

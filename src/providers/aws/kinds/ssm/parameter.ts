@@ -14,7 +14,7 @@ import { gather } from "../../../../core/util/concurrency.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unless, unlessAbsent } from "../../client/errors.ts";
 import { allPages, shared } from "../../client/reading.ts";
-import { fromList, type Tags, toList } from "../../client/tags.ts";
+import { fromList, type Tagger, type Tags, toList } from "../../client/tags.ts";
 import { type NodeSurroundings, nodeParameters, nodesPath, zonesPath } from "../../ec2/bootstrap/contract.ts";
 import { madeAlready, taggedKind } from "../kind.ts";
 
@@ -49,6 +49,11 @@ export async function deleteParameter({ ssm }: Aws, { id }: { id: string }): Pro
   await ssm.send(new DeleteParameterCommand({ Name: id })).catch(unlessAbsent);
 }
 
+export const parameterTagger = ({ ssm }: Aws, { id: ResourceId }: { id: string }): Tagger => ({
+  set: (tags) => ssm.send(new AddTagsToResourceCommand({ ResourceType: "Parameter", ResourceId, Tags: toList(tags) })),
+  remove: (TagKeys) => ssm.send(new RemoveTagsFromResourceCommand({ ResourceType: "Parameter", ResourceId, TagKeys })),
+});
+
 const list = shared(async (aws) => {
   const [settings, notes] = await Promise.all([
     getParameter(aws, nodeParameters(nodesPath(aws.cluster)).settings),
@@ -79,12 +84,7 @@ export const parameter = taggedKind<Parameter & { tags?: Tags }, Props, object>(
   risks: DISRUPTS_IF_REMOVED,
   // Also the answer for 30 s after one of that name was deleted.
   tolerates: [madeAlready(/^(ParameterAlreadyExists|TooManyUpdates)/)],
-  tagger: ({ ssm }, { id: ResourceId }) => ({
-    set: (tags) =>
-      ssm.send(new AddTagsToResourceCommand({ ResourceType: "Parameter", ResourceId, Tags: toList(tags) })),
-    remove: (TagKeys) =>
-      ssm.send(new RemoveTagsFromResourceCommand({ ResourceType: "Parameter", ResourceId, TagKeys })),
-  }),
+  tagger: parameterTagger,
   list,
   holder: (aws, _name, { path }) => parameterTags(aws, `${path}`),
   read({ Name: path = "", Value, tags }) {
