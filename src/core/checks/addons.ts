@@ -51,9 +51,10 @@ const longNames = rule({ "name-too-long": "A chart's release name is over Helm's
 const addonSettings = rule(
   { "addon-takes-no-settings": "A built-in add-on that is part of the target has `values` or a `version`" },
   function* (spec) {
-    const { builtIns, tunedByProvider = [] } = definitionOf(spec);
     for (const [addon, at] of spec.rehearsal ? [] : withPaths(spec.addons, "addons")) {
-      if (addon.kind !== "builtIn" || tunedByProvider.includes(addon.name)) continue;
+      if (addon.kind !== "builtIn") continue;
+      const { builtIns, tunedByProvider = [] } = definitionOf(spec);
+      if (tunedByProvider.includes(addon.name)) continue;
       for (const key of (["values", "version"] as const).filter((key) => addon[key] !== undefined)) {
         if (builtIns[addon.name]?.(spec, 0).chart) continue;
         yield {

@@ -10,6 +10,8 @@ export interface Limits<S extends Spec = Spec> {
   versions: Versions;
   /** Whether pools grow to their `max`, and start a node before the one that it replaces has gone. */
   scales: boolean;
+  /** Present if CoreDNS is an add-on of the provider's, which takes `values`. */
+  tunesDns?: true;
   nodeRange: { shortestPrefix: number; needs(spec: S, cidr: Cidr): Need[] };
   /** The other fields that decide whether pods use `network.podCidr`. Undefined if they do not use it. */
   podRangeUses(spec: S): string[] | undefined;

@@ -1,5 +1,9 @@
+import type { V1Toleration } from "@kubernetes/client-node";
+import { isMap } from "../export/words.ts";
+import { tolerates } from "../room/fit.ts";
 import { childPath } from "../spec/path.ts";
 import type { Spec, Taint } from "../spec/spec.ts";
+import { listOf } from "../spec/words.ts";
 import type { Objection } from "./limits.ts";
 import {
   cloudRule,
@@ -151,22 +155,46 @@ const reservedLabels = rule(
 
 const repels = ({ effect }: Taint): boolean => effect !== "PreferNoSchedule";
 
+/** Those that the file gives CoreDNS, where that is an add-on of the provider's. */
+function dnsTolerations({ addons }: Spec): V1Toleration[] {
+  const listed = addons.flatMap((addon) =>
+    addon.kind === "provided" && addon.name === "coredns" ? addon.values?.tolerations : [],
+  );
+  return listed.filter(isMap);
+}
+
 const roomForSystemPods = rule(
   { "every-pool-tainted": "Warning: pods without a toleration have nowhere to run" },
-  function* (spec, { scales }) {
+  function* (spec, { scales, tunesDns }) {
     const running = poolsOf(spec).filter(([pool]) => largestSize(pool, scales) > 0);
     const linux = running.filter(([pool]) => !("os" in pool) || pool.os !== "windows");
     const [first] = linux;
-    if (first && linux.every(([pool]) => pool.taints.some(repels))) {
-      yield {
-        rule: "every-pool-tainted",
-        severity: "warning",
-        path: `${first[1]}.taints`,
-        uses: [...POOL_SIZES, "pools[].taints[]"],
-        message: `every ${linux.length < running.length ? "Linux " : ""}pool is tainted, so add-ons and other pods without a toleration will stay pending`,
-        fix: "add a pool without taints, or use the effect PreferNoSchedule on one",
-      };
-    }
+    if (!first || !linux.every(([pool]) => pool.taints.some(repels))) return;
+    const admitsDns = ([{ taints }]: typeof first) =>
+      taints.filter(repels).every((taint) => dnsTolerations(spec).some((toleration) => tolerates(toleration, taint)));
+    const hasDns = linux.some(admitsDns);
+    const untuned = spec.addons.filter(
+      (addon) => addon.kind === "builtIn" && !JSON.stringify(addon).includes('"tolerations":'),
+    );
+    if (hasDns && untuned.length === 0) return;
+    const toleration = `tolerations: [${first[0].taints.map(({ key }) => `{ key: ${key}, operator: Exists }`).join(", ")}]`;
+    const forDns = tunesDns ? `; or add { name: coredns, values: { ${toleration} } } to addons` : "";
+    const pending = hasDns
+      ? listOf(
+          untuned.map(({ name }) => name),
+          "and",
+        )
+      : "add-ons and other pods without a toleration";
+    yield {
+      rule: "every-pool-tainted",
+      severity: "warning",
+      path: `${first[1]}.taints`,
+      uses: [...POOL_SIZES, "pools[].taints[]"],
+      message: `every ${linux.length < running.length ? "Linux " : ""}pool is tainted, so ${pending} will stay pending`,
+      fix: hasDns
+        ? `write ${toleration} in the values of each`
+        : `add a pool without taints, or use the effect PreferNoSchedule on one${forDns}`,
+    };
   },
 );
 

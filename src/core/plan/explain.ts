@@ -12,7 +12,7 @@ import { listOf } from "../spec/words.ts";
 import { shortHash } from "../util/names.ts";
 import { maskCredentials } from "../util/urls.ts";
 
-const SECRET = /secret|password|privateKey/i;
+const SECRET = /secret|password|token$|(?:private|api|access|licen[cs]e)_?Key/i;
 
 /** What may be shown of a value. User data holds users' scripts, which may hold anything. */
 function shown(field: string, value: unknown): unknown {

@@ -29,7 +29,7 @@ export interface Shortage {
   pods: Mover[];
 }
 
-const tolerates = ({ key, operator, value = "", effect }: V1Toleration, taint: Place["taints"][number]) =>
+export const tolerates = ({ key, operator, value = "", effect }: V1Toleration, taint: Place["taints"][number]) =>
   (!effect || effect === taint.effect) &&
   (!key || key === taint.key) &&
   (operator === "Exists" || value === (taint.value ?? ""));

@@ -48,7 +48,15 @@ const statement = (fields) => `{ Effect: Allow, Action: "s3:GetObject", ${fields
 const kubelet = (settings, more = "min: 1") => second(`${more}, kubelet: { ${settings} }`);
 const BAD_KUBELET = "invalid-kubelet-setting pools[1].kubelet";
 
+const addons = (...entries) => `addons: [${entries.join(", ")}]`;
+const TAINTED = pool("taints: [team=a:NoSchedule]");
+const tolerant = (name, key = "team") =>
+  `{ name: ${name}, values: { tolerations: [{ key: ${key}, operator: Exists }] } }`;
+
 const ERRORS = [
+  ["local", addons("{ name: storage, values: { a: 1 } }"), "addon-takes-no-settings addons[0].values"],
+  ["eks", addons("storage", "aws-ebs-csi-driver"), "duplicate-add-on addons[1]"],
+  ["eks", addons("{ name: coredns, values: { a: { $ref: {} } } }"), "reserved-key addons[0].values"],
   ["local", kubelet("evictionHard: { memory.availble: 1Gi }"), `${BAD_KUBELET}.evictionHard["memory.availble"]`],
   ["local", kubelet("evictionHard: { memory.available: 1GB }"), `${BAD_KUBELET}.evictionHard["memory.available"]`],
   ["local", kubelet("evictionSoft: { memory.available: 1Gi }"), `${BAD_KUBELET}.evictionSoft["memory.available"]`],
@@ -280,6 +288,11 @@ const ERRORS = [
 ];
 
 const WARNINGS = [
+  ["eks", addons("extras"), "unknown-add-on addons[0]"],
+  ["eks", addons("adot"), "addon-needs-another addons[0]"],
+  ["eks", addons("aws-mountpoint-s3-csi-driver"), "broad-addon-role addons[0]"],
+  ["eks", `${TAINTED}\n${addons(tolerant("coredns", "other"))}`, "every-pool-tainted pools[0].taints"],
+  ["eks", `${TAINTED}\n${addons(tolerant("coredns"), "metrics-server")}`, "every-pool-tainted pools[0].taints"],
   ["eks", "tags: { kubernetes.io/role/elb: a }", 'controller-tag tags["kubernetes.io/role/elb"]'],
   ["ec2", "tags: { karpenter.sh/nodepool: a }", 'controller-tag tags["karpenter.sh/nodepool"]'],
   ["eks", `${pool("min: 1, maxPods: 6")}\naddons: [ingress]`, "too-few-pods pools[0].machine"],
@@ -360,6 +373,11 @@ const WARNINGS = [
 ];
 
 const FINE = [
+  [
+    "eks",
+    addons("vpc-cni", "adot", "cert-manager", "kubecost_kubecost", "{ name: storage, version: v1.64.0-eksbuild.1 }"),
+  ],
+  ["eks", `${TAINTED}\n${addons(tolerant("coredns"), tolerant("metrics-server"))}`],
   ["eks", "tags: { KubernetesCluster: other, karpenter.sh/discovery: shop }"],
   ["ec2", script("KUBELET_EXTRA_ARGS=-v2\necho $KUBELET_EXTRA_ARGS >/etc/note")],
   ["eks", `${pool("machine: t3.small, min: 1, max: 3")}\naddons: [storage, metrics-server, ingress, autoscaler]`],
@@ -438,6 +456,11 @@ test("every finding that a rule describes is shown above", () => {
 test.each([
   ["eks@eu-centrall-1", "", "eu-central-1"],
   ["eks@useast1", "", "us-east-1"],
+  ["eks", addons("vpc-cin"), "vpc-cni"],
+  ["eks", addons("{ name: aws-efs-csi-drivr, values: {} }"), "aws-efs-csi-driver"],
+  ["eks", addons("cluster-autoscaler"), "autoscaler"],
+  ["local", addons("{ name: ingres, values: { a: 1 } }"), "ingress"],
+  ["ec2", addons("{ name: a, chart: a/a, version: 1.0.0 }"), "chartVersion"],
   ["aks@west-europe", "", "westeurope"],
   ["ec2", kubelet("eviction-hard: {}"), "evictionHard"],
   ["eks", kubelet("cpuManagerPolicy: Static"), "static"],

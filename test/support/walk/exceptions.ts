@@ -3,7 +3,7 @@ import { addonsInside } from "../../../src/core/addons/declared.ts";
 // A row has a pattern for the titles of edits, and the reason. A row that has become untrue fails the walk too.
 
 const INSIDE =
-  /^(?!e.. addons\[\]\.domains).* addons(\[\]\.|=dashboard)|^(local|ec2) addons=metrics-server|^(local|ec2|eks) addons=ingress/;
+  /^(?!e.. addons\[\]\.domains|eks addons\[\]\.v).* addons(\[\]\.|=dashboard)|^(local|ec2) addons=metrics-server|^(local|ec2|eks) addons=ingress/;
 const ALWAYS_THERE = /^local addons=storage|^aks addons=(metrics-server|autoscaler)/;
 const ROLLOUT = /^(?!aks).* (pools\[\]\.)?rollout\.|rollout\.maxUnavailable/;
 

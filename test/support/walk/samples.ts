@@ -207,7 +207,12 @@ export const SAMPLES = {
   "pools[].securityGroups": { beside: IN_VPC, values: [[THEIRS.securityGroup]] },
 
   addons: {
-    eks: { more: [["storage", "autoscaler", "metrics-server", "external-dns"]] },
+    eks: {
+      more: [
+        ["storage", "autoscaler", "metrics-server", "external-dns"],
+        ["adot", "cert-manager", { name: "coredns", values: { corefile: TRICKY } }],
+      ],
+    },
     ec2: { more: [["storage", "autoscaler"]] },
     aks: { more: [["ingress", "storage", "autoscaler", "metrics-server"]] },
   },
@@ -217,8 +222,16 @@ export const SAMPLES = {
   "addons[].chart": { beside: REMOTE_CHART, values: ["other"] },
   "addons[].repo": { beside: REMOTE_CHART, values: ["https://charts.example.org"] },
   "addons[].chartVersion": { beside: REMOTE_CHART, values: ["1.2.3"] },
-  "addons[].values": { beside: CHART, values: [{ replicas: 2 }] },
-  "addons[].version": { beside: { addons: [{ name: "dashboard" }] }, values: ["0.44.0"] },
+  "addons[].values": {
+    beside: CHART,
+    values: [{ replicas: 2 }],
+    eks: { beside: { addons: [{ name: "aws-efs-csi-driver" }] }, values: [{ controller: { timeout: "45s" } }] },
+  },
+  "addons[].version": {
+    beside: { addons: [{ name: "dashboard" }] },
+    values: ["0.44.0"],
+    eks: { beside: { addons: [{ name: "aws-efs-csi-driver" }] }, values: ["v3.3.0-eksbuild.1"] },
+  },
   "addons[].domains": { beside: { addons: [{ name: "external-dns" }] }, values: [[THEIRS.zones[1]]] },
 
   identities: { eks: { values: [IDENTITY.eks.identities] }, aks: { values: [IDENTITY.aks.identities] } },

@@ -16,7 +16,8 @@ export const LOOK_UP_RULES = {
 
 export const EKS_LOOK_UP_RULES = {
   ...LOOK_UP_RULES,
-  "addon-unavailable": "The region lacks a built-in add-on, or the add-on needs Pod Identity and nodes cannot have it",
+  "addon-unavailable": "The region lacks a built-in add-on, or an add-on needs Pod Identity and nodes cannot have it",
+  "invalid-addon-value": "EKS's schema for an add-on does not take one of its `values`",
   "removed-api": "EKS's upgrade insights or the API server know of a call to an API that the new version lacks",
   "upgrade-insight": "Another of EKS's upgrade insights reports an error, or a warning",
   "no-pod-identity":

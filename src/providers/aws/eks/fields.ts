@@ -6,6 +6,7 @@ import * as net from "../../../core/spec/fields/network.ts";
 import * as pool from "../../../core/spec/fields/pools.ts";
 import { rollout } from "../../../core/spec/fields/rollout.ts";
 import { BUILT_IN_ADDONS, type BuiltInAddon } from "../../../core/spec/spec.ts";
+import { KNOWN_EKS_ADDONS } from "../catalog/eks-addons.ts";
 import * as onAws from "../fields.ts";
 import { policy, roleArn, WELL_KNOWN } from "../iam-fields.ts";
 
@@ -65,10 +66,7 @@ export const fields = file.clusterFile(
     },
     rollout,
     pools: pool.pools(POOL),
-    addons: addons(BUILT_INS, {
-      aliases: { storage: "aws-ebs-csi-driver" },
-      unasked: ["vpc-cni", "eks-pod-identity-agent"],
-    }),
+    addons: addons(BUILT_INS, { provided: KNOWN_EKS_ADDONS, note: "On eks, also any add-on of EKS by its name." }),
     identities: identity.identities(
       policy,
       `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}.`,

@@ -21,6 +21,7 @@ export const eks: TargetDefinition<EksSpec> = {
     dashboard,
     ingress,
   },
+  tunedByProvider: ["metrics-server", "storage", "external-dns"],
   impliedAddons: irsaAccounts,
   credential: async (of) => (await import("./token.ts")).eksToken(of),
   foreign: { locate: locateEks, open: async (where) => (await import("./foreign.ts")).openForeignEks(where) },

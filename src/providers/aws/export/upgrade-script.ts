@@ -20,10 +20,11 @@ export function withUpgradeScript(rendering: Rendering, exported: ExportedCluste
   const { cluster, region, format, graph, running } = exported;
   const isStack = format === "cloudformation";
   const names = graph
-    .filter(({ kind, name }) => kind === addon.name && (isStack || !terraformMoves(name, running.size > 0)))
+    .filter(({ kind, props }) => kind === addon.name && !props.version)
+    .filter(({ name }) => isStack || !terraformMoves(name, running.size > 0))
     .map(({ name }) => name)
     .sort((a, b) => Number(a === LAST_ADDON) - Number(b === LAST_ADDON));
-  if (names.length === 0) return rendering;
+  if (names.length === 0 && !(isStack && exported.target === "eks")) return rendering;
   const what = isStack
     ? "the managed node groups and EKS's add-ons"
     : running.size > 0

@@ -62,7 +62,7 @@ const EC2_CALLS: Grants = [
 const EKS_CALLS: Grants = [
   ["eks", "eks", "ListInsights"],
   ["passed", "iam", "ListAttachedRolePolicies"],
-  ["anywhere", "eks", "ListClusters DescribeClusterVersions DescribeAddonVersions"],
+  ["anywhere", "eks", "ListClusters DescribeClusterVersions DescribeAddonVersions DescribeAddonConfiguration"],
 ];
 
 const OF_TARGET = { ec2: { kinds: EC2_KINDS, calls: EC2_CALLS }, eks: { kinds: EKS_KINDS, calls: EKS_CALLS } };

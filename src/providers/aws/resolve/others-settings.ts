@@ -8,7 +8,7 @@ import { dropped, type Tags } from "../client/tags.ts";
 import { groupsIn, isGroup } from "../groups.ts";
 import { networkInterface } from "../kinds/ec2/network-interface.ts";
 import { vpcEndpoint } from "../kinds/ec2/vpc-endpoint.ts";
-import { addon } from "../kinds/eks/addon.ts";
+import { type AddonIdentity, addon } from "../kinds/eks/addon.ts";
 import { type Configuration, flatten, type Settings, unflatten } from "../kinds/eks/addon-configuration.ts";
 import { cluster } from "../kinds/eks/cluster.ts";
 import { nodeGroup } from "../kinds/eks/node-group.ts";
@@ -23,7 +23,7 @@ import { role } from "../kinds/iam/role.ts";
 interface Props {
   tags?: Tags;
   configuration?: Configuration;
-  identity?: { roleArn: string };
+  identities?: AddonIdentity[];
   labels?: Record<string, string>;
   taints?: Taint[];
   boundary?: string;
@@ -144,14 +144,18 @@ export function withOthersSettings(aws: Aws, graph: Resource[], observed: readon
       namesakes.find(({ props }: Live<Props>) => props.nodeSettings === wanted.nodeSettings) ?? namesakes[0]
     )?.props;
     const shared = SHARED[kind];
-    const hasTheirRole = !wanted.identity && live?.identity && !live.identity.roleArn.includes(iamPath(aws));
+    const { identities = [] } = wanted;
+    const theirRoles = (live?.identities ?? []).filter(
+      ({ serviceAccount, roleArn }) =>
+        !roleArn.includes(iamPath(aws)) && !identities.some((ours) => ours.serviceAccount === serviceAccount),
+    );
     const ofPool = isGroup(resource) ? groupsIn(observed) : [];
     const balancers = ofPool.flatMap((group) => (group.name === name && group.props.balancers) || []);
     const props = {
       ...wanted,
       ...(shared && mergedKeys(shared, wanted, live)),
       ...(live && mergedIds(kind, wanted, live, observed)),
-      ...(hasTheirRole && { identity: live.identity }),
+      ...(theirRoles.length > 0 && { identities: [...identities, ...theirRoles] }),
       ...(balancers.length > 0 && { balancers: [...new Set(balancers)] }),
     };
     return { ...resource, props };

@@ -6,6 +6,7 @@ import { liveInstances } from "../ec2/instances.ts";
 import { fail } from "../error.ts";
 import { layer } from "../rule.ts";
 import { defaultVersionOf, OFFERS, versionsOf } from "./addon-catalogue.ts";
+import { schemaFault } from "./addon-schemas.ts";
 import { addAssociation, checkPodRole } from "./pod-identities.ts";
 import { addonNamed, clusterNamed, inUse, invalid, runningCluster, type StoredCluster } from "./state.ts";
 import { startUpdate } from "./updates.ts";
@@ -24,6 +25,11 @@ async function check(aws: Aws, { cluster }: StoredCluster, input: UpdateAddonReq
     invalid("Addon version specified is not supported");
   if (parseDocument(configurationValues).errors.length > 0)
     invalid("ConfigurationValue provided in request is not supported: it is neither JSON nor YAML");
+  const fault = schemaFault(addonName, parseDocument(configurationValues).toJS() ?? {});
+  if (fault)
+    invalid(
+      `ConfigurationValue provided in request is not supported: Json schema validation failed with error: [${fault}]`,
+    );
   for (const { roleArn } of podIdentityAssociations) await checkPodRole(aws, roleArn);
 }
 
@@ -71,7 +77,7 @@ export const addons = layer("eks", {
       },
       addonArn: aws.arn("eks", `addon/${clusterName}/${addonName}/${randomUUID()}`),
       addonVersion: input.addonVersion ?? defaultVersionOf(addonName, stored.cluster.version),
-      namespaceConfig: input.namespaceConfig ?? { namespace: addonName === "external-dns" ? addonName : "kube-system" },
+      namespaceConfig: input.namespaceConfig ?? { namespace: OFFERS[addonName]?.namespace ?? "kube-system" },
       status: "CREATING",
       health: { issues: [] },
       tags: { ...input.tags },

@@ -19,6 +19,7 @@ import type { EksSpec } from "../fields.ts";
 import type { EksPool } from "../graph/facts.ts";
 import { leastUserDataBytes } from "../graph/user-data.ts";
 import { ACCESS_RULES } from "./access.ts";
+import { ADDON_RULES } from "./addons.ts";
 import { kubeletOfSystem } from "./kubelet.ts";
 import { podSlots } from "./pod-slots.ts";
 
@@ -174,6 +175,7 @@ export const checks: Checks<EksSpec> = {
       afterSupport: "and extended support costs six times as much for the control plane",
     },
     nodeRange: { shortestPrefix: LARGEST_VPC, needs: (spec, cidr) => addressNeeds(spec, cidr, podsOf) },
+    tunesDns: true,
     podRangeUses: () => undefined,
     servicePrefixes: [12, 24],
     keptLabel: (key, { managed }) =>
@@ -191,6 +193,7 @@ export const checks: Checks<EksSpec> = {
     NETWORK_RULES,
     IAM_RULES,
     ACCESS_RULES,
+    ADDON_RULES,
     { eksPools, kubeletOfSystem, maxPods, podSlots, poolSizes, serviceRange },
     {
       addonReach: addonReach((name) => !EKS_ADDONS[name]),

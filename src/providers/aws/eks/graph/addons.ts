@@ -1,5 +1,6 @@
 import { dnsSettingsOf } from "../../../../core/addons/recipes.ts";
 import type { Ref, Resource } from "../../../../core/engine/resource.ts";
+import { POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
 import {
   ACCOUNTS,
   addonRolePart,
@@ -12,9 +13,11 @@ import type { Builder } from "../../graph/builder.ts";
 import { addAddonRole, addRole, awsPolicy } from "../../graph/security.ts";
 import { addon } from "../../kinds/eks/addon.ts";
 import { podIdentity } from "../../kinds/eks/pod-identity.ts";
+import { eksEntry } from "../addon-entries.ts";
 import type { EksSpec } from "../fields.ts";
 import type { Facts } from "./facts.ts";
 import { POD_TRUST } from "./identities.ts";
+import { addonSettings } from "./provided.ts";
 
 const configurationOf = (spec: EksSpec, name: string) =>
   ({ storage: { controller: { extraVolumeTags: volumeTagsOf(spec) } }, "external-dns": dnsSettingsOf(spec) })[name] ??
@@ -24,14 +27,21 @@ const configurationOf = (spec: EksSpec, name: string) =>
  * The cloud's part of the built-in add-ons: roles, and EKS's own add-ons. Those come after the pools, since one that
  * starts without nodes reads as degraded until EKS next looks.
  */
-export function addBuiltIns(graph: Builder, spec: EksSpec, cluster: Ref<string>, pools: Resource[]): void {
+export function addBuiltIns(
+  graph: Builder,
+  spec: EksSpec,
+  facts: Facts,
+  cluster: Ref<string>,
+  pools: Resource[],
+): void {
   const { tags } = graph;
   for (const { name } of spec.addons.filter(({ kind }) => kind === "builtIn")) {
     const rights = needsAws(name) ? { ...ACCOUNTS[name], ...addAddonRole(graph, spec, name, POD_TRUST) } : undefined;
     const provided = EKS_ADDONS[name];
     if (provided) {
-      const identity = rights && { serviceAccount: rights.serviceAccount, roleArn: rights.arn };
-      const props = { cluster, configuration: configurationOf(spec, name), identity, tags };
+      const identities = rights && [{ serviceAccount: rights.serviceAccount, roleArn: rights.arn }];
+      const settings = addonSettings(spec, facts, provided, configurationOf(spec, name));
+      const props = { cluster, ...settings, identities, namespace: rights?.namespace, tags };
       graph.add(addon, provided, props, { after: [...pools, ...(rights?.ready ?? [])] });
     } else if (rights) {
       const { namespace, serviceAccount, arn: roleArn, ready } = rights;
@@ -42,7 +52,6 @@ export function addBuiltIns(graph: Builder, spec: EksSpec, cluster: Ref<string>,
 }
 
 export const CNI_POLICY = "AmazonEKS_CNI_Policy";
-export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
 
 function cniConfiguration({ pools, ...spec }: EksSpec, facts: Facts) {
   const tags = controllerTags(spec.tags);
@@ -65,15 +74,18 @@ const cniHasRole = ({ managedControlPlane, pools }: EksSpec, facts: Pick<Facts, 
 
 /** Returns those without which no node becomes Ready. */
 export function addCoreAddons(graph: Builder, spec: EksSpec, facts: Facts, cluster: Ref<string>): Resource[] {
-  const plain = (name: string) => graph.add(addon, name, { cluster, configuration: {}, tags: graph.tags });
+  const plain = (name: string) =>
+    graph.add(addon, name, { cluster, ...addonSettings(spec, facts, name), tags: graph.tags });
   // With a role of its own, the CNI's rights over the network are not every pod's.
   const role = cniHasRole(spec, facts) ? addRole(graph, "cni", POD_TRUST, [awsPolicy(graph, CNI_POLICY)]) : undefined;
-  const identity = role && { serviceAccount: "aws-node", roleArn: role.arn };
-  const props = { cluster, configuration: cniConfiguration(spec, facts), identity, tags: graph.tags };
+  const identities = role && [{ serviceAccount: "aws-node", roleArn: role.arn }];
+  const settings = addonSettings(spec, facts, "vpc-cni", cniConfiguration(spec, facts));
+  const props = { cluster, ...settings, identities, tags: graph.tags };
+  const hasAgent = facts.podIdentity || facts.hopesForPodIdentity || eksEntry(spec, POD_IDENTITY_AGENT);
   plain("coredns");
   return [
     graph.add(addon, "vpc-cni", props, { after: role?.ready }),
     plain("kube-proxy"),
-    ...(facts.podIdentity || facts.hopesForPodIdentity ? [plain(POD_IDENTITY_AGENT)] : []),
+    ...(hasAgent ? [plain(POD_IDENTITY_AGENT)] : []),
   ];
 }

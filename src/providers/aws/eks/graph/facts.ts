@@ -5,6 +5,12 @@ import { type EksSpec, POOL } from "../fields.ts";
 
 export type EksPool = EksSpec["pools"][number];
 
+export interface AddonAccounts {
+  namespace: string;
+  /** The ARNs that EKS recommends, by service account. */
+  policies: Record<string, string[]>;
+}
+
 /** All that the graph needs beside the file. */
 export interface Facts {
   network: NetworkFacts;
@@ -21,6 +27,10 @@ export interface Facts {
   /** The ARN of a provider that others made for the cluster's issuer. */
   theirProvider?: string;
   hasCniRole?: boolean;
+  /** By the name of an add-on of EKS. Absent: as the catalogue has them. */
+  addonAccounts?: Record<string, AddonAccounts>;
+  /** The add-ons whose `version` in the file is for a later stage of the upgrade. */
+  laterVersions?: string[];
   publicKey?: string;
   pools: Map<string, PoolFacts>;
 }

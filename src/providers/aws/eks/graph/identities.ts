@@ -1,4 +1,4 @@
-import { type Resource, ref } from "../../../../core/engine/resource.ts";
+import { type Ref, type Resource, ref } from "../../../../core/engine/resource.ts";
 import { servicePrincipal } from "../../client/partition.ts";
 import type { Builder } from "../../graph/builder.ts";
 import { inlineIn, managedIn } from "../../graph/policies.ts";
@@ -18,7 +18,17 @@ function providerOf(graph: Builder, facts: Facts, cluster: Resource<ClusterOutpu
   return facts.theirProvider ?? ref(graph.add(oidcProvider, graph.named("oidc"), props), "arn");
 }
 
-export function addIdentities(graph: Builder, spec: EksSpec, facts: Facts, cluster: Resource<ClusterOutputs>): void {
+export type IdentityRole = { arn: Ref<string>; ready: Resource[] };
+
+/** Returns each identity's role. Those that are `ofAddons` get their association from their add-on. */
+export function addIdentities(
+  graph: Builder,
+  spec: EksSpec,
+  facts: Facts,
+  cluster: Resource<ClusterOutputs>,
+  ofAddons: EksSpec["identities"],
+) {
+  const roles = new Map<EksSpec["identities"][number], IdentityRole>();
   const provider = spec.identities.some(usesIrsa) ? providerOf(graph, facts, cluster) : "";
   for (const identity of spec.identities) {
     const { namespace, serviceAccount, policies } = identity;
@@ -26,8 +36,10 @@ export function addIdentities(graph: Builder, spec: EksSpec, facts: Facts, clust
     const subject = `system:serviceaccount:${namespace}:${serviceAccount}`;
     const role = addRole(graph, part, usesIrsa(identity) ? { provider, subject } : POD_TRUST, managedIn(policies));
     const after = [...role.ready, ...addInlinePolicies(graph, role.resource, inlineIn(spec, policies))];
-    if (usesIrsa(identity)) continue;
+    roles.set(identity, { arn: role.arn, ready: after });
+    if (usesIrsa(identity) || ofAddons.includes(identity)) continue;
     const props = { cluster: ref(cluster, "name"), namespace, serviceAccount, roleArn: role.arn, tags: graph.tags };
     graph.add(podIdentity, graph.named(part), props, { after });
   }
+  return roles;
 }

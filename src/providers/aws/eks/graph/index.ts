@@ -12,6 +12,7 @@ import { addBuiltIns, addCoreAddons } from "./addons.ts";
 import type { Facts } from "./facts.ts";
 import { addIdentities } from "./identities.ts";
 import { addPools } from "./pools.ts";
+import { addProvided, identitiesOfAddons } from "./provided.ts";
 import type { BootHook } from "./user-data.ts";
 
 export function eksGraph(spec: EksSpec, facts: Facts, bootHook?: BootHook): Resource[] {
@@ -20,10 +21,11 @@ export function eksGraph(spec: EksSpec, facts: Facts, bootHook?: BootHook): Reso
   const cluster = addControlPlane(graph, spec, facts, network);
   const name = ref(cluster, "name");
   addPeople(graph, spec, facts, name);
-  addIdentities(graph, spec, facts, cluster);
+  const roles = addIdentities(graph, spec, facts, cluster, identitiesOfAddons(spec, facts));
   const addons = addCoreAddons(graph, spec, facts, name);
   const pools = addPools({ graph, spec, facts, network, cluster, addons, bootHook });
-  addBuiltIns(graph, spec, name, pools);
+  addBuiltIns(graph, spec, facts, name, pools);
+  addProvided(graph, spec, facts, { cluster: name, nodes: pools, roles });
   return graph.resources;
 }
 

@@ -6,6 +6,7 @@ import { publicKeyOf } from "../../../../core/spec/public-key.ts";
 import { listOf } from "../../../../core/spec/words.ts";
 import { together } from "../../../../core/util/concurrency.ts";
 import { type Finding, problem } from "../../../../core/util/error.ts";
+import { POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
 import { BARRED_ZONES } from "../../catalog/index.ts";
 import type { Aws } from "../../client/aws.ts";
 import { needsAws } from "../../graph/addon-settings.ts";
@@ -24,14 +25,14 @@ import { withOthersSettings } from "../../resolve/others-settings.ts";
 import { fitPool, resolvedPools } from "../../resolve/pools.ts";
 import { renamedFrom } from "../../resolve/renames.ts";
 import type { EksSpec } from "../fields.ts";
-import { POD_IDENTITY_AGENT } from "../graph/addons.ts";
 import { ENDPOINT_SERVICES, nodeSettingsOf, POD_IDENTITY_SERVICE, VITAL_SERVICES } from "../graph/facts.ts";
 import { eksGraph } from "../graph/index.ts";
 import { usesIrsa } from "../service-accounts.ts";
 import { accessFacts } from "./access.ts";
-import { builtInFindings } from "./built-ins.ts";
+import { builtInFindings, withRecommendedRoles } from "./built-ins.ts";
 import { choose } from "./choice.ts";
 import { keptImages, newImages, withImagesDue } from "./own-images.ts";
+import { askAboutAddons } from "./provided.ts";
 import { upgradeObstacles } from "./upgrade.ts";
 import { offersAddon, runningVersion, versionOf, withAddonsFor } from "./versions.ts";
 
@@ -56,8 +57,11 @@ async function resolveFitted(aws: Aws, file: EksSpec, observed: readonly Live[],
   const renamed = renamedFrom(spec.name, spec.pools, groups);
   const reachable = !unreachable.includes(POD_IDENTITY_SERVICE);
   const isSeen = !unseen.includes(POD_IDENTITY_SERVICE);
+  const asked = await askAboutAddons(aws, spec, { version, moves: !!versionAt(stage, "add-ons"), observed });
   const isNeeded =
-    !spec.identities.every(usesIrsa) || spec.addons.some(({ kind, name }) => kind === "builtIn" && needsAws(name));
+    withRecommendedRoles(spec, asked.facts).length > 0 ||
+    !spec.identities.every(usesIrsa) ||
+    spec.addons.some(({ kind, name }) => kind === "builtIn" && needsAws(name));
   const [podIdentity, pools] = await together([
     (isNeeded || isSeen) && offersAddon(aws, POD_IDENTITY_AGENT, version),
     together(
@@ -93,6 +97,7 @@ async function resolveFitted(aws: Aws, file: EksSpec, observed: readonly Live[],
       podIdentity: podIdentity && isSeen,
       hopesForPodIdentity,
       ...access,
+      ...asked.facts,
       publicKey,
       pools: byName,
     }),
@@ -103,7 +108,8 @@ async function resolveFitted(aws: Aws, file: EksSpec, observed: readonly Live[],
     isOlder(running, version) ? upgradeObstacles(aws, file, images, version) : [],
     nameClashes(aws, EKS_KINDS, resources, observed),
     missingGroups(aws, spec),
-    builtInFindings(aws, spec, { version, podIdentity: podIdentity && reachable, observed }),
+    builtInFindings(aws, spec, { version, podIdentity: podIdentity && reachable, observed, ...asked.facts }),
+    asked.findingsFor(resources),
   ]);
   return {
     resources,

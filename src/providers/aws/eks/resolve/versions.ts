@@ -1,5 +1,6 @@
-import { paginateDescribeClusterVersions } from "@aws-sdk/client-eks";
+import { type AddonVersionInfo, paginateDescribeClusterVersions } from "@aws-sdk/client-eks";
 import gt from "semver/functions/gt.js";
+import valid from "semver/functions/valid.js";
 import { type Live, liveOf } from "../../../../core/engine/observe.ts";
 import type { Resource } from "../../../../core/engine/resource.ts";
 import type { RunningVersions } from "../../../../core/plan/upgrade-route.ts";
@@ -21,23 +22,27 @@ export function runningOn(spec: EksSpec, observed: readonly Live[]): RunningVers
   return controlPlane ? { controlPlane, pools: poolVersions(spec.name, pools, groupsIn(observed)) } : undefined;
 }
 
-/** EKS's default for that Kubernetes version, unless the add-on is already at a newer one that suits it. */
-async function addonVersionFor(aws: Aws, addonName: string, kubernetesVersion: string, installed: string | undefined) {
-  const offers = await addonOffers(aws, addonName, kubernetesVersion);
-  const usual = offers.find(({ compatibilities = [] }) =>
-    compatibilities.some(
-      ({ clusterVersion, defaultVersion }) => defaultVersion && clusterVersion === kubernetesVersion,
-    ),
+export const defaultAmong = (offers: AddonVersionInfo[], kubernetes: string): string | undefined =>
+  offers.find(({ compatibilities = [] }) =>
+    compatibilities.some(({ clusterVersion, defaultVersion }) => defaultVersion && clusterVersion === kubernetes),
   )?.addonVersion;
-  if (!usual) {
-    const message = `EKS has no ${addonName} add-on for ${kubernetesVersion} in ${aws.region}`;
-    throw problem("addon-not-offered", "version", message, "stay at an earlier version until it has");
-  }
+
+/** EKS's default for that Kubernetes version, unless the add-on is already at a newer one that suits it. */
+export function versionAmong(offers: AddonVersionInfo[], kubernetes: string, installed: string | undefined) {
+  const usual = defaultAmong(offers, kubernetes);
   const suits = offers.some(({ addonVersion }) => addonVersion === installed);
-  return installed && suits && gt(installed, usual) ? installed : usual;
+  // A marketplace's versions need not be semantic ones, and then nothing says which is the newer.
+  return installed && suits && !(usual && valid(usual) && valid(installed) && gt(usual, installed)) ? installed : usual;
 }
 
-/** The graph, with each installed add-on at the version for this Kubernetes. */
+async function addonVersionFor(aws: Aws, name: string, kubernetes: string, installed: string | undefined) {
+  const version = versionAmong(await addonOffers(aws, name, kubernetes), kubernetes, installed);
+  if (version) return version;
+  const message = `EKS has no ${name} add-on for ${kubernetes} in ${aws.region}`;
+  throw problem("addon-not-offered", "version", message, "stay at an earlier version until it has");
+}
+
+/** The graph, with each installed add-on that the file does not pin at the version for this Kubernetes. */
 export function withAddonsFor(
   aws: Aws,
   kubernetes: string,
@@ -46,7 +51,7 @@ export function withAddonsFor(
 ): Promise<Resource[]> {
   return gather(graph, async (resource) => {
     const live = resource.kind === addon.name && liveOf(observed, addon).find(({ name }) => name === resource.name);
-    if (!live) return resource;
+    if (!live || resource.props.version) return resource;
     const version = await addonVersionFor(aws, resource.name, kubernetes, live.props.version);
     return { ...resource, props: { ...resource.props, version } };
   });

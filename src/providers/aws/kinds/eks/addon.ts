@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   type Addon,
   CreateAddonCommand,
@@ -9,8 +10,10 @@ import {
 } from "@aws-sdk/client-eks";
 import minor from "semver/functions/minor.js";
 import rsort from "semver/functions/rsort.js";
-import { risksWhere } from "../../../../core/engine/kind.ts";
+import { IN_THE_NAME, risksWhere } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
+import { gather } from "../../../../core/util/concurrency.ts";
+import { CORE_ADDONS, KNOWN_EKS_ADDONS, knownAddon, NODE_ADDONS } from "../../catalog/eks-addons.ts";
 import type { Aws } from "../../client/aws.ts";
 import { gaveUp, unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
@@ -33,18 +36,29 @@ import {
 } from "./common.ts";
 import { describeAssociation, releaseAccount } from "./pod-identity.ts";
 
-export async function addonOffers({ eks }: Aws, addonName: string, kubernetesVersion: string | undefined) {
-  const pages = paginateDescribeAddonVersions({ client: eks }, { addonName, kubernetesVersion });
-  return (await allPages(pages, (page) => page.addons)).flatMap(({ addonVersions = [] }) => addonVersions);
+/** Without a name, all that EKS offers. */
+export function offeredAddons({ eks }: Aws, addonName: string | undefined, kubernetesVersion: string | undefined) {
+  return allPages(
+    paginateDescribeAddonVersions({ client: eks }, { addonName, kubernetesVersion }),
+    (page) => page.addons,
+  );
 }
 
-/** The newest offer of each minor version between these two, oldest first. */
+export const addonOffers = async (aws: Aws, addonName: string, kubernetesVersion: string | undefined) =>
+  (await offeredAddons(aws, addonName, kubernetesVersion)).flatMap(({ addonVersions = [] }) => addonVersions);
+
+/** The newest offer of each minor version between these two, in the order that leads from the one to the other. */
 async function versionsBetween(aws: Aws, addonName: string, from: string, to: string): Promise<string[]> {
   const offers = await addonOffers(aws, addonName, (await describeCluster(aws))?.version);
-  return rsort(offers.flatMap(({ addonVersion }) => addonVersion ?? []))
-    .filter((version) => minor(version) > minor(from) && minor(version) < minor(to))
-    .filter((version, _, newestFirst) => version === newestFirst.find((each) => minor(each) === minor(version)))
-    .reverse();
+  const between = rsort(offers.flatMap(({ addonVersion }) => addonVersion ?? []))
+    .filter((version) => (minor(version) - minor(from)) * (minor(version) - minor(to)) < 0)
+    .filter((version, _, newestFirst) => version === newestFirst.find((each) => minor(each) === minor(version)));
+  return minor(from) < minor(to) ? between.reverse() : between;
+}
+
+export interface AddonIdentity {
+  serviceAccount: string;
+  roleArn: string;
 }
 
 interface Props {
@@ -52,24 +66,36 @@ interface Props {
   /** Absent: EKS's default for a new one, and whatever one that exists has. */
   version?: string;
   configuration: Configuration;
-  identity?: { serviceAccount: string; roleArn: string };
+  identities?: AddonIdentity[];
+  /** Where EKS puts its service accounts. Default: kube-system. */
+  namespace?: string;
   /** Only read. EKS may report the settings of an update that failed. */
   updateFailed?: boolean;
   tags: Tags;
 }
 
-type Item = Addon & Pick<Props, "identity">;
+type Item = Addon & Pick<Props, "identities">;
 
-/** These cannot be healthy before there are nodes, so nothing waits for them, and they stop before the nodes do. */
-export const DEPLOYMENTS = ["coredns", "aws-ebs-csi-driver", "metrics-server", "external-dns"];
+/** It cannot be healthy before there are nodes, so nothing waits for it, and it stops before the nodes do. */
+export const needsNodes = (name = ""): boolean => !NODE_ADDONS.includes(name);
+
+/** These have no CRDs, whose objects would go with them. */
+const HOLD_NO_DATA = [...CORE_ADDONS, "aws-ebs-csi-driver", "metrics-server", "external-dns"];
+
+const isNeededByOthers = (name = "") => KNOWN_EKS_ADDONS.some((other) => knownAddon(other).needs === name);
+
+const byAccount = (identities: AddonIdentity[] = []) =>
+  Object.fromEntries(identities.map(({ serviceAccount, roleArn }) => [serviceAccount, roleArn]));
 
 export const describeAddon = async ({ eks, cluster: clusterName }: Aws, addonName: string) =>
   (await eks.send(new DescribeAddonCommand({ clusterName, addonName })).catch(unlessAbsent))?.addon;
 
 async function withIdentity(aws: Aws, addon: Addon): Promise<Item> {
-  const id = addon.podIdentityAssociations?.[0]?.split("/").at(-1);
-  const { serviceAccount, roleArn } = (id && (await describeAssociation(aws, id))) || {};
-  return { ...addon, identity: serviceAccount && roleArn ? { serviceAccount, roleArn } : undefined };
+  const identities = await gather(addon.podIdentityAssociations ?? [], async (arn) => {
+    const { serviceAccount, roleArn } = (await describeAssociation(aws, arn.replace(/.*\//, ""))) ?? {};
+    return serviceAccount && roleArn ? { serviceAccount, roleArn } : undefined;
+  });
+  return { ...addon, identities };
 }
 
 const isBusy = ({ status }: Addon) => status === "CREATING" || status === "UPDATING";
@@ -100,7 +126,7 @@ async function stopsBefore(aws: Aws, name: string, wanted: string | undefined): 
   return versionsBetween(aws, name, (await describeAddon(aws, name))?.addonVersion ?? wanted, wanted);
 }
 
-/** Named as EKS names it. It starts at EKS's default version for the cluster, and moves only in an upgrade. */
+/** Named as EKS names it. Unless the file pins it, it starts at EKS's default version, and moves only in an upgrade. */
 export const addon = taggedKind<Item, Props, { arn: string }>({
   name: "aws.eks-addon",
   seconds: 30,
@@ -109,7 +135,8 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
   fields: {
     cluster: "replace",
     configuration: "update",
-    identity: "update",
+    identities: { effect: "update", same: (wanted, live) => isDeepStrictEqual(byAccount(wanted), byAccount(live)) },
+    namespace: IN_THE_NAME,
     updateFailed: "update",
     version: { effect: "update", same: (wanted, live) => !wanted || wanted === live },
   },
@@ -125,8 +152,9 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
     risksWhere({
       disruption:
         action === "update"
-          ? DEPLOYMENTS.includes(name) && changed.some((field) => field !== "tags")
+          ? !knownAddon(name).isDaemon && changed.some((field) => field !== "tags")
           : action !== "create",
+      deletion: action === "delete" && !HOLD_NO_DATA.includes(name) && !knownAddon(name).isDaemon,
     }),
   // A deleted association can linger.
   tolerates: [[/association.* already exists/i, 120], ...EKS_LAG],
@@ -144,27 +172,37 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
       clusterName: cluster,
       addonVersion: version,
       configurationValues,
-      identity,
+      identities,
       tags,
     } = item;
     const updateFailed = item.status === "UPDATE_FAILED" || undefined;
     return {
       id: arn,
-      props: { cluster, version, configuration: parseConfiguration(configurationValues), identity, updateFailed, tags },
+      props: {
+        cluster,
+        version,
+        configuration: parseConfiguration(configurationValues),
+        identities,
+        updateFailed,
+        tags,
+      },
       outputs: { arn },
       // EKS drains a group that it deletes, and the last nodes could never satisfy these add-ons' disruption budgets.
-      uses: [THE_CLUSTER, ...(DEPLOYMENTS.includes(item.addonName ?? "") ? [THE_NODES] : [])],
+      uses: [THE_CLUSTER, ...(needsNodes(item.addonName) ? [THE_NODES] : [])],
       // A new one is there long before the first node has booted, and a node stays NotReady until it is.
-      pending: item.status === "UPDATING" && !DEPLOYMENTS.includes(item.addonName ?? ""),
+      pending: isNeededByOthers(item.addonName)
+        ? isBusy(item)
+        : item.status === "UPDATING" && !needsNodes(item.addonName),
       broken: whyBroken(item),
     };
   },
   async create(aws, props, { name, tags }) {
     // An add-on deleted with `preserve` leaves its association, and a new one cannot take that over.
-    if (props.identity && !(await describeAddon(aws, name))) {
-      await releaseAccount(aws, { namespace: name === "external-dns" ? name : "kube-system", ...props.identity });
+    const { identities = [], namespace = "kube-system" } = props;
+    if (identities.length > 0 && !(await describeAddon(aws, name))) {
+      await gather(identities, (identity) => releaseAccount(aws, { namespace, ...identity }));
     }
-    const podIdentityAssociations = props.identity && [props.identity];
+    const podIdentityAssociations = identities.length > 0 ? identities : undefined;
     return (
       (await aws.eks.send(new CreateAddonCommand({ ...settingsOf(name, props), podIdentityAssociations, tags })))
         .addon ?? {}
@@ -179,7 +217,7 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
     }),
   async update(aws, { name, props: planned }, props, work) {
     if (work.changed.every((field) => field === "tags")) return;
-    const podIdentityAssociations = work.changed.includes("identity") ? [props.identity ?? []].flat() : undefined;
+    const podIdentityAssociations = work.changed.includes("identities") ? (props.identities ?? []) : undefined;
     for (const version of [...(await stopsBefore(aws, name, props.version)), props.version]) {
       // Read again: someone may have set a key since the plan.
       const { configurationValues, serviceAccountRoleArn } = (await describeAddon(aws, name)) ?? {};
@@ -201,7 +239,7 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
   },
   async delete(aws, { name }, work) {
     // Nodes need their DaemonSets to the last, so EKS only lets go of those.
-    const request = { clusterName: aws.cluster, addonName: name, preserve: !DEPLOYMENTS.includes(name) };
+    const request = { clusterName: aws.cluster, addonName: name, preserve: !needsNodes(name) };
     await deleteOnce(
       work,
       20,

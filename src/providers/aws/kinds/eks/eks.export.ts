@@ -3,6 +3,7 @@ import { AUTOSCALED, keepReason, type TerraformPart } from "../../../../core/exp
 import { block, call, fromApi, raw } from "../../../../core/export/terraform/hcl.ts";
 import { isMap, mapValues, unlessEmpty } from "../../../../core/export/words.ts";
 import { fit } from "../../../../core/util/names.ts";
+import { knownAddon } from "../../catalog/eks-addons.ts";
 import { type Tags, toList, withRecord } from "../../client/tags.ts";
 import { retention } from "../../export/cloudformation/guard.ts";
 import { heldVersion, keptSize } from "../../export/cloudformation/update.ts";
@@ -12,7 +13,7 @@ import { CHOICE_TAG } from "../../graph/facts.ts";
 import { isGroup } from "../../groups.ts";
 import { ROLE_TAG } from "./access-entry.ts";
 import { scopeOf } from "./access-policy.ts";
-import { DEPLOYMENTS } from "./addon.ts";
+import { needsNodes } from "./addon.ts";
 import { clusterRequest } from "./cluster.ts";
 import { addonVersion, NODE_GROUP, sizeAtCreation, tagNodeGroup, versionOf } from "./later-deployments.export.ts";
 import { nodeGroupRequest } from "./node-group.ts";
@@ -141,21 +142,21 @@ export const eksExporters = {
       clusterName: props.cluster,
       addonName: it.name,
       addonVersion: props.version,
-      podIdentityAssociations: props.identity && [props.identity],
+      podIdentityAssociations: props.identities?.length ? props.identities : undefined,
       tags: it.stamp(props.tags),
     };
     const configuration = unlessEmpty(props.configuration);
-    const needsNodes = DEPLOYMENTS.includes(it.name);
-    const preserve = !needsNodes || undefined;
+    const preserve = !needsNodes(it.name) || undefined;
     // An update keeps what was edited in the cluster, such as a Corefile.
     const own = { resolveConflictsOnCreate: "OVERWRITE", resolveConflictsOnUpdate: "PRESERVE", preserve };
     const isLeftAlone = configuration && (it.live !== undefined || holdsOnlyTags(configuration));
     const moves = !props.version && terraformMoves(it.name, it.running.size > 0);
     const whole = `The export sets the whole configuration of the add-on ${it.name}, so put any other setting of it there too, or a deployment may take it off.`;
+    const noRole = `Only EKS knows which role it recommends for the add-on ${it.name}, so the export has none. If it needs one, list its service account in \`identities\`.`;
     const leftAlone = `The configuration of the add-on ${it.name} is set only at creation, so that other people's settings stay. To change it, as after an edit of \`tags\`, take it out of the \`ignore_changes\` of aws_eks_addon.${it.label}.`;
     return {
       topic: "cluster",
-      leftOut: { updateFailed: "It is only read." },
+      leftOut: { updateFailed: "It is only read.", namespace: "It is the one that EKS chooses." },
       terraform: [
         {
           type: "aws_eks_addon",
@@ -187,11 +188,16 @@ export const eksExporters = {
           preserveOnDelete: preserve,
         }),
       },
-      manualSteps: configuration && [
-        { when: "change", text: isLeftAlone && it.format === "terraform" ? leftAlone : whole },
+      manualSteps: [
+        ...(configuration
+          ? [{ when: "change" as const, text: isLeftAlone && it.format === "terraform" ? leftAlone : whole }]
+          : []),
+        ...(it.running.size === 0 && knownAddon(it.name).roles === "unknown"
+          ? [{ when: "after" as const, text: noRole }]
+          : []),
       ],
       // Both engines wait until it is healthy.
-      after: needsNodes ? it.graph.filter(isGroup).map(keyOf) : [],
+      after: needsNodes(it.name) ? it.graph.filter(isGroup).map(keyOf) : [],
     };
   },
 

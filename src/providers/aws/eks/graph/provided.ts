@@ -1,0 +1,68 @@
+import { overlaid, type Values } from "../../../../core/addons/values.ts";
+import type { Ref, Resource } from "../../../../core/engine/resource.ts";
+import { CORE_ADDONS, knownAddon } from "../../catalog/eks-addons.ts";
+import { globalArn } from "../../client/partition.ts";
+import { addonRolePart } from "../../graph/addon-settings.ts";
+import type { Builder } from "../../graph/builder.ts";
+import { addRole } from "../../graph/security.ts";
+import { addon } from "../../kinds/eks/addon.ts";
+import { eksEntries, eksEntry, identityFor } from "../addon-entries.ts";
+import type { EksSpec } from "../fields.ts";
+import { usesIrsa } from "../service-accounts.ts";
+import type { AddonAccounts, Facts } from "./facts.ts";
+import { type IdentityRole, POD_TRUST } from "./identities.ts";
+
+/** An add-on's version and configuration: the file's values over those that Slipway sets. */
+export function addonSettings(spec: EksSpec, facts: Pick<Facts, "laterVersions">, name: string, ours: Values = {}) {
+  const { values, version } = eksEntry(spec, name) ?? {};
+  const isDue = version && !facts.laterVersions?.includes(name);
+  return { configuration: overlaid(ours, values), ...(isDue && { version }) };
+}
+
+/** The names of the add-ons that a cluster has only because the file lists them by EKS's name. */
+export const providedIn = (spec: EksSpec): string[] =>
+  eksEntries(spec).flatMap(({ name, isBuiltIn }) => (isBuiltIn || CORE_ADDONS.includes(name) ? [] : name));
+
+/** As EKS told them, or else as the catalogue has them. */
+export function accountsOf({ region }: EksSpec, facts: Pick<Facts, "addonAccounts">, name: string): AddonAccounts {
+  const { namespace = "kube-system", roles = {} } = knownAddon(name);
+  const arnOf = (policy: string) => globalArn(region, "iam", "aws", `policy/${policy}`);
+  const policies = Object.entries(roles === "unknown" ? {} : roles).map(([account, names]) => [
+    account,
+    names.map(arnOf),
+  ]);
+  return facts.addonAccounts?.[name] ?? { namespace, policies: Object.fromEntries(policies) };
+}
+
+/** The identities whose association is an add-on's, so that its pods have their role from their first start. */
+export const identitiesOfAddons = (spec: EksSpec, facts: Facts) =>
+  providedIn(spec).flatMap((name) => {
+    const { namespace, policies } = accountsOf(spec, facts, name);
+    return Object.keys(policies).flatMap((account) => identityFor(spec, namespace, account) ?? []);
+  });
+
+interface Setting {
+  cluster: Ref<string>;
+  /** What has to be there before an add-on's pods can run. */
+  nodes: Resource[];
+  roles: Map<EksSpec["identities"][number], IdentityRole>;
+}
+
+/** EKS's add-ons that the file lists by name, with a role for each of their service accounts that needs one. */
+export function addProvided(graph: Builder, spec: EksSpec, facts: Facts, { cluster, nodes, roles }: Setting): void {
+  const added = new Map<string | undefined, Resource>();
+  const needsAnother = (name: string) => Number(knownAddon(name).needs !== undefined);
+  for (const name of providedIn(spec).sort((a, b) => needsAnother(a) - needsAnother(b))) {
+    const { namespace, policies } = accountsOf(spec, facts, name);
+    const rights = Object.entries(policies).flatMap(([serviceAccount, arns]) => {
+      const own = identityFor(spec, namespace, serviceAccount);
+      if (own ? usesIrsa(own) : arns.length === 0) return [];
+      const part = `${addonRolePart(name)}.${serviceAccount}`;
+      return { serviceAccount, ...((own && roles.get(own)) ?? addRole(graph, part, POD_TRUST, arns)) };
+    });
+    const identities = rights.map(({ serviceAccount, arn }) => ({ serviceAccount, roleArn: arn }));
+    const props = { cluster, ...addonSettings(spec, facts, name), identities, namespace, tags: graph.tags };
+    const after = [...nodes, ...rights.flatMap(({ ready }) => ready), added.get(knownAddon(name).needs) ?? []].flat();
+    added.set(name, graph.add(addon, name, props, { after }));
+  }
+}
