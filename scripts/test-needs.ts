@@ -44,7 +44,7 @@ export const NEEDS: Need[] = [
   program("podman", CLUSTERS),
   program("mmdebstrap", CLUSTERS),
   program("ip", CLUSTERS, "iproute2"),
-  program("dockerd", /\/open-network\.test/, "Docker"),
+  program("dockerd", /\/(open-network|every-day)\.test/, "Docker"),
   program("openssl", /^test\/(aws\/|azure\/|export\/(aks|emulator-doctor)|cluster\/.*-endpoint)/),
   program("zsh", /\/completion\.test/),
   program("fish", /\/completion\.test/),

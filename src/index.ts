@@ -1,6 +1,6 @@
 export type { Check } from "./core/doctor/chain.ts";
 export { LINKS } from "./core/doctor/diagnosis.ts";
-export type { LoadResult } from "./core/driver.ts";
+export type { LoadResult, ShellOptions } from "./core/driver.ts";
 export type { Change, Edit } from "./core/engine/changes.ts";
 export { RISKS, type Risk } from "./core/engine/kind.ts";
 export { EXPORT_FORMATS, type ManualStep as Chore } from "./core/export/exporter.ts";
@@ -9,14 +9,16 @@ export { type ApplyOptions, type ApplyResult, apply } from "./core/lifecycle/app
 export { backup } from "./core/lifecycle/backup.ts";
 export { check } from "./core/lifecycle/check.ts";
 export { type ChangeOptions, isEmpty, type Plan, risksOf, subjectOf, withoutCaller } from "./core/lifecycle/consent.ts";
+export { loadImage, shell, start, stop } from "./core/lifecycle/containers.ts";
 export { type DestroyOptions, type DestroyResult, destroy } from "./core/lifecycle/destroy.ts";
 export { type DoctorOptions, type DoctorReport, doctor } from "./core/lifecycle/doctor.ts";
 export { type Export, type ExportOptions, exportCluster } from "./core/lifecycle/export.ts";
 export { type Answers, defaultName, init, shellRegion, starterFile, TARGET_TITLES } from "./core/lifecycle/init.ts";
 export { installAddons } from "./core/lifecycle/install-addons.ts";
 export { execCredential, kubeconfig, writeKubeconfig } from "./core/lifecycle/kubeconfig.ts";
-export { loadImage } from "./core/lifecycle/load-image.ts";
+export { type ClusterList, list } from "./core/lifecycle/list.ts";
 export { type MirrorOptions, mirror } from "./core/lifecycle/mirror.ts";
+export type { NamedCluster, Place } from "./core/lifecycle/named.ts";
 export type { CheckOptions, Options } from "./core/lifecycle/operation.ts";
 export { type PlanOptions, plan } from "./core/lifecycle/plan.ts";
 export { policy } from "./core/lifecycle/policy.ts";

@@ -9,7 +9,7 @@ export const DEFAULT_FILE = "cluster.yaml";
 const forShell = (word: string) => (/^[\w./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** Taken at its word, advice such as `slipway destroy` would reach the cluster of the default file instead. */
-export function namingFile(text: string, { file, local }: { file: string; local?: boolean }): string {
+export function namingFile(text: string, { file = DEFAULT_FILE, local }: { file?: string; local?: boolean }): string {
   const flags = [...(local ? [" --local"] : []), ...(file === DEFAULT_FILE ? [] : [` -f ${forShell(file)}`])];
   return text.replace(
     /`slipway [^`]+(?=`)/g,
@@ -42,16 +42,21 @@ export interface Invocation<Flags> {
 /** A command's result, in both forms. */
 interface Outcome {
   json: object;
-  text: string;
+  /** Absent: another program has had the terminal. */
+  text?: string;
   exitCode?: number;
 }
 
-export function command(name: string, summary: string, examples: string[]): Command {
+export const command = (name: string, summary: string, examples: string[]): Command =>
+  bareCommand(name, summary, examples)
+    .option("-f, --file <file>", "the cluster file", DEFAULT_FILE)
+    .option("--local", "mean the file's rehearsal in containers on this machine");
+
+/** One that reads no cluster file. */
+export function bareCommand(name: string, summary: string, examples: string[]): Command {
   return new Command(name)
     .description(summary)
-    .option("-f, --file <file>", "the cluster file", DEFAULT_FILE)
     .option("--json", "print one JSON document")
-    .option("--local", "mean the file's rehearsal in containers on this machine")
     .option("-v, --verbose", "log each call to a cloud, Kubernetes or a program")
     .addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
 }
@@ -88,7 +93,7 @@ export function action<Flags = object>(body: (invocation: Invocation<Flags>) => 
         misuse: (message) => this.error(`error: ${message}`),
       }).finally(view.stop);
       if (flags.json) printJson(json);
-      else process.stdout.write(text.replace(/\n?$/, "\n"));
+      else if (text !== undefined) process.stdout.write(text.replace(/\n?$/, "\n"));
       process.exitCode = exitCode;
     } catch (thrown) {
       if (thrown instanceof CommanderError) throw thrown;

@@ -5,11 +5,13 @@ import { applyCommand } from "./commands/apply.ts";
 import { backupCommand, restoreCommand } from "./commands/backup.ts";
 import { checkCommand } from "./commands/check.ts";
 import { completeCommand, completionCommand } from "./commands/completion.ts";
+import { shellCommand, startCommand, stopCommand } from "./commands/containers.ts";
 import { destroyCommand } from "./commands/destroy.ts";
 import { doctorCommand } from "./commands/doctor.ts";
 import { exportCommand } from "./commands/export.ts";
 import { initCommand } from "./commands/init.ts";
 import { kubeconfigCommand } from "./commands/kubeconfig.ts";
+import { listCommand } from "./commands/list.ts";
 import { loadCommand } from "./commands/load.ts";
 import { mirrorCommand } from "./commands/mirror.ts";
 import { planCommand } from "./commands/plan.ts";
@@ -27,6 +29,7 @@ const COMMANDS = [
   applyCommand,
   rollCommand,
   statusCommand,
+  listCommand,
   doctorCommand,
   kubeconfigCommand,
   userDataCommand,
@@ -34,6 +37,9 @@ const COMMANDS = [
   exportCommand,
   addonsCommand,
   loadCommand,
+  stopCommand,
+  startCommand,
+  shellCommand,
   mirrorCommand,
   backupCommand,
   restoreCommand,

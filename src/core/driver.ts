@@ -122,12 +122,33 @@ export interface LoadResult {
   nodes: string[];
 }
 
+export interface ShellOptions {
+  /** Default: a shell. */
+  command?: string[];
+  /** Whether this process's input and output are a terminal. */
+  tty?: boolean;
+}
+
+/** What can be done to a cluster whose machines are containers on this one. */
+export interface Containers {
+  /** Puts an image on every node, with no registry. */
+  load(observed: readonly Live[], image: string, work: Work): Promise<LoadResult>;
+  /** Returns the names of those that were running. */
+  stop(observed: readonly Live[], run: Run): Promise<string[]>;
+  /** Returns the resources as they now are. */
+  start(observed: readonly Live[], run: Run): Promise<Live[]>;
+  /** Returns the exit status. */
+  shell(observed: readonly Live[], node: string, options: ShellOptions, run: Run): Promise<number>;
+}
+
 /** Joins a target to its cloud, for one cluster. The commands know no more of either than this. */
 export interface Driver<S extends Spec = Spec> {
   /** Where changes will land, in words. */
   place: string;
   /** The id of the file that it was opened for. */
   id?: string;
+  /** It was opened for a name, and no file. */
+  takesAnyId?: boolean;
   /** The name of the kubeconfig entry. */
   context: string;
   cloud: Cloud;
@@ -164,15 +185,19 @@ export interface Driver<S extends Spec = Spec> {
   /** Kinds of which the cluster makes its own. No graph has them, and they go with it. */
   leftovers?(): Promise<Kind[]>;
   /** `id` is the cluster's, or the file's if the cluster has gone. */
-  volumes?(observed: readonly Live[], fate: "keep" | "delete", id?: string): Promise<Volumes | undefined>;
+  volumes?(
+    observed: readonly Live[],
+    fate: "keep" | "delete",
+    id?: string,
+    takesAnyId?: boolean,
+  ): Promise<Volumes | undefined>;
   /** Those of its resources that `destroy` lets go of instead of deleting, each under the name that the cloud shows. */
   keeps?(observed: readonly Live[]): Promise<{ live: Live; name: string }[]>;
   /** Fails with the reason if the API cannot be reached. */
   access(observed: readonly Live[]): Promise<Access>;
   /** Returns once every node is Ready and DNS answers. `onAccess` is called as soon as the API does. */
   awaitCluster(built: readonly Live[], run: Run, onAccess: (access: Access) => Promise<void>): Promise<Access>;
-  /** Puts an image on every node, where that needs no registry. */
-  loadImage?(observed: readonly Live[], image: string, work: Work): Promise<LoadResult>;
+  containers?(): Promise<Containers>;
   /** What gives running nodes the images of add-ons, where they cannot pull them. */
   imageSteps?(spec: S, built: readonly Live[]): Step[];
   /** What waits for the provider's own add-ons to be healthy. */

@@ -28,6 +28,8 @@ export interface TargetDefinition<S extends Spec = Spec> {
   tunedByProvider?: readonly BuiltInAddon[];
   /** Objects that other fields of the file need inside the cluster. They run no pods. */
   impliedAddons?(spec: S): Addon[];
+  /** The spec with each path among the target's own fields made absolute. */
+  withPaths?(spec: S, absolute: (path: string) => string): S;
   /** Whether, without a mirror, nodes get no image but Kubernetes' own. */
   reachesNoRegistry?(spec: S): boolean;
   starter: Starter;
@@ -37,7 +39,7 @@ export interface TargetDefinition<S extends Spec = Spec> {
     /** Of all the file's nodes, as images and download sites name them. */
     architectures(spec: S): string[];
     /** What the platform runs beside Kubernetes' own. */
-    images(version: string): Promise<string[]>;
+    images(version: string, spec: S): Promise<string[]>;
   };
   exports?: {
     formats: Format[];
@@ -103,6 +105,25 @@ export interface Implementation<S extends Spec = Spec> {
   /** The locator has the fields that the target declares for finding a cluster. */
   open(locator: Locator, run: Run): Promise<Driver<S>>;
   offline: OfflineDriver<S>;
+  list(where: Sought, run: Run): Promise<Listed[]>;
+  /** The fields that a file would need, beside the name, to locate this cluster. */
+  whereIs?(cluster: Sought & { name: string }, run: Run): Promise<object>;
+}
+
+/** Where to look for clusters without a file. */
+export interface Sought {
+  /** Default: on AWS that of the user's settings, and on Azure all. */
+  region?: string;
+  resourceGroup?: string;
+}
+
+/** One of Slipway's clusters. */
+export interface Listed extends Sought {
+  name: string;
+  /** In a cloud it is the provider's view, and Kubernetes is not asked. `incomplete`: it has no control plane. */
+  state: "ready" | "degraded" | "unreachable" | "stopped" | "changing" | "incomplete";
+  version?: string;
+  place: string;
 }
 
 export const CLOUD_STARTER_LINES = `# version: "${DEFAULT_VERSION}"

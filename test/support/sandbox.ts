@@ -41,16 +41,26 @@ export async function dockerIn(namespace) {
   const folder = mkdtempSync(join(tmpdir(), "slipway-docker-"));
   const env = { DOCKER_HOST: `unix://${folder}/socket` };
   const places = ["--data-root", `${folder}/data`, "--exec-root", `${folder}/run`, "--pidfile", `${folder}/pid`];
-  const daemon = namespace.start(["dockerd", "--host", env.DOCKER_HOST, "--dns", OUTSIDE, ...places], {
-    reject: false,
-    forceKillAfterDelay: 60_000,
-  });
-  await vi.waitFor(() => execa("docker", ["version"], { env }), { timeout: 60_000, interval: 300 });
-  return {
-    env,
-    async stop() {
+  async function start() {
+    const daemon = namespace.start(["dockerd", "--host", env.DOCKER_HOST, "--dns", OUTSIDE, ...places], {
+      reject: false,
+      forceKillAfterDelay: 60_000,
+    });
+    await vi.waitFor(() => execa("docker", ["version"], { env }), { timeout: 60_000, interval: 300 });
+    return async () => {
       daemon.kill();
       await daemon;
+    };
+  }
+  let end = await start();
+  return {
+    env,
+    async restart() {
+      await end();
+      end = await start();
+    },
+    async stop() {
+      await end();
       rmSync(folder, { recursive: true, force: true });
     },
   };

@@ -1,22 +1,32 @@
 import { destroy, isEmpty } from "../../index.ts";
 import { askAbout } from "../ask.ts";
 import { action, command } from "../command.ts";
+import { byName, clusterOf, inPlace, type NameFlags } from "../named.ts";
 import { plural } from "../style.ts";
 
-const NEXT_FOR_CLAIMS =
-  "The next cluster of this name takes the claims up, and `slipway destroy --delete-volumes` deletes them.";
+const nextForClaims = (name?: string) =>
+  `The next cluster of this name takes the claims up, and \`slipway destroy --delete-volumes${name ? ` --name ${name}` : ""}\` deletes them.`;
 
-export const destroyCommand = command("destroy", "remove the cluster and its kubeconfig entry", [
-  "slipway destroy",
-  "slipway destroy --yes -f shop.yaml",
-])
+export const destroyCommand = inPlace(
+  byName(
+    command("destroy", "remove the cluster and its kubeconfig entry", [
+      "slipway destroy",
+      "slipway destroy --yes -f shop.yaml",
+      "slipway destroy --name shop --target eks --region eu-central-1",
+    ]),
+  ),
+)
   .option("-y, --yes", "do not ask")
   .option("--delete-volumes", "also delete the volumes with users' data, which otherwise stay")
   .action(
-    action<{ yes?: boolean; deleteVolumes?: boolean }>(async (invocation) => {
-      const { options, flags, clusterFile } = invocation;
+    action<NameFlags & { yes?: boolean; deleteVolumes?: boolean }>(async (invocation) => {
+      const { options, flags } = invocation;
       const confirm = askAbout((cluster) => `Destroy ${cluster} and its data?`, invocation);
-      const result = await destroy(await clusterFile(), { ...options, confirm, deleteVolumes: flags.deleteVolumes });
+      const result = await destroy(await clusterOf(invocation), {
+        ...options,
+        confirm,
+        deleteVolumes: flags.deleteVolumes,
+      });
       const text = isEmpty(result)
         ? `There is no cluster ${result.cluster} in ${result.place}.`
         : `Cluster ${result.cluster} is gone: ${plural(result.changes.length, "resource")} deleted.`;
@@ -24,7 +34,7 @@ export const destroyCommand = command("destroy", "remove the cluster and its kub
         ? [
             `These stay${result.target === "local" ? "" : ", and go on billing,"} in ${result.kept.keptIn}:`,
             ...result.kept.all.map(({ kind, name }) => `  ${kind}  ${name}`),
-            ...(result.target === "local" ? [NEXT_FOR_CLAIMS] : []),
+            ...(result.target === "local" ? [nextForClaims(flags.name)] : []),
           ]
         : [];
       return { json: result, text: invocation.paint.wrap([text, ...kept].join("\n"), 4) };

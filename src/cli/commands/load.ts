@@ -1,15 +1,18 @@
 import { loadImage } from "../../index.ts";
 import { action, command } from "../command.ts";
+import { byName, clusterOf, type NameFlags } from "../named.ts";
 import { plural } from "../style.ts";
 
-export const loadCommand = command("load", "put an image on every node of a local cluster", [
-  "slipway load shop-api:dev",
-  "slipway load ./shop-api.tar",
-])
-  .argument("<image>", "an image of this machine's Podman or Docker, or the path of an archive")
+export const loadCommand = byName(
+  command("load", "put images on every node of a local cluster", [
+    "slipway load shop-api:dev shop-web:dev",
+    "slipway load ./shop-api.tar",
+  ]),
+)
+  .argument("<image...>", "an image of this machine's Podman or Docker, or the path of an archive")
   .action(
-    action(async ({ args: [image = ""], options, clusterFile }) => {
-      const loaded = await loadImage(await clusterFile(), image, options);
+    action<NameFlags>(async (invocation) => {
+      const loaded = await loadImage(await clusterOf(invocation), invocation.args, invocation.options);
       const latest = loaded.images.some((name) => name.endsWith(":latest"));
       const hint = latest
         ? "\nKubernetes pulls a :latest image anyway, unless the pod has imagePullPolicy: IfNotPresent."

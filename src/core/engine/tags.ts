@@ -12,7 +12,7 @@ interface Owner {
 
 export const CLUSTER_TAG = "slipway-cluster";
 export const RESOURCE_TAG = "slipway-resource";
-const TARGET_TAG = "slipway-target";
+export const TARGET_TAG = "slipway-target";
 /** The file's `id`. It travels with the file's own tags, so every resource that takes those has it. */
 export const ID_TAG = "slipway-id";
 export const MANAGED_BY_TAG = "slipway-managed-by";

@@ -1,4 +1,3 @@
-import { openDriver } from "../../providers/index.ts";
 import type { Driver, Volumes } from "../driver.ts";
 import { prune } from "../engine/converge.ts";
 import { diff } from "../engine/diff.ts";
@@ -10,8 +9,9 @@ import type { Locator } from "../spec/spec.ts";
 import { failure } from "../util/error.ts";
 import { quietly } from "../util/events.ts";
 import { type ChangeOptions, headingOf, type Plan, requireConsent } from "./consent.ts";
-import { locatorOf, locked, operate, reportFindings } from "./operation.ts";
-import { orphans, refuseIfExported, requireOwn, requireSameId, withOrigin } from "./ownership.ts";
+import { asFile, isFile, locate, type NamedCluster, openAt } from "./named.ts";
+import { locked, operate, reportFindings } from "./operation.ts";
+import { idOf, orphans, refuseIfExported, requireOwn, requireSameId, withOrigin } from "./ownership.ts";
 import { changesIn } from "./plan-of.ts";
 import { asPlanned, runSteps } from "./steps.ts";
 
@@ -37,11 +37,11 @@ function requireDestroyable(driver: Driver, { name, protect }: Locator, observed
   });
 }
 
-/** Removes the cluster and its kubeconfig entry. Of the file it needs only what locates the cluster. */
-export function destroy(file: ClusterFile, options: DestroyOptions = {}): Promise<DestroyResult> {
-  return operate(file, options, async (outer) => {
-    const locator = locatorOf(file);
-    const driver = await openDriver(locator, outer);
+/** Removes the cluster and its kubeconfig entry. Of the file it needs only what locates the cluster, and a name will do. */
+export function destroy(file: ClusterFile | NamedCluster, options: DestroyOptions = {}): Promise<DestroyResult> {
+  return operate(asFile(file), options, async (outer) => {
+    const locator = await locate(file, outer);
+    const driver = await openAt(file, locator, outer);
     return locked(driver, "destroy", outer, async (run, keepLease) => {
       const cloud = { ...driver.cloud, kinds: [...driver.cloud.kinds, ...((await driver.leftovers?.()) ?? [])] };
       let observed = await observe(cloud);
@@ -49,11 +49,16 @@ export function destroy(file: ClusterFile, options: DestroyOptions = {}): Promis
       requireDestroyable(driver, locator, observed);
       await driver.requireDeletable?.(observed);
       reportFindings(
-        await orphans(driver, file.spec ? withOrigin(file.spec, file) : locator, observed.length > 0),
+        await orphans(driver, isFile(file) && file.spec ? withOrigin(file.spec, file) : locator, observed.length > 0),
         run,
       );
       const deletesVolumes = options.deleteVolumes || "rehearsal" in locator;
-      const volumes = await driver.volumes?.(observed, deletesVolumes ? "delete" : "keep", locator.id);
+      const volumes = await driver.volumes?.(
+        observed,
+        deletesVolumes ? "delete" : "keep",
+        locator.id ?? idOf(observed),
+        driver.takesAnyId,
+      );
       const isNoVolume = ({ id }: Live) => !volumes?.resourceIds?.includes(id);
       observed = observed.filter(isNoVolume);
       const { all = [], keptIn = driver.place, before: first = [], after: last = [] } = volumes ?? {};

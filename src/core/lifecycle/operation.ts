@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { definitionOf } from "../../providers/index.ts";
 import { requireIgnorable } from "../checks/ignore.ts";
 import { checkOffline } from "../checks/index.ts";
 import type { Driver } from "../driver.ts";
@@ -88,14 +89,15 @@ export function reportFindings(findings: readonly Finding[], run: Run): void {
 
 /** The spec of a file that passes its offline checks, with the environment's say in it. */
 export function checkedSpec(file: ClusterFile, run: Run): Spec {
-  let { spec } = file;
+  let spec: Spec | undefined = file.spec;
   const source = process.env.SLIPWAY_ARTIFACTS;
   // The nodes of a managed cluster take no source, so none is wrong for them.
   const problem = source && artifactSourceProblem(source, spec && "artifacts" in spec ? spec.target : undefined);
   if (source && !problem && spec && "artifacts" in spec) spec = { ...spec, artifacts: { source } };
-  const findings = checkOffline({ ...file, spec });
+  const findings = checkOffline({ ...file, spec: spec as ClusterFile["spec"] });
   if (problem) findings.push({ ...problem, severity: "error", message: `SLIPWAY_ARTIFACTS: ${problem.message}` });
   reportFindings(findings, run);
+  spec = definitionOf(spec as Spec).withPaths?.(spec as Spec, (path) => pathIn(file, path)) ?? spec;
   return withOrigin(withAddonPaths(withKeyPath(spec as Spec, file), file), file);
 }
 

@@ -69,9 +69,13 @@ export const originOf = (spec: Spec): Origin | undefined =>
   "rehearsal" in spec ? undefined : { id: spec.id, file: spec.origin?.file };
 
 /** The error, if the cluster has an id and the file has another or none. */
-export function wrongId({ id, place }: Driver, name: string, observed: readonly Live[]): SlipwayError | undefined {
+export function wrongId(
+  { id, place, takesAnyId }: Driver,
+  name: string,
+  observed: readonly Live[],
+): SlipwayError | undefined {
   const actual = idOf(observed);
-  if (!actual || actual === id) return undefined;
+  if (!actual || actual === id || takesAnyId) return undefined;
   return failure({
     rule: "wrong-cluster",
     path: id ? "id" : "name",

@@ -28,7 +28,7 @@ export interface Service {
   /** Only nodes with one of its pods serve it. */
   isLocal: boolean;
   type: "LoadBalancer" | "NodePort";
-  /** A load balancer has been made for it. */
+  /** A load balancer has been made for it, which has the nodes as its targets. */
   hasAddress: boolean;
 }
 
@@ -93,7 +93,9 @@ async function surroundingsOf(api: KubeApi): Promise<Surroundings & { services: 
                 type: spec.type as Service["type"],
               },
               isLocal: spec.externalTrafficPolicy === "Local",
-              hasAddress: Boolean(status?.loadBalancer?.ingress?.length),
+              hasAddress:
+                Boolean(status?.loadBalancer?.ingress?.length) &&
+                !status?.conditions?.some(({ type }) => type === "slipway/ThroughClusterIP"),
             }
           : undefined,
     }),

@@ -21,7 +21,7 @@ const HOOKS = {
 };
 
 /** A layer of Debian. `minbase` is a working system; `extract` only the packages' files, with BusyBox's commands. */
-async function debianLayer(
+export async function debianLayer(
   variant: "minbase" | "extract",
   packages: string[],
   scratch: string,

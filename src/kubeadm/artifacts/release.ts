@@ -26,6 +26,8 @@ export type Release = z.infer<typeof releaseSchema>;
 export const BINARIES = ["kubeadm", "kubelet", "kubectl"] as const;
 export const COMPONENTS = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"] as const;
 export const PLAIN_DEBIAN = "docker.io/library/debian:trixie-slim";
+/** What a local cluster's registry runs. Debian 13 has the same version. */
+export const REGISTRY_IMAGE = "docker.io/library/registry:2.8.3";
 export const ARCHITECTURE: string = process.arch === "x64" ? "amd64" : process.arch;
 
 /** Debian's packages on a node. */

@@ -14,7 +14,8 @@ import { copierInto, copyImage } from "../artifacts/copier.ts";
 import { copyRelease, describeRelease, newestPatch } from "../artifacts/download.ts";
 import { PARTIAL, storeText } from "../artifacts/files.ts";
 import { originOf } from "../artifacts/origin.ts";
-import { layout, storeRelease, TOP_FOLDERS } from "../artifacts/release.ts";
+import { obtainRegistryImage } from "../artifacts/registry-image.ts";
+import { layout, REGISTRY_IMAGE, storeRelease, TOP_FOLDERS } from "../artifacts/release.ts";
 import { exactVersionOf, obtainRelease, pinnedIn, requireTools } from "../artifacts/source.ts";
 import { collectAddons, copyExtraImage, extraImagesOf } from "./addons.ts";
 
@@ -51,7 +52,10 @@ export async function collect(
   for (const finding of [...addons.warnings, ...findings]) run.emit({ type: "warning", finding });
 
   const architectures = target.architectures(spec);
-  const platform = await target.images(version);
+  const platform = await target.images(version, spec);
+  if (source === "packages" && platform.includes(REGISTRY_IMAGE)) {
+    await step("build the registry's image", (work) => inTurn("cache", work, () => obtainRegistryImage(source, work)));
+  }
   await step(`collect Kubernetes ${version} and the images`, (work) => {
     const copier = copierInto(output, work);
     return copier.all([

@@ -5,6 +5,7 @@ import { API_PORT } from "../../core/kube/nodes.ts";
 import { apiAddress } from "./graph/addresses.ts";
 import { apiProxy } from "./kinds/api-proxy.ts";
 import { gatewayOf } from "./kinds/network.ts";
+import { port } from "./kinds/port.ts";
 import { isUp, recordedFacts, runningControlPlanes } from "./observed.ts";
 import type { Runtime } from "./runtime/runtime.ts";
 
@@ -22,7 +23,9 @@ export async function localAccess(runtime: Runtime, observed: readonly Live[]): 
       certificateAuthority: clusters[0].cluster["certificate-authority-data"],
       user: users[0].user,
     };
-    if (facts.loopbackPort) return { ...credentials, server: `https://127.0.0.1:${facts.loopbackPort}` };
+    const fixed = liveOf(observed, port).find((live) => isUp(live) && live.props.target === apiAddress(facts.subnet));
+    const onLoopback = fixed?.props.hostPort ?? facts.loopbackPort;
+    if (onLoopback) return { ...credentials, server: `https://127.0.0.1:${onLoopback}` };
     return {
       ...credentials,
       server: `https://${apiAddress(facts.subnet)}:${API_PORT}`,

@@ -74,10 +74,11 @@ export async function localVolumes(
   observed: readonly Live[],
   fate: "keep" | "delete",
   id: string | undefined,
+  takesAnyId = false,
 ): Promise<Volumes> {
   const { claims, record, owner } = await findClaims(runtime);
   const isInUse = observed.some((live) => live.id === claims?.id);
-  const refusals = isInUse ? [] : foreignClaims(runtime, owner, id);
+  const refusals = isInUse || takesAnyId ? [] : foreignClaims(runtime, owner, id);
   if (fate === "delete" && refusals.length > 0) throw new SlipwayError(refusals);
 
   const recordName = resourceName(runtime.cluster, "claims-owner");

@@ -10,6 +10,7 @@ import type { LocalSpec } from "./fields.ts";
 import type { LocalFacts } from "./graph/facts.ts";
 import { protectionName } from "./graph/index.ts";
 import { LOCAL_KINDS } from "./kinds/index.ts";
+import { network } from "./kinds/network.ts";
 import { node } from "./kinds/node.ts";
 import { volume } from "./kinds/volume.ts";
 import { localKubeadm } from "./kubeadm.ts";
@@ -18,6 +19,7 @@ import { resolveLocal } from "./resolve/index.ts";
 import { offlineLocal } from "./resolve/offline.ts";
 import { localVersions } from "./resolve/versions.ts";
 import { localRollable } from "./rolls.ts";
+import { refuseGuests } from "./runtime/guests.ts";
 import { findRuntime, leasesOf } from "./runtime/runtime.ts";
 
 async function openLocal({ name }: { name: string }): Promise<Driver<LocalSpec>> {
@@ -34,7 +36,10 @@ async function openLocal({ name }: { name: string }): Promise<Driver<LocalSpec>>
     kubeadm: localKubeadm(runtime),
     isProtected: (observed) => liveOf(observed, volume).some((live) => live.name === protectionName(name)),
     clustersWithId: async (id) => (await clustersWithId(runtime, id)).map((name) => ({ name, place })),
-    volumes: (observed, fate, id) => localVolumes(runtime, observed, fate, id),
+    requireDeletable: async (observed) => {
+      if (liveOf(observed, network).length > 0) await refuseGuests(runtime, observed);
+    },
+    volumes: (...args) => localVolumes(runtime, ...args),
     access: (observed) => localAccess(runtime, observed),
     awaitCluster: (built, run, onAccess) => awaitLocalCluster(runtime, built, run, onAccess),
     doctor: {
@@ -42,7 +47,7 @@ async function openLocal({ name }: { name: string }): Promise<Driver<LocalSpec>>
       examine: async (observed, signal) =>
         (await import("./diagnoses/index.ts")).examineLocal(runtime, observed, signal),
     },
-    loadImage: async (...args) => (await import("./load-image.ts")).loadImage(runtime, ...args),
+    containers: async () => (await import("./containers.ts")).localContainers(runtime),
     imageSteps({ artifacts }, built) {
       const { source, version } = recordedFacts(built) as LocalFacts;
       const mirror = artifacts.source ?? source;
@@ -59,4 +64,8 @@ async function openLocal({ name }: { name: string }): Promise<Driver<LocalSpec>>
   };
 }
 
-export const implementation: Implementation<LocalSpec> = { open: openLocal, offline: offlineLocal };
+export const implementation: Implementation<LocalSpec> = {
+  open: openLocal,
+  offline: offlineLocal,
+  list: async (_, run) => (await import("./list.ts")).listLocal(run),
+};

@@ -6,6 +6,7 @@ import * as net from "../../core/spec/fields/network.ts";
 import * as pool from "../../core/spec/fields/pools.ts";
 import { poolRollout, rollout } from "../../core/spec/fields/rollout.ts";
 import { BUILT_IN_ADDONS, type Spec } from "../../core/spec/spec.ts";
+import { localSettings } from "../local-fields.ts";
 
 export const POOL = section({
   name: pool.name,
@@ -44,6 +45,7 @@ export const fields = file.clusterFile(
         note: "If absent, local uses upstream, or packages when that is out of reach.",
       },
     }),
+    local: localSettings,
   },
 );
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Kubeadm, Resolved } from "../../core/driver.ts";
 import { type Live, liveOf } from "../../core/engine/observe.ts";
 import { KubeError } from "../../core/kube/api.ts";
@@ -8,7 +9,7 @@ import { cleaningUp } from "../../core/util/scope.ts";
 import { folderOf, foldersSince } from "./claims.ts";
 import type { LocalSpec } from "./fields.ts";
 import { controlPlaneAddresses } from "./graph/addresses.ts";
-import { type LocalFacts, lastRoll } from "./graph/facts.ts";
+import { type LocalFacts, lastRoll, madeWith } from "./graph/facts.ts";
 import { claimsName } from "./graph/index.ts";
 import { machinesOf, resourceName } from "./graph/machines.ts";
 import { apiProxy } from "./kinds/api-proxy.ts";
@@ -34,7 +35,9 @@ export function controlPlaneOf(
     const live = present.find((each) => each.name === name);
     const { image = facts.image } = live?.props ?? {};
     const isRolled = live && generationOf(live) < (lastRoll(facts, CONTROL_PLANE)?.generation ?? 0);
-    const outdated = isRolled ? WHY_ROLLED : image === facts.image ? undefined : `it runs ${versionOfImage(image)}`;
+    const hasOtherMounts = live && !isDeepStrictEqual(madeWith(live).mounts ?? [], spec.local?.mounts ?? []);
+    const edited = hasOtherMounts ? "it has other mounts" : undefined;
+    const outdated = isRolled ? WHY_ROLLED : image === facts.image ? edited : `it runs ${versionOfImage(image)}`;
     return { name, address, outdated, retire: () => removeObject(runtime, "container", name) };
   });
   // By their volumes, since a member whose container is gone still has its seat.

@@ -6,6 +6,7 @@ const INSIDE =
   /^(?!e.. addons\[\]\.domains|eks addons\[\]\.v).* addons(\[\]\.|=dashboard)|^(local|ec2) addons=metrics-server|^(local|ec2|eks) addons=ingress/;
 const ALWAYS_THERE = /^local addons=storage|^aks addons=(metrics-server|autoscaler)/;
 const ROLLOUT = /^(?!aks).* (pools\[\]\.)?rollout\.|rollout\.maxUnavailable/;
+const REHEARSED = [/^(?!local ).* local\./, "It is for the file's rehearsal."];
 
 const locator = (file) => file.locator;
 const addons = (file) => addonsInside(file.spec);
@@ -13,6 +14,7 @@ const spec = (file) => file.spec;
 
 /** The third item gives what changes instead. */
 export const NOT_IN_THE_GRAPH = [
+  [...REHEARSED, spec],
   [/^local id$| (aws\.account|azure\.subscription)$/, "It says which cluster the file may change.", locator],
   [INSIDE, "It goes in through the Kubernetes API.", addons],
   [ALWAYS_THERE, "Every such cluster has it.", spec],
@@ -24,6 +26,7 @@ export const NOT_IN_THE_GRAPH = [
 
 /** Edits of what a new machine boots with, after which the running ones stay. */
 export const SAME_MACHINES = [
+  [/^local local\.registry$/, "Running nodes are handed the one file that it takes."],
   [/^(local|ec2|eks unmanaged) pools\[\]\.(labels|taints)$/, "Running nodes get them through the Kubernetes API."],
   [/^local controlPlane\.count$/, "The list of control planes matters only to a node that joins."],
   [/^ec2 artifacts\.source$/, "A running machine has all that it would download."],
@@ -32,6 +35,7 @@ export const SAME_MACHINES = [
 
 /** The third item is what the export tells its user to run instead. */
 export const NOT_EXPORTED = [
+  REHEARSED,
   [INSIDE, "No format reaches the Kubernetes API.", "slipway addons"],
   [ALWAYS_THERE, "Every such cluster has it."],
   [ROLLOUT, "It says how Slipway goes about a change."],
@@ -42,6 +46,7 @@ export const NOT_EXPORTED = [
 export const REWRITTEN = { Reader: "ARM names a role by its id.", AKS_SP_SECRET: "The secret is a parameter." };
 
 export const NO_CHANGE_IN_THE_CLOUD = [
+  REHEARSED,
   [INSIDE, "It goes in through the Kubernetes API."],
   [ALWAYS_THERE, "Every such cluster has it."],
   [ROLLOUT, "It says how Slipway goes about a change."],

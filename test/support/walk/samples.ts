@@ -96,6 +96,10 @@ const PRINCIPAL = { "azure.servicePrincipal": { ...SCENARIO_PRINCIPAL, secretEnv
 export const SAMPLES = {
   name: { values: ["mall"], more: ["a", "9-lives", "pool", "x".repeat(63)] },
   id: { values: ["another-id"] },
+  "local.ports": { values: [["8080:30080"]], more: [["0.0.0.0:80:80", "443:443"]] },
+  "local.mounts": { values: [["./src:/src:ro"]] },
+  "local.registry": { values: [5001] },
+  "local.apiPort": { values: [6443] },
   region: {
     odd: fc.constantFrom("eu-central-1", "ukwest", "constructor"),
     aws: { values: ["eu-west-1"], more: ["cn-north-1", "us-gov-west-1", "us-isob-east-1"] },

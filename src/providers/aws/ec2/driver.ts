@@ -10,6 +10,7 @@ import { groupsIn, nodesOn } from "../groups.ts";
 import { volume } from "../kinds/ec2/volume.ts";
 import { bucket, hasObjects } from "../kinds/s3/bucket.ts";
 import { nodeParameter } from "../kinds/ssm/node-parameter.ts";
+import { regionOr } from "../list.ts";
 import { apiFixes, ec2Access } from "./access.ts";
 import { awaitEc2Cluster } from "./await-cluster.ts";
 import { EC2_DIAGNOSES } from "./diagnoses/index.ts";
@@ -18,6 +19,7 @@ import { VITAL_SERVICES } from "./graph/facts.ts";
 import { apiGuard } from "./guards.ts";
 import { EC2_KINDS } from "./kinds.ts";
 import { ec2Kubeadm } from "./kubeadm.ts";
+import { listEc2 } from "./list.ts";
 import { isControlPlane } from "./resolve/control-plane.ts";
 import { resolveEc2 } from "./resolve/index.ts";
 import { offlineEc2 } from "./resolve/offline.ts";
@@ -58,4 +60,6 @@ async function openEc2(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
 export const implementation: Implementation<Ec2Spec> = {
   open: (locator) => openEc2(locator as Ec2Spec),
   offline: offlineEc2,
+  list: ({ region }) => listEc2(region),
+  whereIs: async ({ region }) => ({ region: await regionOr(region) }),
 };

@@ -6,6 +6,7 @@ import * as net from "../../../core/spec/fields/network.ts";
 import * as pool from "../../../core/spec/fields/pools.ts";
 import { rollout } from "../../../core/spec/fields/rollout.ts";
 import { BUILT_IN_ADDONS } from "../../../core/spec/spec.ts";
+import { rehearsalSettings } from "../../local-fields.ts";
 import * as onAws from "../fields.ts";
 
 export const POOL = section(onAws.poolFields(["ubuntu", "debian"]));
@@ -53,6 +54,7 @@ export const fields = file.clusterFile(
     addons: addons(BUILT_IN_ADDONS, { aliases: { storage: "aws-ebs-csi-driver" } }),
     artifacts: file.artifacts({ source: withDefault(file.artifactSource(["upstream"]), "upstream") }),
     aws: onAws.aws,
+    local: rehearsalSettings,
   },
 );
 

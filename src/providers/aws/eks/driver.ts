@@ -11,10 +11,12 @@ import { rollablePools } from "../images.ts";
 import { cluster } from "../kinds/eks/cluster.ts";
 import { nodeGroup } from "../kinds/eks/node-group.ts";
 import { EKS_KINDS } from "../kinds/index.ts";
+import { regionOr } from "../list.ts";
 import { apiFixes, eksAccess } from "./access.ts";
 import { EKS_DIAGNOSES } from "./diagnoses/index.ts";
 import type { EksSpec } from "./fields.ts";
 import { VITAL_SERVICES } from "./graph/facts.ts";
+import { listEks } from "./list.ts";
 import { builtInChecks } from "./resolve/built-ins.ts";
 import { choose } from "./resolve/choice.ts";
 import { resolveEks } from "./resolve/index.ts";
@@ -62,4 +64,6 @@ async function openEks(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
 export const implementation: Implementation<EksSpec> = {
   open: (locator) => openEks(locator as EksSpec),
   offline: offlineEks,
+  list: ({ region }) => listEks(region),
+  whereIs: async ({ region }) => ({ region: await regionOr(region) }),
 };

@@ -19,6 +19,7 @@ import { aksAccess, apiAccessOf, apiFixes } from "./access.ts";
 import { awaitAksCluster } from "./await-cluster.ts";
 import type { AksSpec } from "./fields.ts";
 import { rollablePools } from "./images.ts";
+import { listAks, whereIsAks } from "./list.ts";
 import { resolveAks } from "./resolve/index.ts";
 import { clustersWithId, placeOf } from "./resolve/look-ups.ts";
 import { offlineAks } from "./resolve/offline.ts";
@@ -78,4 +79,9 @@ async function openAks(locator: Parameters<typeof openAzure>[0], outer: Run): Pr
   };
 }
 
-export const implementation: Implementation<AksSpec> = { open: openAks, offline: offlineAks };
+export const implementation: Implementation<AksSpec> = {
+  open: openAks,
+  offline: offlineAks,
+  list: listAks,
+  whereIs: whereIsAks,
+};

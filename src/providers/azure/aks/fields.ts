@@ -19,6 +19,7 @@ import * as net from "../../../core/spec/fields/network.ts";
 import * as pool from "../../../core/spec/fields/pools.ts";
 import { poolRollout, rollout } from "../../../core/spec/fields/rollout.ts";
 import { shortHash } from "../../../core/util/names.ts";
+import { rehearsalSettings } from "../../local-fields.ts";
 
 export const GUID = /^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/;
 const SOME_GUID = "00000000-0000-0000-0000-000000000000";
@@ -147,6 +148,7 @@ export const fields = file.clusterFile(
     addons: addons(),
     identities: identity.identities(text("a role", "Reader"), "Azure roles on aks.", {}),
     azure,
+    local: rehearsalSettings,
   },
 );
 

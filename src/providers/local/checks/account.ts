@@ -13,6 +13,7 @@ import { mostWorkers } from "../graph/addresses.ts";
 import type { LocalFacts } from "../graph/facts.ts";
 import { machinesOf } from "../graph/machines.ts";
 import { node } from "../kinds/node.ts";
+import { port } from "../kinds/port.ts";
 import { poolOf, recordedFacts } from "../observed.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 
@@ -130,7 +131,14 @@ function addressesLacking(
     (each) =>
       poolOf(each) !== CONTROL_PLANE && !rolled.includes(each) && !present.some(({ name }) => name === each.name),
   );
-  return present.length + added.length + sum(replacements.map((each) => peakOf(each, 1, 1))) - mostWorkers(subnet);
+  const ports = resources.filter(({ kind, props }) => kind === port.name && props.address !== undefined);
+  return (
+    present.length +
+    added.length +
+    ports.length +
+    sum(replacements.map((each) => peakOf(each, 1, 1))) -
+    mostWorkers(subnet)
+  );
 }
 
 const addresses: LocalRule = {

@@ -1,10 +1,20 @@
 import { KUBERNETES_VERSIONS } from "../../../core/catalog/versions.ts";
 import { KUBEADM_SERVICE_PREFIXES } from "../../../core/checks/ranges.ts";
-import { type Checks, mostNodes, mostWorkers, POOL_SIZES, poolsOf, rule } from "../../../core/checks/rule.ts";
+import {
+  type Checks,
+  mostNodes,
+  mostWorkers,
+  POOL_SIZES,
+  poolsOf,
+  repeats,
+  rule,
+  withPaths,
+} from "../../../core/checks/rule.ts";
 import { size } from "../../../core/util/cidr.ts";
 import { preBootstrap } from "../../pre-bootstrap.ts";
 import { NEWEST_LOCAL_MINOR } from "../catalog/versions.ts";
 import type { LocalSpec } from "../fields.ts";
+import { forwardedPorts } from "../graph/ports.ts";
 
 const MOST_LOCAL_NODES = 100;
 
@@ -34,6 +44,29 @@ const poolNames = rule(
   },
 );
 
+const repeated = rule(
+  {
+    "repeated-port": "`local` names one port of this machine twice",
+    "repeated-mount": "Two mounts have one path on the nodes",
+  },
+  function* (spec: LocalSpec) {
+    const ports = forwardedPorts(spec).map(({ hostPort, path }): [number, string] => [hostPort, path]);
+    for (const { item, path, first } of repeats(ports, String)) {
+      yield {
+        rule: "repeated-port",
+        path,
+        message: `${first} already takes the port ${item}`,
+        fix: "name another port",
+      };
+    }
+    const mounts = withPaths(spec.local?.mounts ?? [], "local.mounts");
+    for (const { item, path, first } of repeats(mounts, ({ nodePath }) => nodePath)) {
+      const message = `${first} is already mounted at ${item.nodePath}`;
+      yield { rule: "repeated-mount", path, message, fix: "name another path on the nodes" };
+    }
+  },
+);
+
 export const checks: Checks<LocalSpec> = {
   limits: {
     versions: {
@@ -58,7 +91,7 @@ export const checks: Checks<LocalSpec> = {
     keptLabel: () => undefined,
     tagKeyFaults: () => [[/=/, 'has a "=", which would end the name of a container\'s label', 'remove the "="']],
   },
-  rules: [{ localSize, poolNames, preBootstrap }],
+  rules: [{ localSize, poolNames, repeated, preBootstrap }],
   accountRules: async () => (await import("./account.ts")).LOCAL_RULES,
   doctor: {
     shows: ["machines", "kubeadm", "a shell"],

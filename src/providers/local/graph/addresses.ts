@@ -1,12 +1,30 @@
-import { type Cidr, nthAddress, size } from "../../../core/util/cidr.ts";
+import { type Cidr, nthAddress, prefixFor, size } from "../../../core/util/cidr.ts";
 
-// In a cluster's subnet .1 is the host, .2 the API, .3 to .7 the control planes, and the workers start at .10.
+// In a cluster's subnet .1 is the host, .2 the API, .3 to .7 the control planes, .8 the load balancer and .9 the
+// registry. Workers and forwarded ports start at .10. The last eighth is for other people's containers, and the eighth
+// before it for Services of type LoadBalancer.
 const FIRST_WORKER = 10;
 
 export const apiAddress = (subnet: Cidr): string => nthAddress(subnet, 2);
+export const balancerAddress = (subnet: Cidr): string => nthAddress(subnet, 8);
+export const registryAddress = (subnet: Cidr): string => nthAddress(subnet, 9);
 
-export const controlPlaneAddresses = (subnet: Cidr, count: number): string[] =>
-  Array.from({ length: count }, (_, index) => nthAddress(subnet, 3 + index));
+const addressesFrom = (subnet: Cidr, first: number, end: number) =>
+  Array.from({ length: Math.max(0, end - first) }, (_, index) => nthAddress(subnet, first + index));
+
+export const controlPlaneAddresses = (subnet: Cidr, count: number): string[] => addressesFrom(subnet, 3, 3 + count);
+
+const shareOf = (subnet: Cidr) => Math.min(Math.max(size(subnet) / 8, 4), 128);
+
+/** Where the runtime picks the address of a container that someone else puts on the network. */
+export const guestRange = (subnet: Cidr): Cidr =>
+  `${nthAddress(subnet, size(subnet) - shareOf(subnet))}/${prefixFor(shareOf(subnet))}`;
+
+/** Highest first, since workers that have filled the rest of the subnet come from below. */
+export function serviceAddresses(subnet: Cidr): string[] {
+  const end = size(subnet) - shareOf(subnet);
+  return addressesFrom(subnet, Math.max(end - shareOf(subnet), FIRST_WORKER), end).reverse();
+}
 
 /** How many workers the subnet has addresses for. */
 export const mostWorkers = (subnet: Cidr): number => Math.max(0, size(subnet) - 1 - FIRST_WORKER);

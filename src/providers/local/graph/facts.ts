@@ -29,5 +29,14 @@ export const FACTS_LABEL = "slipway-site";
 export const lastRoll = ({ rolls }: Pick<LocalFacts, "rolls">, pool: string) =>
   rolls?.find((each) => each.pool === pool);
 
+/** On a node: the file's `local.mounts` and `local.registry` when it was made. */
+export const LOCAL_LABEL = "slipway-local";
+
+export const madeWith = ({
+  props,
+}: {
+  props: { labels?: Record<string, string> };
+}): { mounts?: object[]; registry?: number } => JSON.parse(props.labels?.[LOCAL_LABEL] ?? "{}");
+
 /** On a node: the labels and taints that it was booted with. */
 export const BOOTED_WITH_LABEL = "slipway-marks";

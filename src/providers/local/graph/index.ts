@@ -7,9 +7,11 @@ import { apiProxy } from "../kinds/api-proxy.ts";
 import { network } from "../kinds/network.ts";
 import { node } from "../kinds/node.ts";
 import { volume } from "../kinds/volume.ts";
+import { networkName } from "../runtime/guests.ts";
 import { apiAddress, controlPlaneAddresses, workerAddresses } from "./addresses.ts";
-import { BOOTED_WITH_LABEL, FACTS_LABEL, type LocalFacts } from "./facts.ts";
+import { BOOTED_WITH_LABEL, FACTS_LABEL, LOCAL_LABEL, type LocalFacts } from "./facts.ts";
 import { localUserData, type Machine, machinesOf, type PoolImages, resourceName } from "./machines.ts";
+import { type Mount, mount, servicesOf } from "./services.ts";
 
 /** The empty volume whose presence says that the cluster was applied with `protect: true`. */
 export const protectionName = (cluster: string): string => resourceName(cluster, "protected");
@@ -17,14 +19,7 @@ export const protectionName = (cluster: string): string => resourceName(cluster,
 /** The volume behind all claims. It outlives the cluster while it holds data. */
 export const claimsName = (cluster: string): string => resourceName(cluster, "claims");
 
-const mount = (source: Resource<{ name: string }>, at: string, readOnly = false) => ({
-  name: ref(source, "name"),
-  at,
-  readOnly,
-});
-type Mount = ReturnType<typeof mount>;
-
-/** `addresses` are those of the nodes that exist, which keep them. */
+/** `addresses` are those of the containers on the network, which keep them. */
 export function localGraph(
   spec: LocalSpec,
   facts: LocalFacts,
@@ -35,7 +30,7 @@ export function localGraph(
   const labels = { ...facts.tags, [FACTS_LABEL]: JSON.stringify(facts) };
   const { subnet, isolated, image } = facts;
 
-  const net = declare(network, `slipway-${spec.name}`, { subnet, isolated, labels });
+  const net = declare(network, networkName(spec.name), { subnet, isolated, labels });
   const keys = declare(volume, named("keys"), { labels });
   const shared = declare(volume, named("shared"), { labels });
   // Never the first volume, since alone it counts as kept from an earlier cluster.
@@ -45,6 +40,7 @@ export function localGraph(
   const record = facts.revision ? [declare(volume, named(`revision-${facts.revision}`), { labels })] : [];
 
   const container = { image, isolated, network: ref(net, "name"), networkId: ref(net, "id"), state: "running" };
+  const { mounts = [], registry } = spec.local ?? {};
   const userData = localUserData(spec, subnet);
   const machine = ({ name, pool, settings }: Machine, address: string, volumes: Mount[], after: Resource[] = []) => {
     const disk = declare(volume, `${name}.disk`, { labels }, { after });
@@ -52,9 +48,10 @@ export function localGraph(
     const props = {
       ...container,
       image: images?.get(pool)?.image ?? image,
-      labels: { ...labels, [BOOTED_WITH_LABEL]: bootedWith },
+      labels: { ...labels, [BOOTED_WITH_LABEL]: bootedWith, [LOCAL_LABEL]: JSON.stringify({ mounts, registry }) },
       address,
       userData: userData.get(pool) as string,
+      mounts,
       favoured: pool === CONTROL_PLANE,
       volumes: [mount(disk, "/slipway/disk"), mount(claims, CLAIMS_FOLDER), ...volumes],
     };
@@ -75,12 +72,20 @@ export function localGraph(
   const { loopbackPort } = facts;
   const proxyProps = { ...container, labels, address: apiAddress(subnet), volumes: readShared, backends, loopbackPort };
   const proxy = declare(apiProxy, named("api"), proxyProps, { after: controlPlanes });
+  const records = [...protection, ...record];
+  const services = servicesOf(
+    spec,
+    facts,
+    { container: { ...container, labels }, keys, shared, records, proxy },
+    addresses,
+  );
+  const taken = [...addresses.values(), ...services.flatMap(({ props }) => (props.address as string) ?? [])];
   // Where the new workers do not all fit beside the old, each takes a free address when its turn comes.
   const missing = machines.slice(backends.length).filter(({ name }) => !addresses.has(name));
-  const free = workerAddresses(subnet, addresses.values(), missing.length) ?? [];
+  const free = workerAddresses(subnet, taken, missing.length) ?? [];
   const workers = machines
     .slice(backends.length)
     .flatMap((each) => machine(each, addresses.get(each.name) ?? free.shift() ?? "", readShared, controlPlanes));
 
-  return [net, keys, shared, claims, ...protection, ...record, ...controlPlanes, proxy, ...workers];
+  return [net, keys, shared, claims, ...records, ...controlPlanes, proxy, ...workers, ...services];
 }

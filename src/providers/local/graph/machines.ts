@@ -8,6 +8,7 @@ import { controlPlaneUserData, workerUserData } from "../../../kubeadm/bootstrap
 import { localPlatform } from "../bootstrap/platform.ts";
 import { type LocalSpec, POOL } from "../fields.ts";
 import { apiAddress, controlPlaneAddresses } from "./addresses.ts";
+import { registryHosts } from "./registry.ts";
 
 /** One node. Its name is that of its container and of its Node. */
 export interface Machine {
@@ -33,7 +34,11 @@ function poolSettings({ name, labels, taints, maxPods, kubelet, preBootstrap }: 
 }
 
 /** What only a new node can take is part of the name, so that editing it makes new nodes before the old are drained. */
-function generation(pool: Pool | undefined, { upgradedTo, rolls }: Partial<PoolImage> = {}): string {
+function generation(
+  { local }: LocalSpec,
+  pool: Pool | undefined,
+  { upgradedTo, rolls }: Partial<PoolImage> = {},
+): string {
   const released = { maxPods: pool?.maxPods, preBootstrap: pool?.preBootstrap };
   const { maxPods, preBootstrap, ...later } = pool ? forNewNodes(POOL, pool, released) : released;
   const fixed = [
@@ -42,6 +47,7 @@ function generation(pool: Pool | undefined, { upgradedTo, rolls }: Partial<PoolI
     ...Object.entries(later),
     ...(upgradedTo ? [upgradedTo] : []),
     ...(rolls ? [rolls] : []),
+    ...((pool && local?.mounts) ?? []),
   ];
   return fixed.some(Boolean) ? `-${shortHash(JSON.stringify(fixed), 5)}` : "";
 }
@@ -59,7 +65,7 @@ export type PoolImages = ReadonlyMap<string, PoolImage>;
 export function machinesOf(spec: LocalSpec, images?: PoolImages): Machine[] {
   const group = (pool: string, count: number, settings: NodeSettings, fields?: Pool) =>
     Array.from({ length: count }, (_, index) => ({
-      name: resourceName(spec.name, `${pool}${generation(fields, images?.get(pool))}-${index + 1}`),
+      name: resourceName(spec.name, `${pool}${generation(spec, fields, images?.get(pool))}-${index + 1}`),
       pool,
       settings,
     }));
@@ -86,8 +92,9 @@ export function clusterSettingsOf(spec: LocalSpec, subnet: Cidr | undefined): Cl
 /** What the control planes and each pool boot. Without a subnet, addresses are placeholders. */
 export function localUserData(spec: LocalSpec, subnet: Cidr | undefined): Map<string, string> {
   const cluster = clusterSettingsOf(spec, subnet);
+  const platform = { ...localPlatform, files: [...localPlatform.files, ...registryHosts(spec, subnet)] };
   return new Map([
-    [CONTROL_PLANE, controlPlaneUserData(localPlatform, cluster, controlPlaneSettings(spec), machinesOf(spec).length)],
-    ...spec.pools.map((pool) => [pool.name, workerUserData(localPlatform, cluster, poolSettings(pool))] as const),
+    [CONTROL_PLANE, controlPlaneUserData(platform, cluster, controlPlaneSettings(spec), machinesOf(spec).length)],
+    ...spec.pools.map((pool) => [pool.name, workerUserData(platform, cluster, poolSettings(pool))] as const),
   ]);
 }

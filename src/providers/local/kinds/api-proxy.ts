@@ -1,4 +1,5 @@
 import { atCreation } from "../../../core/engine/kind.ts";
+import { removeObject } from "../runtime/objects.ts";
 import { type ContainerProps, containerKind } from "./container.ts";
 
 interface Props extends ContainerProps {
@@ -34,8 +35,10 @@ listen api
   ${servers(backends).join("\n  ")}
 `;
 
-const START = `until [ -e ${CA} ]; do sleep 0.2; done; printf %s "$CONFIGURATION" >/etc/haproxy/haproxy.cfg; exec haproxy -db -f /etc/haproxy/haproxy.cfg`;
+// As a container's first process, neither the shell nor a lone HAProxy would end on SIGTERM. A master process does.
+const START = `trap exit TERM; until [ -e ${CA} ]; do sleep 0.2; done; printf %s "$CONFIGURATION" >/etc/haproxy/haproxy.cfg; exec haproxy -W -db -f /etc/haproxy/haproxy.cfg`;
 
+/** Where an earlier release kept them. */
 const BACKENDS_LABEL = "slipway-backends";
 
 const container = containerKind<Props>(
@@ -44,7 +47,6 @@ const container = containerKind<Props>(
   (_, { backends, loopbackPort }) => ({
     flags: [
       ...["--entrypoint=sh", "--cap-drop=ALL", `--env=CONFIGURATION=${configuration(backends)}`],
-      `--label=${BACKENDS_LABEL}=${backends.join(" ")}`,
       ...(loopbackPort ? [`--publish=127.0.0.1:${loopbackPort}:6443`] : []),
     ],
     command: ["-c", START],
@@ -54,9 +56,17 @@ const container = containerKind<Props>(
 /** HAProxy, as the one address of all control planes. */
 export const apiProxy: typeof container = {
   ...container,
+  // A replacement waits for the new control planes, and only then ends its predecessor, whose name and address it takes.
+  exclusive: false,
+  async create(runtime, name, props, work) {
+    for (const id of work.replaces) await removeObject(runtime, "container", id);
+    return container.create(runtime, name, props, work);
+  },
+  delete: (runtime, { outputs }) => removeObject(runtime, "container", outputs.containerId),
   find: async (runtime) =>
     (await container.find(runtime)).map((found) => ({
       ...found,
-      props: { ...found.props, backends: found.props.labels?.[BACKENDS_LABEL]?.split(" ") },
+      id: found.outputs.containerId,
+      props: { ...found.props, backends: found.props.backends ?? found.props.labels?.[BACKENDS_LABEL]?.split(" ") },
     })),
 };

@@ -2,9 +2,11 @@ import pLimit from "p-limit";
 import {
   atCreation,
   DISRUPTS_IF_REMOVED,
+  type FieldRule,
   type FieldRules,
   type Found,
   IN_THE_NAME,
+  isCompared,
   type Kind,
 } from "../../../core/engine/kind.ts";
 import { FREE } from "../../../core/plan/meters.ts";
@@ -23,13 +25,14 @@ import { launchOptions, podmanCreateArguments } from "../runtime/podman-host.ts"
 import type { Labels, Runtime } from "../runtime/runtime.ts";
 import { LABELS } from "./volume.ts";
 
-/** What nodes and the API proxy have in common. */
+/** What all of a cluster's containers have in common. */
 export interface ContainerProps {
   image: string;
+  /** The cluster's, or else `host` or `none`, which have no id and give no address. */
   network: string;
   /** A container cannot start on a network that was made again under the same name. */
-  networkId: string;
-  address: string;
+  networkId?: string;
+  address?: string;
   isolated: boolean;
   volumes: { name: string; at: string; readOnly?: boolean }[];
   labels: Labels;
@@ -39,9 +42,11 @@ export interface ContainerProps {
 export interface ContainerOutputs {
   /** Milliseconds since 1970. */
   startedAt: number;
+  containerId: string;
 }
 
 export interface Description {
+  Id: string;
   Name: string;
   State: { Status: string; StartedAt: string };
   Config: { Labels: Labels | null };
@@ -68,6 +73,9 @@ export function containerKind<Props extends ContainerProps>(
   launch: (runtime: Runtime, props: Props) => Launch,
 ): Kind<Runtime, Props, ContainerOutputs> {
   const object = containerObject(name);
+  const compared = Object.entries<FieldRule<unknown>>(ownFields).flatMap(([field, rule]) =>
+    isCompared(rule) ? field : [],
+  );
   const kind: Kind<Runtime, ContainerProps, ContainerOutputs> = {
     name,
     seconds: 1,
@@ -86,8 +94,11 @@ export function containerKind<Props extends ContainerProps>(
     risks: DISRUPTS_IF_REMOVED,
     exclusive: true,
     find: async (runtime) => (await findObjects(runtime, object)).map(foundContainer),
-    create: (runtime, container, props) =>
-      runContainer(runtime, object, container, props, launch(runtime, props as Props)),
+    create(runtime, container, props) {
+      const recorded = JSON.stringify(props, ["image", "network", "networkId", "address", ...compared]);
+      const labels = { ...props.labels, [PLACE_LABEL]: recorded };
+      return runContainer(runtime, object, container, { ...props, labels }, launch(runtime, props as Props));
+    },
     update: (runtime, found, { isolated }) => startContainer(runtime, found, isolated),
     delete: (runtime, found) => removeObject(runtime, "container", found.name),
     retrySeconds,
@@ -95,10 +106,10 @@ export function containerKind<Props extends ContainerProps>(
   return kind as Kind<Runtime, Props, ContainerOutputs>;
 }
 
-function foundContainer({ Name, State, Config, Mounts }: Description): Found<ContainerProps, ContainerOutputs> {
+function foundContainer({ Id, Name, State, Config, Mounts }: Description): Found<ContainerProps, ContainerOutputs> {
   const name = Name.replace(/^\//, "");
   const labels = Config.Labels ?? {};
-  // A stopped container's description has no address, so it is kept in a label.
+  // A stopped container's description has no address, so it is kept in a label, with the properties that are compared.
   const place: Pick<ContainerProps, "image" | "network" | "networkId" | "address"> = JSON.parse(
     labels[PLACE_LABEL] ?? "{}",
   );
@@ -110,7 +121,7 @@ function foundContainer({ Name, State, Config, Mounts }: Description): Found<Con
     id: idOf("container", name),
     props: { ...place, labels, state: State.Status },
     remark: State.Status === "running" ? undefined : "it is not running",
-    outputs: { startedAt: Date.parse(State.StartedAt) },
+    outputs: { startedAt: Date.parse(State.StartedAt), containerId: Id },
     uses: [idOf("network", place.network), ...new Set(volumes)],
   };
 }
@@ -118,6 +129,13 @@ function foundContainer({ Name, State, Config, Mounts }: Description): Found<Con
 /** Fixed, so that neighbours need not forget an old one when the container starts again. Docker sees to that itself. */
 const macOf = (address: string) =>
   `0253${parseAddress(address)?.toString(16).padStart(8, "0")}`.replace(/..(?!$)/g, "$&:");
+
+/**
+ * What was running comes back with Docker's daemon, or with podman-restart.service. That service would start an
+ * isolated cluster without `launchOptions`, and so turn the host into a router.
+ */
+const restartFlags = ({ program }: Runtime, { isolated }: ContainerProps) =>
+  program === "docker" ? ["--restart=unless-stopped"] : isolated ? [] : ["--restart=always"];
 
 // Podman 4 locks a new container's volumes in any order, so two that share volumes can wait for each other for ever.
 const oneAtATime = pLimit(1);
@@ -129,13 +147,12 @@ async function runContainer(
   props: ContainerProps,
   { flags, command = [] }: Launch,
 ) {
-  const { image, network, networkId, address, volumes } = props;
-  const labels = { ...props.labels, [PLACE_LABEL]: JSON.stringify({ image, network, networkId, address }) };
+  const { image, network, address, volumes, labels } = props;
   const args = [
     ...createArguments(runtime),
     ...["--name", name, "--hostname", name, ...labelArguments(runtime, kind.name, name, labels)],
-    ...["--network", network, "--ip", address],
-    ...(runtime.program === "podman" ? ["--mac-address", macOf(address)] : []),
+    ...["--network", network, ...(address ? ["--ip", address] : []), ...restartFlags(runtime, props)],
+    ...(address && runtime.program === "podman" ? ["--mac-address", macOf(address)] : []),
     ...volumes.flatMap((volume) => ["--volume", `${volume.name}:${volume.at}${volume.readOnly ? ":ro" : ""}`]),
     ...flags,
     image,
@@ -166,7 +183,7 @@ export const createArguments = (runtime: Runtime): string[] => [
 ];
 
 /** Brings a container to a fresh start, or lets a paused one go on. */
-async function startContainer(runtime: Runtime, { name, props }: Found<ContainerProps>, isolated: boolean) {
+export async function startContainer(runtime: Runtime, { name, props }: Found<{ state: string }>, isolated: boolean) {
   if (props.state === "paused") await runtime.run(["unpause", name]);
   else {
     if (props.state !== "exited" && props.state !== "created") await runtime.run(["stop", name]);

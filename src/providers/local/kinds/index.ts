@@ -6,11 +6,18 @@ import { claimsName, protectionName } from "../graph/index.ts";
 import { resourceName } from "../graph/machines.ts";
 import { imageBuilder } from "../node-image/builder.ts";
 import { apiProxy } from "./api-proxy.ts";
+import { balancer } from "./balancer.ts";
+import { holder } from "./holder.ts";
 import { network } from "./network.ts";
 import { node } from "./node.ts";
+import { port } from "./port.ts";
+import { registry } from "./registry.ts";
 import { volume } from "./volume.ts";
 
-export const CONTAINER_KINDS = [network, volume, node, apiProxy, imageBuilder];
+/** The containers that are kept running. */
+export const RUNNING_KINDS = [node, apiProxy, balancer, registry, port, holder];
+
+export const CONTAINER_KINDS = [network, volume, ...RUNNING_KINDS, imageBuilder];
 
 /** A revision may be all that has the cluster's id, so it is the last to go. */
 const REVISIONS = "revisions";
@@ -36,6 +43,7 @@ const clusterVolume: typeof volume = {
     const withData = [
       claimsName(cluster),
       resourceName(cluster, "keys"),
+      resourceName(cluster, "registry.data"),
       `${resourceName(cluster, "control-plane-1")}.etcd`,
     ];
     return risksWhere({

@@ -1,6 +1,8 @@
 import { atCreation, DISRUPTS_IF_REMOVED, type Found, type Kind } from "../../../core/engine/kind.ts";
 import { FREE } from "../../../core/plan/meters.ts";
 import { type Cidr, nthAddress } from "../../../core/util/cidr.ts";
+import { guestRange } from "../graph/addresses.ts";
+import { refuseGuests } from "../runtime/guests.ts";
 import {
   createObject,
   findObjects,
@@ -66,11 +68,23 @@ export const network: Kind<Runtime, Props, Outputs> = {
   risks: DISRUPTS_IF_REMOVED,
   find: async (runtime) => (await findObjects(runtime, object)).map(found),
   async create(runtime, name, { subnet, isolated, labels }) {
-    const flags = ["--subnet", subnet, "--gateway", gatewayOf(subnet), ...runtimeFlags(runtime, isolated)];
+    const flags = [
+      "--subnet",
+      subnet,
+      "--gateway",
+      gatewayOf(subnet),
+      "--ip-range",
+      guestRange(subnet),
+      ...runtimeFlags(runtime, isolated),
+    ];
     const args = ["network", "create", ...flags, ...labelArguments(runtime, object.name, name, labels), name];
     return found(await createObject(runtime, object, name, args));
   },
-  delete: (runtime, { name }) => removeObject(runtime, "network", name),
+  delete: (runtime, { name }) =>
+    removeObject(runtime, "network", name).catch(async (error) => {
+      await refuseGuests(runtime);
+      throw error;
+    }),
   retrySeconds,
 };
 

@@ -3,16 +3,21 @@ import { gzipSync } from "node:zlib";
 import pLimit from "p-limit";
 import { atCreation, IN_THE_NAME } from "../../../core/engine/kind.ts";
 import { failure } from "../../../core/util/error.ts";
+import type { Mount } from "../../local-fields.ts";
 import { workerAddresses } from "../graph/addresses.ts";
 import { FACTS_LABEL, type LocalFacts } from "../graph/facts.ts";
+import { findGuests } from "../runtime/guests.ts";
 import { bootStateOf } from "../runtime/node-console.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { balancer } from "./balancer.ts";
 import { type ContainerProps, containerKind } from "./container.ts";
+import { port } from "./port.ts";
 
 export interface NodeProps extends ContainerProps {
   userData: string;
   /** Goes first when the host's processors are all busy. */
   favoured: boolean;
+  mounts: Mount[];
 }
 
 /** Hosts that are sandboxes themselves withhold this one, and Docker fails where Podman does without. */
@@ -41,11 +46,13 @@ const container = containerKind<NodeProps>(
   {
     userData: atCreation("what only a new node can take is in its name"),
     favoured: IN_THE_NAME,
+    mounts: atCreation("they are in a worker's name, and control planes are replaced one by one"),
   },
-  (runtime, { userData, favoured, isolated }) => ({
+  (runtime, { userData, favoured, isolated, mounts }) => ({
     flags: [
       ...machineFlags(runtime),
       `--env=SLIPWAY_USER_DATA=${gzipSync(userData).toString("base64")}`,
+      ...mounts.map(({ hostPath, nodePath, readOnly }) => `--volume=${hostPath}:${nodePath}${readOnly ? ":ro" : ""}`),
       ...(favoured ? ["--cpu-shares=4096"] : []),
       ...(isolated ? ["--env=SLIPWAY_ISOLATED=1"] : []),
     ],
@@ -57,7 +64,9 @@ const inTurn = pLimit(1);
 const withFreeAddress: typeof container.create = (runtime, name, props, work) =>
   inTurn(async () => {
     const { subnet }: LocalFacts = JSON.parse(props.labels[FACTS_LABEL] as string);
-    const taken = (await container.find(runtime)).flatMap((found) => found.props.address ?? []);
+    const ours = (await Promise.all([container.find(runtime), port.find(runtime), balancer.find(runtime)])).flat();
+    const others = await findGuests(runtime, ours);
+    const taken = [...ours.map((found) => found.props), ...others].flatMap((each) => each.address ?? []);
     const [address] = workerAddresses(subnet, taken, 1) ?? [];
     if (address) return container.create(runtime, name, { ...props, address }, work);
     const fix = "write a lower rollout.surge, or use fewer nodes";

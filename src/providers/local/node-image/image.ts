@@ -1,4 +1,5 @@
 import { sha256 } from "../../../kubeadm/artifacts/files.ts";
+import { parseImage, REGISTRY_IMAGE } from "../../../kubeadm/artifacts/release.ts";
 import { sourceName } from "../../../kubeadm/artifacts/source.ts";
 import type { NodeFile } from "../../../kubeadm/bootstrap/cloud-config.ts";
 import { systemdUnits } from "../../../kubeadm/bootstrap/units.ts";
@@ -54,6 +55,9 @@ export function nodeImageName(source: string, version: string): string {
   const recipe = sha256(JSON.stringify([provision, nodeImageFiles])).slice(0, 8);
   return `${REPOSITORY}:${version}-${sourceName(source)}-${recipe}`;
 }
+
+export const registryImageName = (source: string): string =>
+  `localhost/slipway/registry:${parseImage(REGISTRY_IMAGE).tag}-${sourceName(source)}`;
 
 /** As a cluster file writes it: 1.34.3. */
 export const versionOfImage = (image = ""): string => /:v([\d.]+)-/.exec(image)?.[1] ?? "";

@@ -17,14 +17,19 @@ import type { LocalSpec } from "../fields.ts";
 import { BOOTED_WITH_LABEL, type LocalFacts } from "../graph/facts.ts";
 import { claimsName, localGraph } from "../graph/index.ts";
 import { clusterSettingsOf, machinesOf } from "../graph/machines.ts";
+import type { ContainerProps } from "../kinds/container.ts";
+import { network } from "../kinds/network.ts";
 import { node } from "../kinds/node.ts";
 import { controlPlaneOf } from "../kubeadm.ts";
 import { hasImage, versionOfImage } from "../node-image/image.ts";
 import { poolOf, recordedFacts } from "../observed.ts";
+import { findGuests } from "../runtime/guests.ts";
 import { nameClash, namesOf } from "../runtime/objects.ts";
 import { podmanHostFindings } from "../runtime/podman-host.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { newFacts, refusedEdits } from "./facts.ts";
+import { mountFindings, portFindings, takenAddresses } from "./host.ts";
+import { registryPreparations } from "./registry.ts";
 import { imageSharing } from "./share-images.ts";
 import { poolImages, revised } from "./versions.ts";
 
@@ -46,22 +51,40 @@ export async function resolveLocal(
   const facts = recorded ? revised(recorded, spec, stage) : await newFacts(runtime, spec, run);
   const images = poolImages(spec, facts, observed, stage);
   const nodes = new Map(liveOf(observed, node).map((live) => [live.name, live.props]));
-  const addresses = new Map([...nodes].map(([name, { address = "" }]) => [name, address]));
+  const guests = liveOf(observed, network).length > 0 ? await findGuests(runtime, observed) : [];
+  const onNetwork = [...guests, ...(observed as Live<ContainerProps>[]).map(({ name, props }) => ({ ...props, name }))];
+  const addresses = new Map(onNetwork.flatMap(({ name, address }) => (address ? [[name, address]] : [])));
   const resources = localGraph(spec, facts, addresses, images);
   const all = machinesOf(spec, images);
   const machines = new Map(all.map((machine) => [machine.name, machine.settings]));
   const unused = [...new Set([facts, ...images.values()].map(({ image }) => image))].filter(
     (wanted) => ![...nodes.values()].some(({ image }) => image === wanted),
   );
-  const [host, clashes, preparations] = await Promise.all([
+  const source = spec.artifacts.source ?? facts.source;
+  const [host, clashes, preparations, forRegistry, ports] = await Promise.all([
     podmanHostFindings(runtime),
     nameClashes(runtime, resources, kept ? [...observed, kept] : observed),
-    gather(unused, (image) => imagePreparations(runtime, image, spec.artifacts.source ?? facts.source)),
+    gather(unused, (image) => imagePreparations(runtime, image, source)),
+    registryPreparations(runtime, spec, facts, observed),
+    portFindings(spec, observed),
   ]);
   return {
     resources,
-    findings: [...refusedEdits(spec, recorded ?? facts), ...foreign, ...clashes, ...host, ...untestedVersion(facts)],
-    preparations: [...preparations, ...(recorded ? imageSharing(runtime, observed, recorded, facts, stage) : [])],
+    findings: [
+      ...refusedEdits(spec, recorded ?? facts),
+      ...foreign,
+      ...clashes,
+      ...host,
+      ...ports,
+      ...mountFindings(spec),
+      ...takenAddresses(runtime, resources, guests),
+      ...untestedVersion(facts),
+    ],
+    preparations: [
+      ...preparations,
+      ...forRegistry,
+      ...(recorded ? imageSharing(runtime, observed, recorded, facts, stage) : []),
+    ],
     async repairs(api, version) {
       const { systemRepairs } = await import("../../../kubeadm/system/repairs.ts");
       const bootstrap = {

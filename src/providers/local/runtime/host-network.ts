@@ -27,6 +27,15 @@ async function routes(): Promise<Cidr[]> {
   });
 }
 
+/** The system's code for why a program could not listen there. */
+export async function whyNotListening(address: string, port: number): Promise<string | undefined> {
+  const server = createServer().listen(port, address);
+  return once(server, "listening").then(
+    async () => void (await once(server.close(), "close")),
+    (error) => error.code,
+  );
+}
+
 export async function freeLoopbackPort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");

@@ -27,15 +27,16 @@ export const ownedBy = ({ cluster }: Runtime): string[] => ["--filter", `label=$
 /** A cluster's last lease stays until it is destroyed, and so also tells which runtime has it. */
 export const leasesOf = ({ program, cluster }: Runtime): LeaseStore => fileLeases(`${program}-${cluster}`);
 
-/** The one that `SLIPWAY_RUNTIME` names, else the one that has the cluster, else the first that works. */
-export async function findRuntime(cluster: string): Promise<Runtime> {
+/** Never empty. */
+export async function usableRuntimes(cluster: string): Promise<Runtime[]> {
   const candidates = await Promise.all(
     installedRuntimes(cluster).map(async (runtime) => ({
       runtime,
       obstacle: await OBSTACLES[runtime.program](runtime),
     })),
   );
-  const [first, second] = candidates.filter(({ obstacle }) => !obstacle).map(({ runtime }) => runtime);
+  const usable = candidates.filter(({ obstacle }) => !obstacle).map(({ runtime }) => runtime);
+  const [first] = usable;
   const unusable = candidates.flatMap(({ runtime, obstacle }) => (obstacle ? [{ runtime, ...obstacle }] : []));
   if (!first) {
     const message = unusable.map((each) => each.message).join("; ");
@@ -50,6 +51,12 @@ export async function findRuntime(cluster: string): Promise<Runtime> {
       fix: `${fix}; or set SLIPWAY_RUNTIME=${first.program} if that cluster is gone`,
     });
   }
+  return usable;
+}
+
+/** The one that `SLIPWAY_RUNTIME` names, else the one that has the cluster, else the first that works. */
+export async function findRuntime(cluster: string): Promise<Runtime> {
+  const [first, second] = (await usableRuntimes(cluster)) as [Runtime, Runtime?];
   return second && (await second.run(["volume", "ls", "--quiet", ...ownedBy(second)])) ? second : first;
 }
 

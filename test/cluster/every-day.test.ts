@@ -1,0 +1,240 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { createArguments } from "../../src/providers/local/kinds/container.ts";
+import { freeLoopbackPort } from "../../src/providers/local/runtime/host-network.ts";
+import { launchOptions } from "../../src/providers/local/runtime/podman-host.ts";
+import { actionsOf, deployment, localCluster } from "../support/cluster.ts";
+import { IS_FULL } from "../support/sampling.ts";
+import { dockerIn, networkNamespace } from "../support/sandbox.ts";
+
+const NAME = "t-day";
+const [CONTROL_PLANE, NETWORK] = [`${NAME}-control-plane-1`, `slipway-${NAME}`];
+const SOON = { timeout: 60_000, interval: 300 };
+
+const serving = (name, word, container = {}) =>
+  deployment(name, { command: ["sh", "-c", `echo ${word} >/index.html; httpd -f -p 8080 -h /`], ...container });
+const service = (name, spec) => ({ apiVersion: "v1", kind: "Service", metadata: { name }, spec });
+const balanced = (name, app, more = {}) =>
+  service(name, { type: "LoadBalancer", selector: { app }, ports: [{ port: 5678, targetPort: 8080 }], ...more });
+
+// Podman can publish no port of an isolated cluster, and Docker can. Each test goes on from the one before.
+describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster under %s", (runtime) => {
+  let [cluster, host, docker, local, ports, before] = [];
+
+  const curl = async (address) => (await cluster.run("curl", ["-sSm5", "--noproxy", "*", `http://${address}`])).stdout;
+  const addressOf = async (name) => (await cluster.get("service", name)).status.loadBalancer.ingress?.[0].ip;
+  const inspect = (name, format) => cluster.containers("container", "inspect", "--format", format, name);
+  const listed = async () => (await cluster.json("list")).clusters.find(({ name }) => name === NAME);
+  const nodeIds = async () => Promise.all((await cluster.readyNodes()).map((name) => inspect(name, "{{.Id}}")));
+
+  /** An image of the runtime that has only BusyBox. */
+  async function makeImage(name) {
+    await cluster.containers("cp", `${CONTROL_PLANE}:/usr/bin/busybox`, join(cluster.folder, "busybox"));
+    await execa("tar", ["-cf", "files.tar", "busybox"], { cwd: cluster.folder });
+    await cluster.containers("import", "files.tar", name);
+    onTestFinished(() => cluster.containers("rmi", name));
+  }
+
+  /** Someone else's container on the cluster's network. Returns its address. */
+  async function addGuest(...flags) {
+    const image = await inspect(CONTROL_PLANE, "{{.Config.Image}}");
+    const create = [...createArguments({ program: runtime }), "--name", "t-guest", "--network", NETWORK, ...flags];
+    await cluster.containers(...create, "--entrypoint=sleep", "--stop-signal=KILL", image, "inf");
+    onTestFinished(() => cluster.containers("rm", "--force", "t-guest"));
+    await cluster.run(runtime, ["start", "t-guest"], {
+      ...(await launchOptions({ program: runtime }, true)),
+      reject: true,
+    });
+    return inspect("t-guest", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}");
+  }
+
+  beforeAll(async () => {
+    if (runtime === "docker") {
+      host = await networkNamespace();
+      docker = await dockerIn(host);
+    }
+    ports = {};
+    for (const use of ["api", "registry", "nodePort", "hostPort", "balancer"]) ports[use] = await freeLoopbackPort();
+    local = { apiPort: ports.api, mounts: ["./src:/src:ro"] };
+    const fields = { id: "every-day", protect: true, pools: [{ name: "general", min: 1 }], local };
+    cluster = localCluster(NAME, fields, { runtime, prefix: host?.prefix, env: docker?.env });
+    before = await cluster.everything();
+  });
+  afterAll(async () => {
+    await cluster.cleanUp();
+    await docker?.stop();
+    host?.stop();
+  });
+
+  test("comes up with its API at the fixed port, once what it mounts exists", async () => {
+    expect(await cluster.refusal("apply", "--yes")).toMatchObject([
+      { rule: "mount-unusable", path: "local.mounts[0]" },
+    ]);
+    mkdirSync(join(cluster.folder, "src"));
+    expect((await cluster.apply()).ready.server).toBe(`https://127.0.0.1:${ports.api}`);
+    expect(await listed()).toMatchObject({ name: NAME, target: "local", state: "ready" });
+  });
+
+  test("shell shows the mount on every node, and passes on input and the exit status", async () => {
+    writeFileSync(join(cluster.folder, "src/note"), "mounted");
+    for (const node of await cluster.readyNodes()) {
+      const { stdout, stderr, exitCode } = await cluster.slipway(["shell", node], {
+        input: "cat /src/note; touch /src/x; exit 7",
+      });
+      expect({ stdout, stderr, exitCode }).toEqual({
+        stdout: "mounted",
+        stderr: expect.stringContaining("Read-only"),
+        exitCode: 7,
+      });
+    }
+    const short = await cluster.slipway([
+      "shell",
+      "--name",
+      NAME,
+      "control-plane-1",
+      "--",
+      "kubectl",
+      "get",
+      "ns",
+      "-o",
+      "name",
+    ]);
+    expect(short.stdout).toContain("namespace/kube-system");
+    expect(await cluster.refusal("shell", "nowhere")).toMatchObject([
+      { rule: "no-such-node", fix: expect.stringContaining(CONTROL_PLANE) },
+    ]);
+  });
+
+  test("Services of type LoadBalancer get addresses that answer, each on the same port", async () => {
+    await cluster.create(
+      serving("one", "first", { ports: [{ containerPort: 8080, hostPort: 8081 }] }),
+      serving("two", "second"),
+      balanced("a", "one"),
+      balanced("b", "two", { externalTrafficPolicy: "Local" }),
+      balanced("closed", "two", { loadBalancerSourceRanges: ["203.0.113.0/24"], ports: [{ port: 8080 }] }),
+      balanced("theirs", "two", { loadBalancerClass: "example.com/other" }),
+      service("by-node", { type: "NodePort", selector: { app: "two" }, ports: [{ port: 8080, nodePort: 30080 }] }),
+    );
+    for (const name of ["a", "b", "closed"]) await expect.poll(() => addressOf(name), SOON).toBeDefined();
+    const [a, b, closed] = await Promise.all(["a", "b", "closed"].map(addressOf));
+    await expect.poll(() => curl(`${a}:5678`), SOON).toBe("first");
+    await expect.poll(() => curl(`${b}:5678`), SOON).toBe("second");
+    expect(await cluster.shell("one", `wget -qO- http://${b}:5678`)).toBe("second");
+    expect(await curl(`${closed}:8080`)).toBe("");
+    expect(await addressOf("theirs")).toBeUndefined();
+  });
+
+  test("ports and a registry are added without a risk or a new node", async () => {
+    const nodes = await nodeIds();
+    local = {
+      ...local,
+      registry: ports.registry,
+      ports: [`${ports.nodePort}:30080`, `${ports.hostPort}:8081`, `${ports.balancer}:5678`],
+    };
+    cluster.edit({ local, tags: { team: "web" } });
+    await cluster.apply("--safe-only");
+    expect(await nodeIds()).toEqual(nodes);
+    for (const [use, word] of Object.entries({ nodePort: "second", hostPort: "first", balancer: "first" })) {
+      const answers = await Promise.all([1, 2, 3, 4].map(() => curl(`127.0.0.1:${ports[use]}`)));
+      expect(answers, use).toEqual([word, word, word, word]);
+    }
+    expect(await cluster.json("plan")).toMatchObject({ changes: [], steps: [] });
+  });
+
+  test("nodes pull what was pushed to the registry that the ConfigMap names", async () => {
+    const { data } = await cluster.get("configmap", "local-registry-hosting", "--namespace", "kube-public");
+    const image = `${parse(data["localRegistryHosting.v1"]).host}/pushed:1`;
+    expect(image).toBe(`localhost:${ports.registry}/pushed:1`);
+    await makeImage(image);
+    await cluster.containers("push", ...(runtime === "podman" ? ["--tls-verify=false"] : []), image);
+    await cluster.create(deployment("pushed", { image, command: ["/busybox", "sleep", "inf"] }));
+    await cluster.available("pushed");
+  });
+
+  test("load takes several images", async () => {
+    const images = ["localhost/t-day-a:1", "localhost/t-day-b:1"];
+    for (const image of images) await makeImage(image);
+    expect((await cluster.json("load", ...images)).images).toEqual(expect.arrayContaining(images));
+  });
+
+  test("a volume prune neither lifts protect nor loses the revision", async () => {
+    const all = await cluster.everything();
+    expect(all).toEqual(expect.arrayContaining([`${NAME}-protected`, `${NAME}-revision-1`]));
+    const named = runtime === "docker" ? ["--all"] : [];
+    await cluster.containers("volume", "prune", "--force", ...named, "--filter", `label=slipway-cluster=${NAME}`);
+    expect(await cluster.everything()).toEqual(all);
+    expect(await cluster.refusal("destroy", "--name", NAME, "--yes")).toMatchObject([{ rule: "protected" }]);
+  });
+
+  test("stop and start bring back the ports, the addresses and the registry's images", async () => {
+    const address = await addressOf("b");
+    await cluster.containers("stop", `${NAME}-api`);
+    const { stopped } = await cluster.json("stop");
+    expect(await listed()).toMatchObject({ state: "stopped" });
+    // 137 is that of a container that had to be killed.
+    for (const name of [`${NAME}-api`, ...stopped.filter((each) => !/-\d$/.test(each))]) {
+      expect(await inspect(name, "{{.State.ExitCode}}"), name).not.toBe("137");
+    }
+    await cluster.json("start", "--name", NAME);
+    await expect.poll(() => curl(`127.0.0.1:${ports.hostPort}`), SOON).toBe("first");
+    await expect.poll(() => curl(`${address}:5678`), SOON).toBe("second");
+    expect(await curl(`127.0.0.1:${ports.registry}/v2/_catalog`)).toContain("pushed");
+  });
+
+  test.runIf(runtime === "docker")("it comes back by itself after the daemon restarts", async () => {
+    await docker.restart();
+    await expect.poll(async () => (await listed()).state, { ...SOON, timeout: 180_000 }).toBe("ready");
+    await expect.poll(() => curl(`127.0.0.1:${ports.nodePort}`), { ...SOON, timeout: 180_000 }).toBe("second");
+  });
+
+  test("a container that holds a later control plane's address is named before anything changes", async () => {
+    const first = await inspect(CONTROL_PLANE, "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}");
+    await addGuest("--ip", first.replace(/3$/, "4"));
+    cluster.edit({ controlPlane: { count: 3 } });
+    onTestFinished(() => cluster.edit({ controlPlane: undefined }));
+    const errors = (await cluster.refusal("apply", "--yes")).filter(({ severity }) => severity === "error");
+    expect(errors).toMatchObject([{ rule: "address-taken", message: expect.stringContaining("t-guest") }]);
+  });
+
+  test.runIf(IS_FULL && runtime === "podman")(
+    "other mounts take new nodes, which the ports and the registry follow",
+    async () => {
+      cluster.edit({ local: { ...local, mounts: ["./src:/code"] } });
+      await cluster.apply();
+      for (const node of await cluster.readyNodes()) {
+        expect(await cluster.containers("exec", node, "cat", "/code/note")).toBe("mounted");
+      }
+      await cluster.available("pushed");
+      await expect.poll(() => curl(`127.0.0.1:${ports.hostPort}`), SOON).toBe("first");
+    },
+  );
+
+  test.runIf(IS_FULL && runtime === "podman")(
+    "it grows to three control planes beside a guest, and the proxy goes last",
+    async () => {
+      await addGuest();
+      cluster.edit({ controlPlane: { count: 3 } });
+      const { stdout, stderr } = await cluster.slipway(["apply", "--yes", "--json"], { reject: true });
+      expect(actionsOf(JSON.parse(stdout))).toContain(`replace ${NAME}-api`);
+      const done = stderr.split("\n").filter((line) => /^done .*container\.(node|api-proxy)/.test(line));
+      expect(done.slice(0, 2).join()).not.toContain("api-proxy");
+      expect(await cluster.readyNodes()).toHaveLength(4);
+    },
+  );
+
+  test("destroy --name needs no file, and names a guest instead of deleting it", async () => {
+    cluster.edit({ protect: false });
+    await cluster.apply("--no-wait");
+    expect(Number((await addGuest()).split(".")[3])).toBeGreaterThanOrEqual(224);
+    const destroy = (...flags) => cluster.slipway(["destroy", "--name", NAME, "--yes", ...flags], { cwd: "/" });
+    const [finding] = JSON.parse((await destroy("--json")).stdout).findings;
+    expect(finding).toMatchObject({ rule: "network-in-use", message: expect.stringContaining("t-guest") });
+    await cluster.containers(...finding.fix.split("`")[1].split(" ").slice(1));
+    expect(await destroy()).toMatchObject({ exitCode: 0 });
+    expect(await listed()).toBeUndefined();
+    expect(await cluster.everything()).toEqual([...before, "t-guest"].sort());
+  });
+});
