@@ -289,7 +289,7 @@ describe("a cluster of one control plane and two workers", () => {
 
   test("is destroyed from a file that no longer passes its checks, and leaves nothing", async () => {
     cluster.edit({ pools: [{ name: "general", mni: "many" }] });
-    expect((await cluster.destroy("--delete-volumes")).changes).toHaveLength(12);
+    expect((await cluster.destroy("--delete-volumes")).changes).toHaveLength(13);
     expect(await cluster.everything()).toEqual(before.objects);
     const left = readFileSync(kubeconfig, "utf8");
     expect(left).toContain("# my own notes");

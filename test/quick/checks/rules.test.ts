@@ -89,6 +89,8 @@ const ERRORS = [
   ["ec2", second(`taints: [${"a".repeat(30)}.com/${"b".repeat(60)}:NoSchedule]`), "invalid-tag pools[1].taints"],
   ["local", "pools: [{ name: a }, { name: a }]", "duplicate-pool pools[1].name"],
   ["local", "pools: [{ name: control-plane }]", "reserved-pool-name pools[0].name"],
+  ["local", 'local: { registry: 5001, ports: ["5001:80"] }', "repeated-port local.ports[0]"],
+  ["local", 'local: { mounts: ["./a:/src", "./b:/src/"] }', "repeated-mount local.mounts[1]"],
   ["local", "pools: [{ name: api }]", "reserved-pool-name pools[0].name"],
   ["local", "addons: [{ name: a, manifest: 'https://me:pw@host/a.yaml' }]", "credentials-in-url addons[0].manifest"],
   [

@@ -18,6 +18,8 @@ test("a local cluster's resources keep their names from release to release", asy
   expect(await namesOf({ name: "shop", protect: true, pools })).toMatchInlineSnapshot(`
     [
       "container.api-proxy shop-api",
+      "container.balancer shop-balancer",
+      "container.holder shop-protected.holder",
       "container.network slipway-shop",
       "container.node shop-batch-6f333-1",
       "container.node shop-control-plane-1",
@@ -37,6 +39,7 @@ test("a local cluster's resources keep their names from release to release", asy
   ).toMatchInlineSnapshot(`
     [
       "container.api-proxy …aa-7d3e74-api",
+      "container.balancer aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa-7d3e74-balancer",
       "container.network slipway-…aaaaaaaaaaaaa",
       "container.node aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa-7d3e74-control-plane-1",
       "container.volume aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa-7d3e74-control-plane-1.disk",

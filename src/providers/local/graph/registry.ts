@@ -12,7 +12,8 @@ export function registryHosts({ local }: LocalSpec, subnet: Cidr | undefined): N
   if (!local?.registry) return [];
   const server = `http://${subnet ? registryAddress(subnet) : "<registry address>"}:${REGISTRY_PORT}`;
   const path = `/etc/containerd/certs.d/localhost:${local.registry}/hosts.toml`;
-  return [{ path, content: `server = "${server}"\n` }];
+  // containerd 1.7 ignores a file without a table of hosts.
+  return [{ path, content: `server = "${server}"\n[host."${server}"]\n` }];
 }
 
 /** The ConfigMap of KEP 1755, by which Tilt, Skaffold and others find where to push. */

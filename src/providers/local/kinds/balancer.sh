@@ -14,7 +14,7 @@ sign_in() {
   [[ -e $AUTHORITY ]] && openssl req -x509 -CA "$AUTHORITY" -CAkey "$AUTHORITY" -days 1 -quiet -nodes \
     -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -keyout client.key -out client.crt \
     -subj /CN=system:serviceaccount:kube-system:service-controller \
-    -addext basicConstraints=CA:false -addext extendedKeyUsage=clientAuth
+    -addext basicConstraints=CA:false -addext extendedKeyUsage=clientAuth 2>/dev/null
 }
 
 CURL=(curl -fsS --noproxy '*' --max-time 600 --connect-timeout 2 --keepalive-time 5
