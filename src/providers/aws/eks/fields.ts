@@ -6,8 +6,8 @@ import * as net from "../../../core/spec/fields/network.ts";
 import * as pool from "../../../core/spec/fields/pools.ts";
 import { rollout } from "../../../core/spec/fields/rollout.ts";
 import { BUILT_IN_ADDONS, type BuiltInAddon } from "../../../core/spec/spec.ts";
-import { KNOWN_EKS_ADDONS } from "../catalog/eks-addons.ts";
 import { rehearsalSettings } from "../../local-fields.ts";
+import { KNOWN_EKS_ADDONS } from "../catalog/eks-addons.ts";
 import * as onAws from "../fields.ts";
 import { policy, roleArn, WELL_KNOWN } from "../iam-fields.ts";
 
