@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { apiRetrySeconds, FEW, ignoring, KubeError } from "../kube/api.ts";
 import { CRD, type Discovery, groupKind, type KubeObject, pathOf, titleOf } from "../kube/objects.ts";
 import { gather } from "../util/concurrency.ts";
@@ -26,6 +27,9 @@ export async function applyObjects(kube: Discovery, addon: Addon, objects: KubeO
     // What was there before, such as CoreDNS's ConfigMap, is changed but never becomes ours to delete.
     const mark = !present || present.metadata.annotations?.[ADDON_MARK] ? { [ADDON_MARK]: addon.name } : {};
     const annotations = { ...object.metadata.annotations, ...mark };
+    if (addon.builtIn && present && hasOtherParameters(present, object)) {
+      await kube.api.send("DELETE", path).catch(ignoring(404));
+    }
     await kube.api.apply(path, {
       ...withEncodedData(object),
       metadata: { ...object.metadata, namespace, annotations },
@@ -50,6 +54,12 @@ export async function applyObjects(kube: Discovery, addon: Addon, objects: KubeO
 
   for (const stage of stagesOf(objects, (object) => object)) await gather(stage, applyPatiently, FEW);
 }
+
+/** A StorageClass cannot take others. It is only read when a volume is made, so it can be made again. */
+const hasOtherParameters = (present: KubeObject, wanted: KubeObject): boolean =>
+  wanted.kind === "StorageClass" &&
+  Boolean(present.metadata.annotations?.[ADDON_MARK]) &&
+  !isDeepStrictEqual(present.parameters, wanted.parameters);
 
 /** The server does not track `stringData`, so a key that left it would stay in the Secret. */
 export function withEncodedData(object: KubeObject): KubeObject {

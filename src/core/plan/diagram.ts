@@ -15,11 +15,12 @@ const text = (name: string) => name.replace(/[^A-Za-z0-9 ./-]/gu, (character) =>
 /** A Mermaid flowchart. Each resource points to those that need it, unless a longer way says the same. */
 export function diagramOf(graph: readonly Resource[], changes: readonly Change[]): string {
   const needs = new Map(graph.map((resource) => [keyOf(resource), dependenciesOf(resource)]));
-  const leaving = changes.filter((change) => change.action === "delete" && !needs.has(keyOf(change)));
-  const boxes = [...graph, ...leaving];
+  // What leaves, and the notes of rare kinds.
+  const outside = changes.filter((change) => !needs.has(keyOf(change)));
+  const boxes = [...graph, ...outside];
   const ids = new Map(boxes.map((box, index) => [keyOf(box), `n${index}`]));
   const actions = new Map(
-    [...changes.filter(({ action }) => action !== "delete"), ...leaving].map((each) => [keyOf(each), each.action]),
+    [...changes.filter(({ action }) => action !== "delete"), ...outside].map((each) => [keyOf(each), each.action]),
   );
   const arrows = [...needs].flatMap(([key, direct]) => {
     const further = direct.flatMap((each) => needs.get(each) ?? []);

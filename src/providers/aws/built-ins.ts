@@ -4,16 +4,16 @@ import { hasAddon } from "../../core/spec/spec.ts";
 import { ACCOUNTS, controllerTags } from "./graph/addon-settings.ts";
 import type { AwsSpec } from "./spec.ts";
 
-export const ENCRYPTED_CLASS = {
+export const encryptedClass = ({ encryption: { disks } }: AwsSpec) => ({
   apiVersion: "storage.k8s.io/v1",
   kind: "StorageClass",
   metadata: { name: "encrypted", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
   provisioner: "ebs.csi.aws.com",
-  parameters: { type: "gp3", encrypted: "true" },
+  parameters: { type: "gp3", encrypted: "true", ...(disks && { kmsKeyId: disks }) },
   // A volume lies in one zone, so it is made where its pod is.
   volumeBindingMode: "WaitForFirstConsumer",
   allowVolumeExpansion: true,
-};
+});
 
 /** It embeds the scheduler, so there is a release for each minor version of Kubernetes. Newest first. */
 const TAGS = ["v1.36.1", "v1.35.2", "v1.34.5", "v1.33.6", "v1.32.7", "v1.31.5"];

@@ -18,8 +18,9 @@ import { kubelet } from "../../core/spec/fields/kubelet.ts";
 import * as net from "../../core/spec/fields/network.ts";
 import * as pool from "../../core/spec/fields/pools.ts";
 import { poolRollout } from "../../core/spec/fields/rollout.ts";
+import * as security from "../../core/spec/fields/security.ts";
 import { awsZonesOf } from "./catalog/index.ts";
-import { policy } from "./iam-fields.ts";
+import { policy, roleArn } from "./iam-fields.ts";
 
 const ZONE = "eu-central-1a";
 export const DEFAULT_MACHINE = "t3.medium";
@@ -82,6 +83,11 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
     policy,
     "On ec2 and eks, as in `identities`. The first gives the pool a role of its own, and so new nodes. Later edits need none.",
   ),
+  role: field(roleArn, "A role of your own for its nodes, which is never changed.", {
+    aliases: "instanceRoleARN nodeRole iamRoleArn",
+    edit: "new nodes",
+    rehearsal: "left out: identities",
+  }),
   rollout: poolRollout,
   preBootstrap: pool.preBootstrap,
   ingress: field(list(opening), "Ports to open on this pool alone.", { ...net.ACCESS, default: [] }),
@@ -91,6 +97,39 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
     { ...net.ACCESS, default: [], aliases: "securityGroupIds", edit: "new nodes" },
   ),
 });
+
+const KEY = "arn:PARTITION:kms:eu-central-1:111122223333:key/ID";
+
+/** `edit` is what a first key takes in a cluster that runs. */
+export const encryption = (edits: Record<"secrets" | "disks", Fate["edit"]>) =>
+  security.encryption({
+    secrets: security.secretsKey({
+      example: KEY,
+      edit: edits.secrets,
+      note: "A KMS key's ARN on AWS, for good. On ec2 it takes the place of the cluster's own key, and cannot be added later.",
+    }),
+    disks: security.disksKey({
+      example: KEY,
+      edit: edits.disks,
+      note: "On AWS a KMS key's ARN, also for the volumes of `storage`. On ec2 it cannot change, since etcd's volumes have it.",
+    }),
+  });
+
+/** What the control plane may do in the account. */
+export const CONTROL_PLANE_RIGHTS = {
+  role: field(roleArn, "A role of your own for the control plane, which is never changed.", {
+    aliases: "serviceRoleARN roleArn",
+    edit: "refused",
+    rehearsal: "left out: identities",
+  }),
+  policies: field(list(policy), "What the control plane may do in the cloud, beyond what it needs.", {
+    default: [],
+    note: "On ec2 and eks, as in `identities`.",
+    aliases: "serviceRolePolicies iamRoleAdditionalPolicies",
+    edit: "in place",
+    rehearsal: "left out: identities",
+  }),
+};
 
 export const aws = group("Settings for AWS.", {
   account: locating(

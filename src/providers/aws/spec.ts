@@ -3,12 +3,24 @@ import type { EksSpec } from "./eks/fields.ts";
 
 export type AwsSpec = Ec2Spec | EksSpec;
 
+export const controlPlaneRightsOf = (spec: AwsSpec) =>
+  spec.target === "eks" ? spec.managedControlPlane : spec.controlPlane;
+
+type Named = [arn: string, path: string];
+
+const given = (pairs: [arn: string | undefined, path: string][]) =>
+  pairs.filter((pair): pair is Named => pair[0] !== undefined);
+
 /** The roles of the user's own that the file names, with their paths. */
-export function theirRolesOf(spec: AwsSpec): [arn: string, path: string][] {
-  if (spec.target !== "eks") return [];
-  const named = [
-    [spec.managedControlPlane.role, "controlPlane.role"],
-    ...spec.pools.map(({ role }, index) => [role, `pools[${index}].role`]),
-  ];
-  return named.filter((pair): pair is [string, string] => pair[0] !== undefined);
-}
+export const theirRolesOf = (spec: AwsSpec): Named[] =>
+  given([
+    [controlPlaneRightsOf(spec).role, "controlPlane.role"],
+    ...spec.pools.map(({ role }, index): [string | undefined, string] => [role, `pools[${index}].role`]),
+  ]);
+
+/** The same for its keys. */
+export const theirKeysOf = ({ encryption }: AwsSpec): Named[] =>
+  given([
+    [encryption.secrets, "encryption.secrets"],
+    [encryption.disks, "encryption.disks"],
+  ]);

@@ -10,6 +10,7 @@ import { retry } from "../../core/util/wait.ts";
 import type { Aws } from "./client/aws.ts";
 import { replied } from "./client/errors.ts";
 import { CLUSTER_TAG, fromList, KEPT_TAG, kubernetesTag, STORAGE_TAG, type TagList } from "./client/tags.ts";
+import { withLogGroup } from "./kept-logs.ts";
 import { scalingGroupsWhere } from "./kinds/autoscaling/machines.ts";
 import { instancesWhere } from "./kinds/ec2/machine-tags.ts";
 import { groupsWhere } from "./kinds/ec2/security-group.ts";
@@ -171,7 +172,7 @@ export async function volumesOf(aws: Aws, { observed, fate, id, access }: Destru
       for (const volumeId of new Set(spentNotes)) await retry(work, retrySeconds, () => deleteNote(aws, volumeId));
     },
   };
-  return {
+  const volumes = {
     all: found.map((each) => ({ kind: volume.name, name: labelOf(each) })),
     keptIn: `account ${aws.account}, ${aws.region}`,
     // Also for a deletion, since a run may die when the cluster has gone and they have not.
@@ -179,4 +180,5 @@ export async function volumesOf(aws: Aws, { observed, fate, id, access }: Destru
     // Only once the machines have gone are they detached.
     after: fate === "delete" && found.length + spentNotes.length > 0 ? [deletion] : [],
   };
+  return withLogGroup(aws, volumes, fate, mark);
 }

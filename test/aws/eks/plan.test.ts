@@ -32,6 +32,7 @@ test("prices come from the price list, whose look-alikes are passed over, and th
   const cost = await liveCostOf(small({ pools }));
   expect(Object.fromEntries(cost.items.map(({ item, monthly }) => [item, monthly.max]))).toEqual({
     "EKS control plane": 73,
+    "control-plane logs": 12,
     "NAT gateways": 36.5,
     "public addresses": 3.65,
     "pool a: m5.large": 175.2,

@@ -42,7 +42,7 @@ test("four lines give private nodes, IMDSv2, encrypted disks, no open port, and 
       .sort(),
   );
   expect(await templateOf("shop-pool-general")).toMatchObject({
-    MetadataOptions: { HttpTokens: "required", HttpPutResponseHopLimit: 2 },
+    MetadataOptions: { HttpTokens: "required", HttpPutResponseHopLimit: 1 },
     BlockDeviceMappings: [{ Ebs: { Encrypted: true, VolumeSize: 50 } }],
   });
   const { SecurityGroups = [] } = await ec2.describeSecurityGroups(OURS);
@@ -100,7 +100,10 @@ test("images follow the system, the architecture and the GPU", async () => {
     ["WINDOWS_CORE_2022_x86_64", expect.stringContaining("2022-English-Core-EKS_Optimized-1.35")],
   ]);
   const { addon } = await eks.describeAddon({ clusterName: "shop", addonName: "vpc-cni" });
-  expect(JSON.parse(addon?.configurationValues ?? "")).toEqual({ enableWindowsIpam: "true" });
+  expect(JSON.parse(addon?.configurationValues ?? "")).toEqual({
+    enableNetworkPolicy: "true",
+    enableWindowsIpam: "true",
+  });
   const principalArn = "arn:aws:iam::123456789012:role/slipway/us-west-2/shop/shop-us-west-2-own-windows-node";
   expect((await eks.describeAccessEntry({ clusterName: "shop", principalArn })).accessEntry?.type).toBe("EC2_WINDOWS");
 });
@@ -168,7 +171,10 @@ test("every field of a pool reaches AWS, and the boundary every role", async () 
       expect(template.text).toContain(part);
   }
   const { addon } = await eks.describeAddon({ clusterName: "shop", addonName: "vpc-cni" });
-  expect(JSON.parse(addon?.configurationValues ?? "")).toEqual({ env: { ENABLE_PREFIX_DELEGATION: "true" } });
+  expect(JSON.parse(addon?.configurationValues ?? "")).toEqual({
+    enableNetworkPolicy: "true",
+    env: { ENABLE_PREFIX_DELEGATION: "true" },
+  });
   const { Roles = [] } = await iam.listRoles({ PathPrefix: "/slipway/" });
   const boundaries = Roles.map(
     async ({ RoleName }) => (await iam.getRole({ RoleName })).Role?.PermissionsBoundary?.PermissionsBoundaryArn,

@@ -11,6 +11,7 @@ test("what a pool stores in AWS stays the same", async () => {
     machine: "m5.large",
     preBootstrap: "true",
     maxPods: 20,
+    podsUseNodeRole: true,
     zones: ["eu-central-1a"],
   };
   await build(small({ tags: { team: "payments" }, pools: [pool] }));

@@ -4,7 +4,7 @@ import { THEIRS } from "../../support/walk/samples.ts";
 import { addZone, machines } from "../ec2/support.ts";
 import { clients, REGION, tagsOf, useAccount } from "./account.ts";
 import { addSubnet, addWayOut, usersNetwork } from "./network.ts";
-import { addTheirRole } from "./roles.ts";
+import { addTheirKey, addTheirRole } from "./roles.ts";
 
 const IMAGES = {
   ec2: "ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64",
@@ -40,7 +40,8 @@ async function inAccount(run) {
     await iam.createPolicy({ PolicyName: "boundary", PolicyDocument });
   }
   if (text.includes(THEIRS.admin)) await iam.createUser({ UserName: "ada" });
-  if (text.includes(THEIRS.clusterRole)) await addTheirRole(THEIRS.clusterRole, "eks");
+  if (text.includes(THEIRS.clusterRole)) await addTheirRole(THEIRS.clusterRole, run.before.target);
+  for (const arn of THEIRS.keys.filter((each) => text.includes(each))) name([arn], [await addTheirKey()]);
   for (const arn of THEIRS.nodeRoles.filter((each) => text.includes(each))) await addTheirRole(arn, "ec2");
   for (const zone of THEIRS.zones.filter((each) => text.includes(`"${each}"`))) {
     await addZone({ zone });

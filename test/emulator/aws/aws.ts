@@ -34,6 +34,7 @@ export class Aws {
   readonly elb = this.#client("elb");
   readonly iam = this.#client("iam");
   readonly kms = this.#client("kms");
+  readonly logs = this.#client("logs");
   readonly ssm = this.#client("ssm");
   readonly sts = this.#client("sts");
 

@@ -4,6 +4,7 @@ import { listAll } from "./ec2/listing.ts";
 import { clusters } from "./eks/state.ts";
 import { balancers, itemsOf, listeners, targetGroups } from "./elb/state.ts";
 import { allKeys } from "./kms.ts";
+import { logEntries } from "./logs.ts";
 import { route53Entries } from "./route53.ts";
 import { bucketEntries } from "./s3.ts";
 import { type Fields, isFields } from "./wire/operation.ts";
@@ -115,6 +116,7 @@ export async function inventory(aws: Aws): Promise<Inventory> {
     parameterEntries,
     balancerEntries,
     keyEntries,
+    logEntries,
     route53Entries,
     bucketEntries,
   ]) {

@@ -24,6 +24,8 @@ const ROWS: Row[] = [
   ["AmazonVPC", "VpcEndpoint-Hours", 0.01, { productFamily: "VpcEndpoint" }],
   ["AWSELB", "LCUUsage", 0.006, NLB],
   ["AWSELB", "LoadBalancerUsage", 0.03, NLB],
+  ["AmazonCloudWatch", "DataProcessingIA-Bytes", 0.3, { productFamily: "Data Payload" }],
+  ["AmazonCloudWatch", "DataProcessing-Bytes", 0.6, { productFamily: "Data Payload" }],
   ["awskms", "KMS-Keys", 1, { productFamily: "Encryption Key" }],
   ["AmazonEKS", "AmazonEKS-Hours:extendedSupport", 0.5, { operation: "ExtendedSupport" }],
   ["AmazonEKS", "AmazonEKS-Hours:perCluster", 0.1, { operation: "CreateOperation" }],

@@ -45,6 +45,7 @@ import { freePlan, planState } from "./free-plan.ts";
 import { propagation } from "./iam/propagation.ts";
 import { roles } from "./iam/roles.ts";
 import { keys, taggedResources } from "./kms.ts";
+import { logGroups } from "./logs.ts";
 import { priceList } from "./pricing.ts";
 import { accountSummary, balancerQuota, scalingLimits, serviceQuotas } from "./quotas.ts";
 import type { Layer } from "./rule.ts";
@@ -90,6 +91,7 @@ export const RULES: Layer[] = [
   classicBalancers,
   keys,
   taggedResources,
+  logGroups,
 
   groups,
   groupInstances,

@@ -10,6 +10,7 @@ export interface Sdks {
   freetier: typeof import("@aws-sdk/client-freetier");
   iam: typeof import("@aws-sdk/client-iam");
   kms: typeof import("@aws-sdk/client-kms");
+  logs: typeof import("@aws-sdk/client-cloudwatch-logs");
   pricing: typeof import("@aws-sdk/client-pricing");
   servicequotas: typeof import("@aws-sdk/client-service-quotas");
   ssm: typeof import("@aws-sdk/client-ssm");
@@ -45,6 +46,7 @@ export const SERVICES: Record<Service, ServiceInfo> = {
   freetier: service("freetier", "json", "AWSFreeTierService", 100),
   iam: service("iam", "query", "2010-05-08", 100),
   kms: service("kms", "json", "TrentService", 100),
+  logs: service("cloudwatch-logs", "json", "Logs_20140328", 50),
   pricing: service("pricing", "json", "AWSPriceListService", 100),
   servicequotas: service("service-quotas", "json", "ServiceQuotasV20190624", 100),
   ssm: service("ssm", "json", "AmazonSSM", 10),

@@ -35,6 +35,7 @@ const actionsOf = async (...files) => [...new Set((await statementsOf(...files))
 
 const PREFIXES = {
   "auto-scaling": "autoscaling",
+  "cloudwatch-logs": "logs",
   "elastic-load-balancing": "elasticloadbalancing",
   "elastic-load-balancing-v2": "elasticloadbalancing",
   "resource-groups-tagging-api": "tag",
@@ -124,10 +125,11 @@ test("the parts fit a managed policy, hold every statement, and keep to the regi
 
 test("the command prints a policy with no account, says when it needs parts, and refuses other clouds", async () => {
   const network = { existing: { vpcId: "vpc-0abc", subnetIds: ["subnet-0a", "subnet-0b"] } };
-  space.write({ ...BASE, network, pools: [] });
+  const least = { network, pools: [], controlPlane: { role: "arn:aws:iam::111122223333:role/eks" } };
+  space.write({ ...BASE, ...least });
   const short = await space.slipway(["policy"]);
   expect(short.stderr).not.toContain("--part");
-  expect(JSON.parse(short.stdout)).toEqual((await policyOf({ network, pools: [] })).policy);
+  expect(JSON.parse(short.stdout)).toEqual((await policyOf(least)).policy);
   expect((await space.slipway(["policy", "--part", "2"])).exitCode).toBe(64);
 
   space.write({ ...BASE, ...FULL[0], name: "n".repeat(50) });

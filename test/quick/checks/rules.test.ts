@@ -76,7 +76,17 @@ const ERRORS = [
   ["eks", user("groups: [system:masters]"), "invalid-user access.users[0].groups[0]"],
   ["eks", user("groups: [a], namespaces: [shop]"), "invalid-user access.users[0].namespaces"],
   ["eks", user("role: view", `, admins: ["${DEVELOPERS}"]`), "invalid-user access.users[0].principal"],
-  ["eks", pool(`role: "${DEVELOPERS}", policies: [cert-manager]`), "node-role pools[0].policies"],
+  ["eks", pool(`role: "${DEVELOPERS}", policies: [cert-manager]`), "own-role pools[0].policies"],
+  ["ec2", `controlPlane: { role: "${DEVELOPERS}", policies: [cert-manager] }`, "own-role controlPlane.policies"],
+  ["ec2", `controlPlane: { role: "${DEVELOPERS}" }\n${pool(`role: "${DEVELOPERS}"`)}`, "own-role pools[0].role"],
+  ["ec2", "encryption: { secrets: alias/mine }", "invalid-key encryption.secrets"],
+  ["eks", "encryption: { disks: 'arn:aws:kms:us-east-1:111122223333:key/1' }", "invalid-key encryption.disks"],
+  ["eks", "logs: { retentionDays: 45 }", "log-retention logs.retentionDays"],
+  [
+    "eks",
+    "network: { policy: true }\naddons: [{ name: vpc-cni, values: { enableNetworkPolicy: 'false' } }]",
+    "network-policy network.policy",
+  ],
   ["eks", `${user("role: view")}\n${pool(`role: "${DEVELOPERS}"`)}`, "node-role pools[0].role"],
   ["eks", "controlPlane: { role: eks }", "invalid-arn controlPlane.role"],
   ["eks", identity("certmanager"), "invalid-arn identities[0].policies[0]"],
@@ -295,6 +305,8 @@ const WARNINGS = [
   ["eks", addons("aws-mountpoint-s3-csi-driver"), "broad-addon-role addons[0]"],
   ["eks", `${TAINTED}\n${addons(tolerant("coredns", "other"))}`, "every-pool-tainted pools[0].taints"],
   ["eks", `${TAINTED}\n${addons(tolerant("coredns"), "metrics-server")}`, "every-pool-tainted pools[0].taints"],
+  ["eks", second("os: windows"), "unenforced-pods pools[1].os"],
+  ["eks", "addons: [{ name: policy, chart: ./tigera-operator }]", "network-policy addons[0]"],
   ["eks", "tags: { kubernetes.io/role/elb: a }", 'controller-tag tags["kubernetes.io/role/elb"]'],
   ["ec2", "tags: { karpenter.sh/nodepool: a }", 'controller-tag tags["karpenter.sh/nodepool"]'],
   ["eks", `${pool("min: 1, maxPods: 6")}\naddons: [ingress]`, "too-few-pods pools[0].machine"],
@@ -425,7 +437,9 @@ const summary = (where, lines) =>
   findings(where, lines).map(({ severity, rule, path }) => `${severity} ${rule} ${path}`);
 
 test.each(ERRORS)("on %s, %j is refused", (where, lines, expected) => {
-  expect(summary(where, lines).filter((line) => !line.includes("kubenet-retires"))).toEqual([`error ${expected}`]);
+  expect(summary(where, lines).filter((line) => !/kubenet-retires|unenforced-pods/.test(line))).toEqual([
+    `error ${expected}`,
+  ]);
 });
 
 test.each(WARNINGS)("on %s, %j is a warning", (where, lines, ...expected) => {

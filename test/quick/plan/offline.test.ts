@@ -17,12 +17,13 @@ test("an eks cluster costs its items at the pools' minimum and maximum, and the 
   const found = await estimate(inRegion("us-east-1", "eks", lines));
   expect(byItem(found)).toEqual({
     "EKS control plane": [73, 73],
+    "control-plane logs": [10, 10],
     "NAT gateways": [98.55, 98.55],
     "public addresses": [10.95, 10.95],
     "pool web: m6i.large": [140.16, 350.4],
     "pool web: disks": [16, 40],
   });
-  expect(found.cost).toMatchObject({ currency: "USD", complete: true, monthly: { min: 338.66, max: 572.9 } });
+  expect(found.cost).toMatchObject({ currency: "USD", complete: true, monthly: { min: 348.66, max: 582.9 } });
   expect(found.cost.prices).toContainEqual({ source: expect.stringContaining("AWS"), date: "2026-07-20" });
 });
 

@@ -5,6 +5,7 @@ import { addonsInside } from "../../../src/core/addons/declared.ts";
 const INSIDE =
   /^(?!e.. addons\[\]\.domains|eks addons\[\]\.v).* addons(\[\]\.|=dashboard)|^(local|ec2) addons=metrics-server|^(local|ec2|eks) addons=ingress/;
 const ALWAYS_THERE = /^local addons=storage|^aks addons=(metrics-server|autoscaler)/;
+const ON_NEW_CLUSTERS = /^eks network\.policy=true|^eks.* pools\[\]\.podsUseNodeRole=false/;
 const ROLLOUT = /^(?!aks).* (pools\[\]\.)?rollout\.|rollout\.maxUnavailable/;
 const REHEARSED = [/^(?!local ).* local\./, "It is for the file's rehearsal."];
 
@@ -15,6 +16,7 @@ const spec = (file) => file.spec;
 /** The third item gives what changes instead. */
 export const NOT_IN_THE_GRAPH = [
   [...REHEARSED, spec],
+  [ON_NEW_CLUSTERS, "A new cluster has that anyway.", spec],
   [/^local id$| (aws\.account|azure\.subscription)$/, "It says which cluster the file may change.", locator],
   [INSIDE, "It goes in through the Kubernetes API.", addons],
   [ALWAYS_THERE, "Every such cluster has it.", spec],
@@ -36,6 +38,7 @@ export const SAME_MACHINES = [
 /** The third item is what the export tells its user to run instead. */
 export const NOT_EXPORTED = [
   REHEARSED,
+  [ON_NEW_CLUSTERS, "A new cluster has that anyway."],
   [INSIDE, "No format reaches the Kubernetes API.", "slipway addons"],
   [ALWAYS_THERE, "Every such cluster has it."],
   [ROLLOUT, "It says how Slipway goes about a change."],
@@ -47,6 +50,7 @@ export const REWRITTEN = { Reader: "ARM names a role by its id.", AKS_SP_SECRET:
 
 export const NO_CHANGE_IN_THE_CLOUD = [
   REHEARSED,
+  [ON_NEW_CLUSTERS, "A new cluster has that anyway."],
   [INSIDE, "It goes in through the Kubernetes API."],
   [ALWAYS_THERE, "Every such cluster has it."],
   [ROLLOUT, "It says how Slipway goes about a change."],
@@ -59,6 +63,7 @@ export const NEEDS_THE_API = [[/^ec2 version$/, "Our own control planes are back
 
 /** The third item is what the edit takes, whatever its field declares. */
 export const OTHER_EFFECT = [
+  [/ pools\[\]\.podsUseNodeRole=false/, "A new cluster has that anyway.", "in place"],
   [/^aks azure\.subscription$/, "The stand-in has only one subscription.", "refused"],
   [/ pools\[\]\.policies\[\]\./, "Only a pool's first policy gives it another role.", "in place"],
   [/^aks version$/, "AKS renews the machines itself, within the same pool.", "in place"],

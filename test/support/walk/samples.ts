@@ -28,6 +28,7 @@ export const THEIRS = {
   admin: "arn:aws:iam::123456789012:user/ada",
   clusterRole: "arn:aws:iam::123456789012:role/their-eks",
   nodeRoles: ["arn:aws:iam::123456789012:role/team/their-nodes", "arn:aws:iam::123456789012:role/other-nodes"],
+  keys: [1, 2].map((last) => `arn:aws:kms:eu-central-1:123456789012:key/00000000-0000-0000-0000-00000000000${last}`),
   strangers: ["arn:aws:iam::210987654321:role/developers", "arn:aws:iam::210987654321:role/auditors"],
   zones: ["example.com", "example.org"],
   azureSubnets: [azureSubnet("a"), azureSubnet("b")],
@@ -123,6 +124,12 @@ export const SAMPLES = {
     },
   },
 
+  logs: { values: [{ retentionDays: 400 }] },
+  "logs.types": { eks: { values: [["api", "scheduler"], []] } },
+  "logs.retentionDays": { values: [90] },
+  "encryption.secrets": { aws: { values: [THEIRS.keys[0]] } },
+  "encryption.disks": { aws: { values: [THEIRS.keys[1]] } },
+
   "network.cidr": { values: ["10.1.0.0/16"], more: ["192.168.0.0/18"] },
   "network.zones": {
     odd: ODD_ZONES,
@@ -162,6 +169,8 @@ export const SAMPLES = {
   "dns.private": { beside: DNS },
 
   "controlPlane.role": { values: [THEIRS.clusterRole] },
+  "controlPlane.policies": { values: [[awsPolicy("CloudWatchAgentServerPolicy"), STATEMENT]] },
+  ...statementIn("controlPlane.policies", { "controlPlane.policies": [STATEMENT] }),
   "controlPlane.count": { values: [3], more: [5] },
   "controlPlane.machine": { odd: ODD_MACHINES, values: ["m5.large"] },
   "controlPlane.diskGiB": { values: [77] },

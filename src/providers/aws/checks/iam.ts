@@ -4,11 +4,12 @@ import { listOf, nearest, quote } from "../../../core/spec/words.ts";
 import { awsPartitionOf } from "../catalog/index.ts";
 import { inlineIn, managedIn } from "../graph/policies.ts";
 import { isWellKnown, type NamedOrStatement, WELL_KNOWN } from "../iam-fields.ts";
-import { type AwsSpec, theirRolesOf } from "../spec.ts";
+import { type AwsSpec, controlPlaneRightsOf, theirRolesOf } from "../spec.ts";
 import { ARN_FAULTS, checkArn } from "./arns.ts";
 
 /** Each list of policies in the file, with its path and the number of managed policies that Slipway adds at most. */
 const policyLists = (spec: AwsSpec): [NamedOrStatement[], string, number][] => [
+  [controlPlaneRightsOf(spec).policies, "controlPlane.policies", 1],
   ...poolsOf(spec).map(([{ policies }, at]): [NamedOrStatement[], string, number] => [
     policies,
     `${at}.policies`,
@@ -81,7 +82,27 @@ const statements = rule(
   },
 );
 
-export const IAM_RULES = { arns, statements };
+const ownRoles = rule(
+  {
+    "own-role": "A role of your own has `policies` beside it, or serves both the control plane and a pool",
+  },
+  function* (spec: AwsSpec) {
+    const controlPlane = controlPlaneRightsOf(spec);
+    for (const [{ role, policies }, at] of [[controlPlane, "controlPlane"] as const, ...poolsOf(spec)]) {
+      if (!role) continue;
+      if (policies.length > 0) {
+        const fix = "attach the policies to that role yourself, or remove `role`";
+        yield { rule: "own-role", path: `${at}.policies`, message: "Slipway never changes a role of your own", fix };
+      }
+      if (spec.target === "ec2" && at !== "controlPlane" && role === controlPlane.role) {
+        const message = "this is the control plane's role, with which every worker could read the cluster's keys";
+        yield { rule: "own-role", path: `${at}.role`, message, fix: "give the pool another role" };
+      }
+    }
+  },
+);
+
+export const IAM_RULES = { arns, ownRoles, statements };
 
 /** From IAM's quotas. White space does not count. */
 export function* policyQuotas(spec: AwsSpec): Iterable<Quota> {

@@ -1,10 +1,14 @@
+import { DEFAULT_KEPT } from "../../../core/checks/default-kept.ts";
+
 /** What is found while the file is fitted to the account, and leaves a graph that could be built all the same. */
 export const LOOK_UP_RULES = {
+  ...DEFAULT_KEPT,
   "default-fitted":
     "Warning: a field that the file leaves out has another value than its default, to suit the account or the running cluster",
   "endpoint-closed": "An interface endpoint takes the nodes' calls to a service, and does not admit them",
   "existing-network":
     "An existing VPC has DNS support or host names off. Host names are a warning where nodes need no private name. A VPC or a subnet that is missing or unusable cannot be ignored",
+  "log-group": "Warning: the log group is someone else's or may not be read, so its retention is not set",
   "no-endpoint":
     "Nodes have no way to a service that they need. Where a hub, a shared VPC's owner or a proxy may give them one, that is a warning",
   "no-load-balancer":
@@ -18,6 +22,7 @@ export const EKS_LOOK_UP_RULES = {
   ...LOOK_UP_RULES,
   "addon-unavailable": "The region lacks a built-in add-on, or an add-on needs Pod Identity and nodes cannot have it",
   "invalid-addon-value": "EKS's schema for an add-on does not take one of its `values`",
+  "key-kept": "Warning: the cluster has a key of your own for its secrets, and the file does not name it",
   "removed-api": "EKS's upgrade insights or the API server know of a call to an API that the new version lacks",
   "upgrade-insight": "Another of EKS's upgrade insights reports an error, or a warning",
   "no-pod-identity":

@@ -30,6 +30,9 @@ export const STORAGE_TAG = "slipway-storage";
 /** On what `destroy` kept. It holds the cluster's name, and on a volume its id too. */
 export const KEPT_TAG = "slipway-kept-from";
 
+/** On a launch template whose disks have the file's key. Without it, a key there is someone else's, and stays. */
+export const DISK_KEY_TAG = "slipway-disk-key";
+
 /** On the etcd volumes of a protected cluster. */
 export const PROTECT_TAG = "slipway-protect";
 

@@ -11,7 +11,7 @@ import type { Live } from "../../../core/engine/observe.ts";
 import { CONTROL_PLANE_LABEL } from "../../../core/kube/nodes.ts";
 import type { KubeObject } from "../../../core/kube/objects.ts";
 import type { TargetDefinition } from "../../../core/target.ts";
-import { autoscaler, ENCRYPTED_CLASS, ingress } from "../built-ins.ts";
+import { autoscaler, encryptedClass, ingress } from "../built-ins.ts";
 import { type AwsAddon, addonRolePart, volumeTagsOf } from "../graph/addon-settings.ts";
 import { roleName } from "../graph/builder.ts";
 import type { Ec2Spec } from "./fields.ts";
@@ -87,7 +87,7 @@ const storage: Recipe<Ec2Spec> = (spec, minor) => ({
     sidecars: { snapshotter: { forceEnable: true } },
   },
   kinds: minor >= FIRST_MINOR_WITH_ATTRIBUTES_CLASSES ? ["storage.k8s.io/v1/VolumeAttributesClass"] : [],
-  objects: [ENCRYPTED_CLASS],
+  objects: [encryptedClass(spec)],
   adapt: onControlPlane(spec, "storage"),
 });
 

@@ -23,6 +23,7 @@ const controlPlane = {
     edit: "new nodes",
     rehearsal: "left out: disks",
   }),
+  ...onAws.CONTROL_PLANE_RIGHTS,
 };
 export const CONTROL_PLANE_FIELDS = section(controlPlane);
 
@@ -39,6 +40,7 @@ export const fields = file.clusterFile(
     version: file.version,
     tags: file.tags,
     protect: file.protect,
+    encryption: onAws.encryption({ secrets: "refused", disks: "refused" }),
     network: net.network({
       ...onAws.VPC,
       tenancy: field(choice(["default", "dedicated"]), onAws.TENANCY, { ...net.NETWORK, default: "default" }),

@@ -5,11 +5,12 @@ import * as identity from "../../../core/spec/fields/identity.ts";
 import * as net from "../../../core/spec/fields/network.ts";
 import * as pool from "../../../core/spec/fields/pools.ts";
 import { rollout } from "../../../core/spec/fields/rollout.ts";
+import * as security from "../../../core/spec/fields/security.ts";
 import { BUILT_IN_ADDONS, type BuiltInAddon } from "../../../core/spec/spec.ts";
 import { rehearsalSettings } from "../../local-fields.ts";
 import { KNOWN_EKS_ADDONS } from "../catalog/eks-addons.ts";
 import * as onAws from "../fields.ts";
-import { policy, roleArn, WELL_KNOWN } from "../iam-fields.ts";
+import { policy, WELL_KNOWN } from "../iam-fields.ts";
 
 export const POOL = section({
   ...onAws.poolFields(["bottlerocket", "windows"]),
@@ -18,14 +19,21 @@ export const POOL = section({
     edit: "new nodes",
     rehearsal: "left out",
   }),
-  role: field(roleArn, "A role of your own for its nodes, which is never changed.", {
-    aliases: "instanceRoleARN nodeRole iamRoleArn",
-    edit: "new nodes",
-    rehearsal: "left out: identities",
-  }),
+  podsUseNodeRole: field(
+    flag,
+    "Whether pods off the host's network reach the metadata service, and so the node's role.",
+    {
+      otherwise: "false; a running pool keeps its own",
+      aliases: "disablePodIMDS httpPutResponseHopLimit",
+      edit: "new nodes",
+      rehearsal: "left out: identities",
+    },
+  ),
 });
 
 const BUILT_INS: BuiltInAddon[] = [...BUILT_IN_ADDONS];
+
+const logType = choice(["api", "audit", "authenticator", "controllerManager", "scheduler"]);
 
 const principal = text("an IAM ARN", "arn:PARTITION:iam::111122223333:role/admin");
 
@@ -44,10 +52,13 @@ export const fields = file.clusterFile(
     version: { ...file.managedVersion, note: "eks takes no patch." },
     tags: file.tags,
     protect: file.protect,
+    logs: security.logs(logType, "On eks, authenticator is on by default too."),
+    encryption: onAws.encryption({ secrets: "in place", disks: "new nodes" }),
     network: net.network({
       ...onAws.VPC,
       tenancy: field(sharedTenancy, onAws.TENANCY, net.NETWORK),
       serviceCidr: net.serviceCidr,
+      policy: security.networkPolicy("On eks by the VPC CNI, on Linux nodes."),
       existing: onAws.existing("new nodes"),
     }),
     access: net.access(onAws.ACCESS_EDITS, {
@@ -55,16 +66,7 @@ export const fields = file.clusterFile(
       users: identity.users(principal, "An IAM ARN on eks."),
     }),
     // A spec has `controlPlane` only where its machines are Slipway's.
-    managedControlPlane: {
-      key: "controlPlane",
-      ...pool.controlPlane({
-        role: field(roleArn, "A role of your own for the control plane, which is never changed.", {
-          aliases: "serviceRoleARN roleArn",
-          edit: "refused",
-          rehearsal: "left out: identities",
-        }),
-      }),
-    },
+    managedControlPlane: { key: "controlPlane", ...pool.controlPlane(onAws.CONTROL_PLANE_RIGHTS) },
     rollout,
     pools: pool.pools(POOL),
     addons: addons(BUILT_INS, { provided: KNOWN_EKS_ADDONS, note: "On eks, also any add-on of EKS by its name." }),

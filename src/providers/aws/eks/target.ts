@@ -1,6 +1,6 @@
 import { dashboard } from "../../../core/addons/recipes.ts";
 import type { TargetDefinition } from "../../../core/target.ts";
-import { autoscaler, ENCRYPTED_CLASS, ingress } from "../built-ins.ts";
+import { autoscaler, encryptedClass, ingress } from "../built-ins.ts";
 import { ON_AWS } from "../target.ts";
 import { checks } from "./checks/index.ts";
 import { type EksSpec, fields } from "./fields.ts";
@@ -15,7 +15,7 @@ export const eks: TargetDefinition<EksSpec> = {
   checks,
   builtIns: {
     "metrics-server": undefined,
-    storage: () => ({ objects: [ENCRYPTED_CLASS] }),
+    storage: (spec) => ({ objects: [encryptedClass(spec)] }),
     autoscaler,
     "external-dns": undefined,
     dashboard,

@@ -25,6 +25,7 @@ import { elbExporters } from "../kinds/elb/elb.export.ts";
 import { iamExporters } from "../kinds/iam/iam.export.ts";
 import { EKS } from "../kinds/index.ts";
 import { kmsExporters } from "../kinds/kms/kms.export.ts";
+import { logsExporters } from "../kinds/logs/log-group.export.ts";
 import { route53Exporters } from "../kinds/route53/route53.export.ts";
 import { s3Exporters } from "../kinds/s3/bucket.export.ts";
 import { ssmExporters } from "../kinds/ssm/parameter.export.ts";
@@ -50,6 +51,7 @@ const AWS_EXPORTERS: AwsExporters = {
   ...kmsExporters,
   ...ssmExporters,
   ...s3Exporters,
+  ...logsExporters,
 };
 
 /** On ec2 these are only in user data, where no engine sees that a running cluster cannot take others. */

@@ -1,6 +1,6 @@
 import { declare } from "../../../core/engine/kind.ts";
 import type { Resource } from "../../../core/engine/resource.ts";
-import { fit } from "../../../core/util/names.ts";
+import { fit, shortHash } from "../../../core/util/names.ts";
 import type { AwsSpec } from "../spec.ts";
 
 /** Short enough for a launch template. Kinds with a lower limit shorten it further. */
@@ -9,6 +9,10 @@ export const resourceName = (cluster: string, part: string): string => fit(`${cl
 /** IAM is global, so a role's name holds the region. */
 export const roleName = (cluster: string, region: string, part: string): string =>
   fit(resourceName(cluster, `${region}-${part}`), 64);
+
+/** Ends the name of what is made for a principal. Two ARNs can end in the same name. */
+export const principalPart = (arn: string): string =>
+  `${arn.split(/[:/]/).at(-1)?.replaceAll(",", "-")}-${shortHash(arn, 5)}`;
 
 export type Builder = ReturnType<typeof builder>;
 

@@ -8,8 +8,16 @@ import { allow, of, type Statement } from "./statements.ts";
 
 type Statements = (spec: AwsSpec, arn: (rest: string) => string) => Statement[];
 
+/** After the driver's docs/install.md. */
+const usingDiskKey = (key: string) => [
+  ...allow(of("kms", "Decrypt", "DescribeKey", "GenerateDataKeyWithoutPlaintext", "ReEncryptFrom", "ReEncryptTo"), [
+    key,
+  ]),
+  ...allow(["kms:CreateGrant"], [key], { Bool: { "kms:GrantIsForAWSResource": "true" } }),
+];
+
 /** The calls are those of the driver's docs/AmazonEBSCSIDriverPolicyV2.json, held to what this cluster's driver made. */
-const storage: Statements = ({ name, region }, arn) => {
+const storage: Statements = ({ name, region, encryption: { disks } }, arn) => {
   const inEc2 = (...types: string[]) => types.map((type) => arn(`ec2:${region}:*:${type}/*`));
   const ours = (where: string) => ({ StringEquals: { [`aws:${where}Tag/${STORAGE_TAG}`]: name } });
   const creates = ["CreateVolume", "CreateSnapshot", "CopyVolumes"];
@@ -29,6 +37,7 @@ const storage: Statements = ({ name, region }, arn) => {
       ours("Resource"),
     ),
     ...allow(of("ec2", "AttachVolume", "DetachVolume"), inEc2("instance")),
+    ...(disks ? usingDiskKey(disks) : []),
   ];
 };
 

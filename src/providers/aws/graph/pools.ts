@@ -1,11 +1,12 @@
 import { type Ref, type Resource, ref } from "../../../core/engine/resource.ts";
 import type { Access } from "../../../core/spec/spec.ts";
 import { shortHash } from "../../../core/util/names.ts";
-import type { Tags } from "../client/tags.ts";
+import { DISK_KEY_TAG, type Tags } from "../client/tags.ts";
 import type { AwsPool } from "../fields.ts";
 import { generationIn } from "../kinds/autoscaling/machines.ts";
 import { keyPair } from "../kinds/ec2/key-pair.ts";
 import type { LaunchTemplateOutputs } from "../kinds/ec2/launch-template.ts";
+import type { AwsSpec } from "../spec.ts";
 import type { Builder } from "./builder.ts";
 import { CHOICE_TAG, type Network, type PoolFacts, writeChoice } from "./facts.ts";
 import { addFirewall } from "./security.ts";
@@ -31,6 +32,10 @@ export function addPoolFirewall(graph: Builder, { vpcId }: Network, pool: AwsPoo
 
 /** Only a pool that has been rolled has these in its launch template, which is the roll's first write. */
 export const rolledSettings = ({ nodeSettings }: PoolFacts) => generationIn(nodeSettings) > 0 && { nodeSettings };
+
+/** A launch template's key for disks and its tags, which say that the key is the file's. */
+export const withDiskKey = ({ encryption: { disks } }: AwsSpec, tags: Tags) =>
+  disks ? { diskKey: disks, tags: { ...tags, [DISK_KEY_TAG]: "true" } } : { tags };
 
 /** What every kind of group is told of its pool. */
 export const groupProps = (

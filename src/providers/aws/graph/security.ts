@@ -2,6 +2,7 @@ import { type Input, type Ref, type Resource, ref } from "../../../core/engine/r
 import type { Cidr } from "../../../core/util/cidr.ts";
 import { globalArn } from "../client/partition.ts";
 import type { Tags } from "../client/tags.ts";
+import type { NamedOrStatement } from "../iam-fields.ts";
 import { ingressRule, type Ports, ruleName } from "../kinds/ec2/ingress-rule.ts";
 import { securityGroup } from "../kinds/ec2/security-group.ts";
 import { inlinePolicy } from "../kinds/iam/inline-policy.ts";
@@ -10,7 +11,7 @@ import { role } from "../kinds/iam/role.ts";
 import type { AwsSpec } from "../spec.ts";
 import { type AwsAddon, addonRolePart } from "./addon-settings.ts";
 import { type Builder, roleName } from "./builder.ts";
-import { statementsFor } from "./policies.ts";
+import { inlineIn, managedIn, statementsFor } from "./policies.ts";
 import type { Statement } from "./statements.ts";
 
 type Group = Resource<{ id: string }>;
@@ -49,7 +50,7 @@ export const STS_AUDIENCE = "sts.amazonaws.com";
 export type Trust =
   | {
       /** The services that may assume it, or the ARN of the one role that may. */
-      for: string[] | Ref<string>;
+      for: string[] | Ref<string> | string;
       /** Whether they tag their sessions. */
       tagsSessions?: boolean;
     }
@@ -88,6 +89,20 @@ function addInlinePolicy({ add }: Builder, to: Resource<{ name: string }>, polic
 
 export const addInlinePolicies = (graph: Builder, to: Resource<{ name: string }>, named: Record<string, Statement[]>) =>
   Object.entries(named).map(([name, statements]) => addInlinePolicy(graph, to, name, statements));
+
+/** A role with policies as a file writes them, and with these inline ones by name. */
+export function addRoleWith(
+  graph: Builder,
+  spec: AwsSpec,
+  part: string,
+  trust: Trust,
+  policies: NamedOrStatement[],
+  inline: Record<string, Statement[]> = {},
+) {
+  const { resource, arn, ready } = addRole(graph, part, trust, managedIn(policies));
+  const written = addInlinePolicies(graph, resource, { ...inline, ...inlineIn(spec, policies) });
+  return { resource, arn, ready: [...ready, ...written] };
+}
 
 /** A built-in add-on's own role. `ready` is what its users wait for. */
 export function addAddonRole(graph: Builder, spec: AwsSpec, addon: AwsAddon, trust: Trust) {

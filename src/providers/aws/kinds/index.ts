@@ -26,6 +26,7 @@ import { oidcProvider } from "./iam/oidc-provider.ts";
 import { policyAttachment } from "./iam/policy-attachment.ts";
 import { role } from "./iam/role.ts";
 import type { AwsKind } from "./kind.ts";
+import { logGroup } from "./logs/log-group.ts";
 import { withNoteKind } from "./ssm/note.ts";
 
 // Kinds are listed by name, so that the compiler can demand an export of each: see ../export/render.ts.
@@ -35,7 +36,7 @@ export const COMMON = {
   ...{ vpc, subnet, internetGateway, gatewayAttachment, address, natGateway, vpcEndpoint },
   ...{ routeTable, defaultRoute, routeTableAssociation, securityGroup, ingressRule },
   ...{ role, policyAttachment, inlinePolicy, instanceProfile },
-  ...{ keyPair, launchTemplate, scalingGroup },
+  ...{ keyPair, launchTemplate, scalingGroup, logGroup },
 };
 
 export const EKS = {

@@ -47,13 +47,19 @@ export function awsKind<Props, Outputs>(kind: AwsKind<Props, Outputs>): AwsKind<
     }
     throw error;
   };
+  // A right that rests on a tag ends with the resource, so a delete whose first reply was lost is then denied.
+  const unlessGone = (aws: Aws, found: { id: string }) => async (error: unknown) => {
+    const isDenied = replied(error, /^(AccessDenied|UnauthorizedOperation)/);
+    if (!isDenied || (await kind.find(aws)).some(({ id }) => id === found.id)) throw error;
+  };
   return {
     ...kind,
     hiddenTags: LOOKED_UP,
     create: (aws, name, ...rest) => create(aws, name, ...rest).catch(about("create", name)),
     update: update && ((aws, found, ...rest) => update(aws, found, ...rest).catch(about("update", found.name))),
     ready: ready && ((aws, found, work) => ready(aws, found, work).catch(about("finish", found.name))),
-    delete: (aws, found, work) => kind.delete(aws, found, work).catch(about("delete", found.name)),
+    delete: (aws, found, work) =>
+      kind.delete(aws, found, work).catch(unlessGone(aws, found)).catch(about("delete", found.name)),
     retrySeconds: retrySecondsGiven(tolerates),
   };
 }

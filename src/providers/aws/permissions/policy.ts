@@ -53,14 +53,16 @@ const VOLUME_CALLS: Grants = [
 
 const EC2_CALLS: Grants = [
   // The CA's key, which signs the caller's certificate. A restore writes the keys.
-  ["tagged", "kms", "Decrypt Encrypt"],
-  // For etcd's volumes, if the default key for EBS is the account's own.
+  ["secrets", "kms", "Decrypt Encrypt"],
+  // For etcd's volumes, if their key is the account's own.
   ["throughEc2", "kms", "GenerateDataKeyWithoutPlaintext CreateGrant"],
   ["tagged", "autoscaling", "PutLifecycleHook DeleteLifecycleHook"],
 ];
 
 const EKS_CALLS: Grants = [
-  ["eks", "eks", "ListInsights"],
+  ["eks", "eks", "ListInsights AssociateEncryptionConfig"],
+  // EKS gives itself the use of the key in its caller's name.
+  ["theirSecretsKey", "kms", "CreateGrant"],
   ["passed", "iam", "ListAttachedRolePolicies"],
   ["anywhere", "eks", "ListClusters DescribeClusterVersions DescribeAddonVersions DescribeAddonConfiguration"],
 ];

@@ -10,6 +10,7 @@ import {
   STORAGE_TAG,
 } from "../client/tags.ts";
 import { iamPath } from "../kinds/iam/policy.ts";
+import { logGroupName } from "../kinds/logs/names.ts";
 import { bucketArn } from "../kinds/s3/names.ts";
 import { type AwsSpec, theirRolesOf } from "../spec.ts";
 
@@ -25,6 +26,8 @@ export interface Place {
   policies: string[];
   /** Whether it has roles of Slipway's, and the ARNs of the user's. */
   roles: { ours: boolean; theirs: string[] };
+  /** The ARNs of the user's own. */
+  keys: { secrets?: string; disks?: string };
   /** The DNS names that it writes. */
   records: string[];
   existing?: { vpcId: string; subnetIds: string[] };
@@ -96,7 +99,25 @@ export const SCOPES = {
   allButInstances: (place) => ({ NotResource: [arnIn(place, "ec2", "instance/*")] }),
   /** The CNI's are not always tagged. Only a detached one can be deleted. */
   interfaces: (place) => on(place, "ec2", "network-interface/*"),
-  throughEc2: ({ region }) => given({ "kms:ViaService": [`ec2.${region}.*`] }, "StringLike"),
+  throughEc2: ({ region, keys: { disks = "*" } }) => ({
+    ...given({ "kms:ViaService": [`ec2.${region}.*`] }, "StringLike"),
+    Resource: [disks],
+  }),
+  /** KMS cannot tell tagging a new key from tagging an old one, but a new one has no alias. */
+  madeInKms: (place) => ({
+    Resource: ["*"],
+    Condition: { StringEquals: settingTag(place), Null: { "kms:ResourceAliases": ["true"] } },
+  }),
+  /** Only for the cluster's parameters, so that to tag someone else's key opens none of their data. */
+  secrets: ({ cluster, keys: { secrets } }) => ({
+    Resource: [secrets ?? "*"],
+    Condition: {
+      StringLike: {
+        ...(!secrets && { [`aws:ResourceTag/${CLUSTER_TAG}`]: [cluster] }),
+        "kms:EncryptionContext:PARAMETER_ARN": [`*:parameter/slipway/${cluster}/*`],
+      },
+    },
+  }),
 
   eks: (place) =>
     on(
@@ -132,6 +153,9 @@ export const SCOPES = {
   parameters: (place) => on(place, "ssm", `parameter/slipway/${place.cluster}/*`),
   publicParameters: (place) => on(place, "ssm", "parameter/aws/service/*"),
   bucket: (place) => ({ Resource: [bucketArn(place), `${bucketArn(place)}/*`] }),
+  /** Some calls are authorized on the name, and others on the name with ":*" or ":log-stream:" after it. */
+  logGroup: (place) => on(place, "logs", `log-group:${logGroupName(place)}*`),
+  theirSecretsKey: ({ keys: { secrets } }) => (secrets ? { Resource: [secrets] } : undefined),
   keyAlias: (place) => on(place, "kms", `alias/slipway/${place.cluster}`),
   /** A zone's id is not known offline. */
   zones: (place) => on(place, "route53", "hostedzone/*"),
@@ -153,6 +177,7 @@ export function placeOf(spec: AwsSpec, resources: readonly Resource[], account =
     boundary: spec.aws.permissionsBoundary,
     policies: [...new Set(ofKind("aws.policy-attachment").map(({ props }) => `${props.policyArn}`))].sort(),
     roles: { ours: ofKind("aws.role").length > 0, theirs: theirRolesOf(spec).map(([arn]) => arn) },
+    keys: spec.encryption,
     records: ofKind("aws.dns-record").flatMap(({ name }) => [name, `_slipway.${name}`]),
     existing: spec.network.existing,
   };

@@ -1,8 +1,9 @@
-import type { CreateAddonRequest, CreateNodegroupRequest } from "@aws-sdk/client-eks";
+import type { CreateAddonRequest, CreateClusterRequest, CreateNodegroupRequest } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws.ts";
 import { clusters } from "../eks/state.ts";
 import type { Fields } from "../wire/operation.ts";
 import { launchNeeds } from "./ec2.ts";
+import { onKey } from "./kms.ts";
 import { ifPresent, linkedRole, type Need, type Needs, passing, tagsIn } from "./need.ts";
 
 /** The cluster, or the part of it that the call names. A create is authorized on the cluster. */
@@ -43,6 +44,11 @@ export const eksNeeds: Needs = async (action, input, aws) => {
   const needs: Need[] = [{ resource, tags, newTags }];
   if (action.startsWith("Create") && Object.keys(newTags).length > 0) {
     needs.push({ action: "eks:TagResource", resource, tags, newTags });
+  }
+  const { encryptionConfig = [] } = input as Partial<CreateClusterRequest>;
+  for (const { provider } of encryptionConfig) {
+    const key = await onKey(aws, `${provider?.keyArn}`, undefined);
+    needs.push({ ...key, action: "kms:DescribeKey" }, { ...key, action: "kms:CreateGrant" });
   }
   if (action === "CreateCluster") {
     return [...needs, ...passing(input.roleArn, "eks"), linkedRole(aws, "eks", "AWSServiceRoleForAmazonEKS")];

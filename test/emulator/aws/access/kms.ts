@@ -6,6 +6,8 @@ export async function onKey(aws: Aws, keyIdOrAlias: string, encryptionContext: u
   const key = (await ifPresent(aws.kms("DescribeKey", { KeyId: keyIdOrAlias })))?.KeyMetadata;
   if (!key?.Arn) return { resource: aws.arn("kms", `key/${keyIdOrAlias}`) };
   const { KeyId } = key;
+  const { Aliases = [] } = await aws.kms("ListAliases", {});
+  const aliases = Aliases.flatMap(({ AliasName = "", TargetKeyId }) => (TargetKeyId === KeyId ? AliasName : []));
   const pairs = Object.entries(tagsIn(encryptionContext));
   return {
     resource: key.Arn,
@@ -13,6 +15,7 @@ export async function onKey(aws: Aws, keyIdOrAlias: string, encryptionContext: u
     keyPolicy: statementsIn((await aws.kms("GetKeyPolicy", { KeyId, PolicyName: "default" })).Policy),
     keys: {
       "kms:CallerAccount": ACCOUNT,
+      "kms:ResourceAliases": aliases.length > 0 ? aliases : undefined,
       ...Object.fromEntries(pairs.map(([name, value]) => [`kms:EncryptionContext:${name}`, value])),
     },
   };

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Logging, LogType, type UpdateClusterConfigRequest } from "@aws-sdk/client-eks";
+import { type EncryptionConfig, type Logging, LogType, type UpdateClusterConfigRequest } from "@aws-sdk/client-eks";
+import { ifPresent } from "../access/need.ts";
 import type { Aws } from "../aws.ts";
 import { notModelled } from "../error.ts";
+import { writeLogs } from "../logs.ts";
 import { layer } from "../rule.ts";
 import { checkEndpointAccess, checkPlacement, placeInterfaces, subnetsNamed, zonesOf } from "./cluster-network.ts";
 import { badRequest, clusterNamed, inUse, invalid, type StoredCluster } from "./state.ts";
@@ -18,6 +20,15 @@ export function mergeLogging(current: Logging | undefined, change: Logging | und
     types: Object.values(LogType).filter((type) => isOn(type) === enabled),
   }));
   return { clusterLogging: both.filter(({ types }) => types.length > 0) };
+}
+
+/** A key for secrets is symmetric, enabled and in the cluster's region. */
+export async function checkKey(aws: Aws, [config]: EncryptionConfig[] = []): Promise<void> {
+  if (!config) return;
+  const KeyId = config.provider?.keyArn;
+  const key = (await ifPresent(aws.kms("DescribeKey", { KeyId })))?.KeyMetadata;
+  if (key?.KeyState !== "Enabled" || key.KeySpec !== "SYMMETRIC_DEFAULT" || KeyId?.split(":")[3] !== aws.region)
+    invalid(`The KeyArn in encryptionConfig provider ${KeyId} is not found or cannot be used`);
 }
 
 type ConfigChange = Omit<Change, "delay">;
@@ -67,7 +78,7 @@ const placement: UpdateKind = ({ resourcesVpcConfig: asked = {} }, stored, aws) 
     };
   });
 
-const logging: UpdateKind = (input, { cluster }) =>
+const logging: UpdateKind = (input, { cluster }, aws) =>
   input.logging &&
   (() => {
     const wanted = mergeLogging(cluster.logging, input.logging);
@@ -75,7 +86,7 @@ const logging: UpdateKind = (input, { cluster }) =>
     return {
       type: "LoggingUpdate",
       params: { ClusterLogging: input.logging },
-      apply: () => Object.assign(cluster, { logging: wanted }),
+      apply: () => writeLogs(aws, Object.assign(cluster, { logging: wanted })),
     };
   });
 
@@ -158,7 +169,8 @@ export const clusterUpdates = layer("eks", {
     const { insights } = aws.world.conditions;
     return { insights: insights.filter(({ category }) => !categories || categories.some((each) => each === category)) };
   },
-  AssociateEncryptionConfig({ clusterName, encryptionConfig }, aws) {
+  async AssociateEncryptionConfig({ clusterName, encryptionConfig }, aws) {
+    await checkKey(aws, encryptionConfig);
     const { cluster, updates } = idleCluster(aws, clusterName);
     if (cluster.encryptionConfig?.length) invalid("Encryption is already enabled for this cluster");
     const apply = () => Object.assign(cluster, { encryptionConfig });

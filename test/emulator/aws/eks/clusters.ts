@@ -4,6 +4,7 @@ import type { Cluster, CreateClusterRequest } from "@aws-sdk/client-eks";
 import type { Aws } from "../aws.ts";
 import { attempt, fail } from "../error.ts";
 import { trusts, visibleRole } from "../iam/propagation.ts";
+import { writeLogs } from "../logs.ts";
 import { layer } from "../rule.ts";
 import { admitCreator } from "./access-entries.ts";
 import {
@@ -14,7 +15,7 @@ import {
   removeInterfaces,
   serviceRange,
 } from "./cluster-network.ts";
-import { mergeLogging } from "./cluster-updates.ts";
+import { checkKey, mergeLogging } from "./cluster-updates.ts";
 import { badRequest, clusterNamed, clusters, inUse, invalid, type StoredCluster } from "./state.ts";
 import { isUpdating } from "./updates.ts";
 import { DEFAULT_VERSION, VERSIONS } from "./versions.ts";
@@ -60,6 +61,7 @@ export const clusterLifecycle = layer("eks", {
   async CreateCluster(input, aws) {
     const { name = "", roleArn, encryptionConfig, accessConfig, kubernetesNetworkConfig } = input;
     await checkCluster(aws, input);
+    await checkKey(aws, encryptionConfig);
     const network = {
       endpointPublicAccess: true,
       endpointPrivateAccess: false,
@@ -94,8 +96,9 @@ export const clusterLifecycle = layer("eks", {
     clusters(aws).set(name, stored);
     await placeInterfaces(aws, stored, network);
     if (accessConfig?.bootstrapClusterCreatorAdminPermissions !== false) await admitCreator(aws, stored);
-    aws.after("createCluster", () => {
+    aws.after("createCluster", async () => {
       cluster.status = "ACTIVE";
+      await writeLogs(aws, cluster);
     });
     return { cluster: described(aws, stored) };
   },
@@ -112,6 +115,7 @@ export const clusterLifecycle = layer("eks", {
     if (cluster.status !== "DELETING") {
       cluster.status = "DELETING";
       aws.after("deleteCluster", async () => {
+        await writeLogs(aws, cluster);
         await removeInterfaces(aws, stored);
         // A group that something else still uses or names is left behind, as on AWS.
         await attempt(aws.ec2("DeleteSecurityGroup", { GroupId: cluster.resourcesVpcConfig?.clusterSecurityGroupId }));

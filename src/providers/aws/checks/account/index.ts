@@ -1,10 +1,11 @@
 import { freePlan } from "./free-plan.ts";
 import { images } from "./images.ts";
+import { diskKey, secretsKey } from "./keys.ts";
 import { apiReach, freeAddresses } from "./network.ts";
 import { permissions } from "./permissions.ts";
 import { publicAccess } from "./public-access.ts";
 import { diskQuota, natQuota, sizeQuotas } from "./quotas.ts";
-import { diskKey, missingArns } from "./references.ts";
+import { missingArns } from "./references.ts";
 import { regionalQuotas } from "./regional-quotas.ts";
 import { roleTrust } from "./roles.ts";
 import type { AwsRule } from "./situation.ts";
@@ -20,6 +21,7 @@ export const AWS_RULES: AwsRule[] = [
   sizeQuotas,
   images,
   diskKey,
+  secretsKey,
   missingArns,
   roleTrust,
   freeAddresses,

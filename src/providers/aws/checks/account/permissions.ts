@@ -42,7 +42,8 @@ function trialsFor(place: Place, grants: Grants = [], { name, arn, isSure }: Sub
   return grants.flatMap((grant) => {
     const [scope] = grant;
     const { Resource, Condition = {} }: Reach = SCOPES[scope](place) ?? {};
-    const keys = Object.assign({}, ...Object.values(Condition));
+    const { Null: _absent, ...present } = Condition;
+    const keys = Object.assign({}, ...Object.values(present));
     return (Resource ? actionsIn(grant) : []).map((action) => {
       const type = TYPES.find(([actions]) => actions.test(action))?.[1];
       const pattern = Resource?.find((each) => !type || each.includes(`:${type}/`)) ?? "*";

@@ -20,7 +20,7 @@ export const roleTrust: AwsRule = {
   looksAt: "the roles that the file names",
   async *check({ client: aws, spec }) {
     yield theirRolesOf(spec).map(async ([arn, path]): Promise<AccountFinding | undefined> => {
-      const service = path.startsWith("controlPlane") ? "eks" : "ec2";
+      const service = spec.target === "eks" && path.startsWith("controlPlane") ? "eks" : "ec2";
       if (arn.split(":")[4] !== aws.account) {
         return {
           path,

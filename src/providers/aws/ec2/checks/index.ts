@@ -15,6 +15,7 @@ import { AWS_DOCTOR, AWS_LIMITS, addressNeeds, LARGEST_VPC, poolQuotas } from ".
 import { LOOK_UP_RULES } from "../../checks/look-ups.ts";
 import { checkImage, knownMachinesOf, MACHINE_RULES, userDataSize } from "../../checks/machines.ts";
 import { addonReach, NETWORK_RULES, zoneCount } from "../../checks/network.ts";
+import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
 import { nodesPath } from "../bootstrap/contract.ts";
 import { packUserData } from "../bootstrap/stored-files.ts";
@@ -211,6 +212,7 @@ export const checks: Checks<Ec2Spec> = {
     MACHINE_RULES,
     NETWORK_RULES,
     IAM_RULES,
+    SECURITY_RULES,
     {
       dedicatedTenancy,
       diskSize,

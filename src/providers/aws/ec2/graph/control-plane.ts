@@ -9,7 +9,16 @@ import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import { networkInterface } from "../../kinds/ec2/network-interface.ts";
 import { volume } from "../../kinds/ec2/volume.ts";
-import { CHOSEN_FOR_TAG, controlPlaneSettingsOf, etcdName, memberName, RANGES_TAG, VERSION_TAG } from "./facts.ts";
+import {
+  CHOSEN_FOR_TAG,
+  controlPlaneSettingsOf,
+  etcdName,
+  memberName,
+  RANGES_TAG,
+  THEIRS_TAG,
+  theirsOnRecord,
+  VERSION_TAG,
+} from "./facts.ts";
 import {
   addIdentity,
   addPieces,
@@ -29,10 +38,15 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
   const { graph, spec, facts, network, nodes } = setting;
   const { add, tags } = graph;
   const { choice, members } = facts.controlPlane;
-  const identity = addIdentity(setting, CONTROL_PLANE, {
-    node: [...nodeStatements(graph, "controlPlane", setting.keyArn), ...backupStatements(backups)],
-    "cloud-controller": cloudControllerStatements(graph),
-  });
+  const identity = addIdentity(
+    setting,
+    CONTROL_PLANE,
+    {
+      node: [...nodeStatements(graph, "controlPlane", setting.keyArn), ...backupStatements(backups)],
+      "cloud-controller": cloudControllerStatements(graph),
+    },
+    spec.controlPlane,
+  );
   // Within an account, the role's trust is all the leave that the control planes need to assume it.
   for (const { kind, name } of spec.addons) {
     if (kind === "builtIn" && needsAws(name)) addAddonRole(graph, spec, name, { for: identity.roleArn });
@@ -43,9 +57,11 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
     open: [{ port: API_PORT, from: [balancerGroup] }, ...sshRules(spec.access.ssh)],
   });
   const etcd = addRules(graph, group, [{ port: ETCD_PORTS, from: [group] }]);
+  const theirs = theirsOnRecord(spec);
   const stored = {
     [VERSION_TAG]: facts.version,
     [RANGES_TAG]: `${spec.network.podCidr} ${spec.network.serviceCidr}`,
+    ...(theirs && { [THEIRS_TAG]: theirs }),
     ...(spec.protect && { [PROTECT_TAG]: "true" }),
   };
   const nodeSettings = controlPlaneSettingsOf(spec, facts, facts.controlPlane.generation);
@@ -55,7 +71,12 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
 
   return members.map(({ zone, subnetId, address }, index) => {
     const name = memberName(spec.name, index);
-    const disk = add(volume, etcdName(spec.name, index), { zone, sizeGiB: ETCD_GIB, tags: { ...tags, ...stored } });
+    const disk = add(volume, etcdName(spec.name, index), {
+      zone,
+      sizeGiB: ETCD_GIB,
+      key: spec.encryption.disks,
+      tags: { ...tags, ...stored },
+    });
     const place = { subnetId: subnetId ?? network.subnets.find((each) => each.zone === zone)?.id ?? "", address };
     const fixed = add(
       networkInterface,

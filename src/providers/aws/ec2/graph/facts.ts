@@ -47,8 +47,24 @@ export const ROOT_DEVICES = { al2023: "/dev/xvda", ubuntu: "/dev/sda1", debian: 
 // These are on the etcd volumes, which last as long as the cluster does.
 export const VERSION_TAG = "slipway-version";
 export const RANGES_TAG = "slipway-ranges";
+export const THEIRS_TAG = "slipway-theirs";
 /** On a control plane's group: the settings for which its image was chosen. */
 export const CHOSEN_FOR_TAG = "slipway-chosen-for";
+
+/** The user's own role and keys that a cluster has for good, by their paths in the file. */
+export const theirsOf = ({ controlPlane, encryption }: Ec2Spec) => ({
+  "controlPlane.role": controlPlane.role,
+  "encryption.secrets": encryption.secrets,
+  "encryption.disks": encryption.disks,
+});
+
+/** A tag has no room for three ARNs. */
+export const theirMark = (path: string, arn: string): string => `${path}=${shortHash(arn, 10)}`;
+
+export const theirsOnRecord = (spec: Ec2Spec): string =>
+  Object.entries(theirsOf(spec))
+    .flatMap(([path, arn]) => (arn ? theirMark(path, arn) : []))
+    .join(" ");
 
 /** Of its group, its launch template and its interface. */
 export const memberName = (cluster: string, index: number): string =>

@@ -1,9 +1,9 @@
 import { type Resource, ref } from "../../../../core/engine/resource.ts";
 import { autoscalerTags } from "../../graph/addon-settings.ts";
-import { builder } from "../../graph/builder.ts";
+import { type Builder, builder, principalPart } from "../../graph/builder.ts";
 import { groupName } from "../../graph/facts.ts";
 import { networkOf } from "../../graph/network.ts";
-import { addPoolFirewall, addSshKey, groupProps, rolledSettings } from "../../graph/pools.ts";
+import { addPoolFirewall, addSshKey, groupProps, rolledSettings, withDiskKey } from "../../graph/pools.ts";
 import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import { keyAlias } from "../../kinds/kms/alias.ts";
@@ -15,7 +15,7 @@ import type { MoreFiles } from "../bootstrap/user-data.ts";
 import type { Ec2Spec } from "../fields.ts";
 import { addApi, addApiFirewall } from "./api.ts";
 import { addControlPlanes } from "./control-plane.ts";
-import { type Ec2PoolFacts, type Facts, nodeSettingsOf } from "./facts.ts";
+import { type Ec2Pool, type Ec2PoolFacts, type Facts, nodeSettingsOf } from "./facts.ts";
 import {
   addIdentity,
   addNodeFirewall,
@@ -31,9 +31,7 @@ export function ec2Graph(spec: Ec2Spec, facts: Facts, moreFiles?: MoreFiles): Re
   const graph = builder(spec);
   const { add, named, tags } = graph;
   const network = networkOf(graph, spec, facts.network);
-  const description = `The keys and join tokens of the cluster ${spec.name}`;
-  const keyArn = ref(add(key, spec.name, { description, state: "Enabled", tags }), "arn");
-  const alias = add(keyAlias, aliasName(spec.name), { keyArn });
+  const { keyArn, settled } = addKey(graph, spec);
   const sshKey = addSshKey(graph, facts.publicKey);
   const setting: Setting = {
     graph,
@@ -62,20 +60,32 @@ export function ec2Graph(spec: Ec2Spec, facts: Facts, moreFiles?: MoreFiles): Re
     parameter,
     named("node-settings"),
     { path, value: { keyArn, apiNames, controlPlanes, bucket: ref(backups, "name") }, tags },
-    { after: [alias] },
+    { after: settled },
   );
   return graph.resources;
+}
+
+function addKey({ add, tags }: Builder, { name, encryption }: Ec2Spec) {
+  if (encryption.secrets) return { keyArn: encryption.secrets, settled: [] };
+  const description = `The keys and join tokens of the cluster ${name}`;
+  const keyArn = ref(add(key, name, { description, state: "Enabled", tags }), "arn");
+  return { keyArn, settled: [add(keyAlias, aliasName(name), { keyArn })] };
+}
+
+/** Pools share a role, but for those with rights that the others are not to have. */
+function identityPart({ name, role, policies }: Ec2Pool): string {
+  if (role) return `node-${principalPart(role)}`;
+  return policies.length > 0 ? `node.${name}` : "node";
 }
 
 function addPools(setting: Setting): void {
   const { graph, spec, facts, network, nodes } = setting;
   const worker = { node: nodeStatements(graph, "worker", setting.keyArn) };
-  // Pools share a role, but for those with rights that the others are not to have.
-  const sharers = spec.pools.filter(({ policies }) => policies.length === 0);
-  const shared = sharers.length > 0 && addIdentity(setting, "node", worker);
+  const identities = new Map<string, ReturnType<typeof addIdentity>>();
   for (const pool of spec.pools) {
-    const identity =
-      (sharers.includes(pool) && shared) || addIdentity(setting, `node.${pool.name}`, worker, pool.policies);
+    const part = identityPart(pool);
+    const identity = identities.get(part) ?? addIdentity(setting, part, worker, pool);
+    identities.set(part, identity);
     const tags = { ...graph.tags, ...pool.tags };
     const machineTags = { ...machineTagsOf(graph), ...pool.tags };
     const name = groupName(spec.name, pool.name);
@@ -88,7 +98,7 @@ function addPools(setting: Setting): void {
       {
         ...templateProps(setting, poolFacts.choice, pool.diskGiB, boot.text),
         ...rolledSettings(poolFacts),
-        tags,
+        ...withDiskKey(spec, tags),
         machineTags,
         instanceProfile: identity.profile,
         groupIds: [nodes.groupId, ...addPoolFirewall(graph, network, pool, spec.access.ssh)],

@@ -1,11 +1,11 @@
-import { type Ref, type Resource, ref } from "../../../../core/engine/resource.ts";
+import { type Input, type Ref, type Resource, ref } from "../../../../core/engine/resource.ts";
 import { CONTROL_PLANE, CONTROL_PLANE_LABEL } from "../../../../core/kube/nodes.ts";
 import { ec2Principals, partitionOf } from "../../client/partition.ts";
 import { kubernetesTag } from "../../client/tags.ts";
-import type { Builder } from "../../graph/builder.ts";
+import { type Builder, roleName } from "../../graph/builder.ts";
 import type { Choice, Network } from "../../graph/facts.ts";
-import { inlineIn, managedIn } from "../../graph/policies.ts";
-import { addFirewall, addInlinePolicies, addRole, addRules, awsPolicy } from "../../graph/security.ts";
+import { withDiskKey } from "../../graph/pools.ts";
+import { addFirewall, addRoleWith, addRules, awsPolicy } from "../../graph/security.ts";
 import type { NamedOrStatement } from "../../iam-fields.ts";
 import { instanceProfile } from "../../kinds/iam/instance-profile.ts";
 import type { Policy } from "../../kinds/iam/policy.ts";
@@ -24,7 +24,7 @@ export interface Setting {
   facts: Facts;
   moreFiles?: MoreFiles;
   network: Network;
-  keyArn: Ref<string>;
+  keyArn: Input<string>;
   sshKey: Ref<string> | undefined;
   /** The security group of every machine. */
   nodes: { groupId: Ref<string>; ready: Resource[] };
@@ -48,21 +48,20 @@ export function addNodeFirewall(graph: Builder, { vpcId }: Network): Setting["no
   return { groupId, ready: addRules(graph, group, open) };
 }
 
-/** A role with these policies, by name, and those of the file, and its instance profile. */
+/** An instance profile for the user's own role, or else for one with these policies, by name, and those of the file. */
 export function addIdentity(
   { graph, spec }: Setting,
   part: string,
-  policies: Record<string, Policy["Statement"]>,
-  theirs: NamedOrStatement[] = [],
+  inline: Record<string, Policy["Statement"]>,
+  { role: theirs, policies }: { role?: string; policies: NamedOrStatement[] },
 ) {
+  const profileFor = (role: Input<string>) =>
+    ref(graph.add(instanceProfile, roleName(spec.name, spec.region, part), { role, tags: graph.tags }), "name");
+  if (theirs) return { roleArn: theirs, profile: profileFor(theirs.replace(/.*\//, "")), ready: [] };
   const pull = awsPolicy(graph, "AmazonEC2ContainerRegistryPullOnly");
-  const { resource, arn, ready } = addRole(graph, part, { for: ec2Principals(spec.region) }, [
-    pull,
-    ...managedIn(theirs),
-  ]);
-  const inline = addInlinePolicies(graph, resource, { ...policies, ...inlineIn(spec, theirs) });
-  const profile = graph.add(instanceProfile, resource.name, { role: ref(resource, "name"), tags: graph.tags });
-  return { roleArn: arn, profile: ref(profile, "name"), ready: [...ready, ...inline] };
+  const trust = { for: ec2Principals(spec.region) };
+  const { resource, arn, ready } = addRoleWith(graph, spec, part, trust, [pull, ...policies], inline);
+  return { roleArn: arn, profile: profileFor(ref(resource, "name")), ready };
 }
 
 /** What user data names in the store. Machines that boot the same script share its pieces. */
@@ -92,7 +91,7 @@ export const templateProps = ({ graph, spec, sshKey }: Setting, choice: Choice, 
   userData: [userData],
   packed: true,
   machineTags: machineTagsOf(graph),
-  tags: graph.tags,
+  ...withDiskKey(spec, graph.tags),
 });
 
 export const clusterOf = ({ name, region, network, artifacts }: Ec2Spec, version: string): Ec2Cluster => ({

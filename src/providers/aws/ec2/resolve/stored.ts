@@ -6,7 +6,7 @@ import { writtenByNodes } from "../../kinds/ssm/node-parameter.ts";
 import { parameter } from "../../kinds/ssm/parameter.ts";
 import type { NodeSurroundings } from "../bootstrap/contract.ts";
 import type { Ec2Spec } from "../fields.ts";
-import { RANGES_TAG } from "../graph/facts.ts";
+import { RANGES_TAG, THEIRS_TAG, theirMark, theirsOf } from "../graph/facts.ts";
 
 // What a cluster remembers of itself, and the edits that this rules out.
 
@@ -26,21 +26,32 @@ export function ignoredPatch({ version: asked = "" }: Ec2Spec, running: string):
   return [{ rule: "patch-ignored", severity: "warning", path: "version", message, fix }];
 }
 
+function editsOfTheirs(spec: Ec2Spec, observed: readonly Live[]) {
+  if (liveOf(observed, volume).length === 0) return [];
+  const marks = stored(observed, THEIRS_TAG)?.split(" ") ?? [];
+  return Object.entries(theirsOf(spec)).flatMap(([path, arn]) => {
+    const had = marks.find((mark) => mark.startsWith(`${path}=`));
+    if (had === (arn && theirMark(path, arn))) return [];
+    return { path, edit: arn ? (had ? "change" : "be added") : "be removed" };
+  });
+}
+
 export function fixedFields(spec: Ec2Spec, observed: readonly Live[]): Finding[] {
   const [podCidr, serviceCidr] = stored(observed, RANGES_TAG)?.split(" ") ?? [];
   const fields = [
     ["network.podCidr", podCidr, spec.network.podCidr],
     ["network.serviceCidr", serviceCidr, spec.network.serviceCidr],
   ] as const;
-  return fields
+  const ranges = fields
     .filter(([, from, to]) => from !== undefined && from !== to)
-    .map(([path, from, to]) => ({
-      rule: "cannot-change",
-      severity: "error",
-      path,
-      message: `${path} cannot change from ${from} to ${to} in a cluster that exists`,
-      fix: "put the old value back, or run `slipway destroy` and then `slipway apply`, which loses the cluster's data",
-    }));
+    .map(([path, from, to]) => ({ path, edit: `change from ${from} to ${to}` }));
+  return [...ranges, ...editsOfTheirs(spec, observed)].map(({ path, edit }) => ({
+    rule: "cannot-change",
+    severity: "error",
+    path,
+    message: `${path} cannot ${edit} in a cluster that exists`,
+    fix: "put the old value back, or run `slipway destroy` and then `slipway apply`, which loses the cluster's data",
+  }));
 }
 
 /** Keys outlive the etcd volumes only if a destroy was cut short. New nodes must not take them for their own. */

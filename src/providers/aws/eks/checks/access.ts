@@ -62,18 +62,13 @@ const users = rule(
 
 const nodeRoles = rule(
   {
-    "node-role":
-      "A pool with a role of your own has `policies`, or shares that role with another kind of node or with a person",
+    "node-role": "A pool shares a role of your own with another kind of node or with a person",
   },
   function* (spec: EksSpec) {
     const people = [...spec.access.admins, ...spec.access.users.map(({ principal }) => principal)];
-    for (const [{ role, policies, managed, os }, at] of poolsOf(spec)) {
+    for (const [{ role, managed, os }, at] of poolsOf(spec)) {
       if (!role) continue;
       const finding = { rule: "node-role", path: `${at}.role` } as const;
-      if (policies.length > 0) {
-        const fix = "attach the policies to that role yourself, or remove `role`";
-        yield { ...finding, path: `${at}.policies`, message: "Slipway never changes a role of your own", fix };
-      }
       const first = spec.pools.find((pool) => pool.role === role);
       if (people.includes(role)) {
         yield {

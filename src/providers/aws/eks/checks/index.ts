@@ -13,6 +13,7 @@ import { AWS_DOCTOR, AWS_LIMITS, addressNeeds, LARGEST_VPC, poolQuotas } from ".
 import { EKS_LOOK_UP_RULES } from "../../checks/look-ups.ts";
 import { DAEMON_PODS, knownMachinesOf, MACHINE_RULES, userDataSize } from "../../checks/machines.ts";
 import { addonReach, NETWORK_RULES, zoneCount } from "../../checks/network.ts";
+import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
 import { EKS_ADDONS } from "../../graph/addon-settings.ts";
 import type { EksSpec } from "../fields.ts";
@@ -21,6 +22,7 @@ import { leastUserDataBytes } from "../graph/user-data.ts";
 import { ACCESS_RULES } from "./access.ts";
 import { ADDON_RULES } from "./addons.ts";
 import { kubeletOfSystem } from "./kubelet.ts";
+import { networkPolicy } from "./network-policy.ts";
 import { podSlots } from "./pod-slots.ts";
 
 const MOST_TAINTS = 50;
@@ -192,9 +194,10 @@ export const checks: Checks<EksSpec> = {
     MACHINE_RULES,
     NETWORK_RULES,
     IAM_RULES,
+    SECURITY_RULES,
     ACCESS_RULES,
     ADDON_RULES,
-    { eksPools, kubeletOfSystem, maxPods, podSlots, poolSizes, serviceRange },
+    { eksPools, kubeletOfSystem, maxPods, networkPolicy, podSlots, poolSizes, serviceRange },
     {
       addonReach: addonReach((name) => !EKS_ADDONS[name]),
       controllerTagKeys,

@@ -1,7 +1,6 @@
 import { type Ref, ref } from "../../../../core/engine/resource.ts";
-import { shortHash } from "../../../../core/util/names.ts";
 import { globalArn } from "../../client/partition.ts";
-import type { Builder } from "../../graph/builder.ts";
+import { type Builder, principalPart } from "../../graph/builder.ts";
 import { accessEntry } from "../../kinds/eks/access-entry.ts";
 import { accessPolicy, accessPolicyName } from "../../kinds/eks/access-policy.ts";
 import type { EksSpec } from "../fields.ts";
@@ -11,10 +10,6 @@ type User = EksSpec["access"]["users"][number];
 
 const CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy";
 const POLICIES = { view: "AmazonEKSViewPolicy", edit: "AmazonEKSEditPolicy", admin: "AmazonEKSAdminPolicy" };
-
-/** Ends the name of what is made for a principal. Two ARNs can end in the same name. */
-export const principalPart = (arn: string): string =>
-  `${arn.split(/[:/]/).at(-1)?.replaceAll(",", "-")}-${shortHash(arn, 5)}`;
 
 /** By policy: its namespaces, or none for the whole cluster. An entry can have each policy only once. */
 function scopesOf(rows: User[]): [policy: string, namespaces: string[]][] {

@@ -15,6 +15,7 @@ import { addon } from "../../kinds/eks/addon.ts";
 import { podIdentity } from "../../kinds/eks/pod-identity.ts";
 import { eksEntry } from "../addon-entries.ts";
 import type { EksSpec } from "../fields.ts";
+import { POLICY_SETTING } from "../network-policy.ts";
 import type { Facts } from "./facts.ts";
 import { POD_TRUST } from "./identities.ts";
 import { addonSettings } from "./provided.ts";
@@ -64,6 +65,7 @@ function cniConfiguration({ pools, ...spec }: EksSpec, facts: Facts) {
   };
   return {
     ...(Object.keys(env).length > 0 && { env }),
+    ...(facts.networkPolicy !== undefined && { [POLICY_SETTING]: `${facts.networkPolicy}` }),
     ...(pools.some(({ os }) => os === "windows") && { enableWindowsIpam: "true" }),
   };
 }

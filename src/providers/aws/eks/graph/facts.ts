@@ -1,6 +1,7 @@
 import { forNewNodes } from "../../../../core/spec/defaults.ts";
 import { shortHash } from "../../../../core/util/names.ts";
 import { fixedAtBoot, type NetworkFacts, type PoolFacts } from "../../graph/facts.ts";
+import type { Retention } from "../../kinds/logs/log-group.ts";
 import { type EksSpec, POOL } from "../fields.ts";
 
 export type EksPool = EksSpec["pools"][number];
@@ -31,9 +32,16 @@ export interface Facts {
   addonAccounts?: Record<string, AddonAccounts>;
   /** The add-ons whose `version` in the file is for a later stage of the upgrade. */
   laterVersions?: string[];
+  logTypes: string[];
+  /** Absent: the cluster has no log group of its own. */
+  logGroup?: Retention;
+  /** Absent: the VPC CNI is told nothing, and so enforces nothing. */
+  networkPolicy?: boolean;
   publicKey?: string;
   pools: Map<string, PoolFacts>;
 }
+
+export const DEFAULT_LOG_TYPES = ["audit", "authenticator"];
 
 /** Without these no node joins. */
 export const VITAL_SERVICES = ["ec2", "ecr.api", "ecr.dkr", "s3"];
@@ -56,7 +64,7 @@ export const takesSsh = (pool: EksPool): boolean => pool.os !== "windows";
  * Stands for those fields of the file that only a new node can take. It is made from the file alone, so that neither
  * a newer image nor a newer Slipway replaces nodes.
  */
-export function nodeSettingsOf(pool: EksPool, publicKey: string | undefined): string {
+export function nodeSettingsOf(pool: EksPool, publicKey: string | undefined, diskKey: string | undefined): string {
   const { labels, taints } = pool;
   const settings = forNewNodes(POOL, pool, {
     ...fixedAtBoot(pool),
@@ -65,6 +73,9 @@ export function nodeSettingsOf(pool: EksPool, publicKey: string | undefined): st
     marks: pool.managed && joinsByItself(pool) ? [Object.entries(labels).sort(), taints] : undefined,
     // The other kind of group is another resource anyway.
     managed: undefined,
+    // The pools of the first release let pods through, and have to keep their hash.
+    podsUseNodeRole: pool.podsUseNodeRole ? undefined : false,
+    diskKey,
   });
   return shortHash(JSON.stringify(settings), 10);
 }

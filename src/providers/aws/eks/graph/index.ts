@@ -3,8 +3,9 @@ import { PRIVATE_RANGES } from "../../../../core/util/cidr.ts";
 import { servicePrincipal } from "../../client/partition.ts";
 import { type Builder, builder } from "../../graph/builder.ts";
 import type { Network } from "../../graph/facts.ts";
+import { addLogGroup } from "../../graph/logs.ts";
 import { networkOf } from "../../graph/network.ts";
-import { addFirewall, addRole, awsPolicy } from "../../graph/security.ts";
+import { addFirewall, addRoleWith, awsPolicy } from "../../graph/security.ts";
 import { cluster as eksCluster } from "../../kinds/eks/cluster.ts";
 import type { EksSpec } from "../fields.ts";
 import { addPeople } from "./access.ts";
@@ -34,10 +35,10 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, { vpcId, c
   const hasWindows = spec.pools.some(({ os }) => os === "windows");
   const policies = ["AmazonEKSClusterPolicy", ...(hasWindows ? ["AmazonEKSVPCResourceController"] : [])];
   const arns = policies.map((name) => awsPolicy(graph, name));
-  const { role: theirRole } = spec.managedControlPlane;
+  const { role: theirRole, policies: theirs } = spec.managedControlPlane;
   const role = theirRole
     ? { arn: theirRole, ready: [] }
-    : addRole(graph, "control-plane", { for: [servicePrincipal("eks")] }, arns);
+    : addRoleWith(graph, spec, "control-plane", { for: [servicePrincipal("eks")] }, [...arns, ...theirs]);
   // Where the private endpoint is the only one, its users come from a VPN or a peered network too.
   const open = [{ port: 443, from: api.public ? cidrs : [...cidrs, ...PRIVATE_RANGES], toPrivateApi: true }];
   const firewall = addFirewall(graph, "api", {
@@ -57,10 +58,20 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, { vpcId, c
     // Nodes always have the private endpoint, so no allow-list can lock them out.
     endpoint: { public: api.public, private: true, allow: [...new Set(api.allow)].sort() },
     protect: spec.protect,
+    logTypes: [...new Set(facts.logTypes)].sort(),
+    secretsKey: spec.encryption.secrets,
     admitCreator: facts.callers === undefined,
     groupTags: graph.tags,
     tags: graph.tags,
   };
-  const sources = { vpcId: "network.existing", serviceCidr: "network.serviceCidr", theirRole: "controlPlane.role" };
-  return graph.add(eksCluster, spec.name, props, { after: role.ready, sources });
+  const sources = {
+    vpcId: "network.existing",
+    serviceCidr: "network.serviceCidr",
+    theirRole: "controlPlane.role",
+    secretsKey: "encryption.secrets",
+  };
+  return graph.add(eksCluster, spec.name, props, {
+    after: [...role.ready, ...addLogGroup(graph, facts.logGroup)],
+    sources,
+  });
 }

@@ -1,13 +1,11 @@
 import { type Resource, ref } from "../../../../core/engine/resource.ts";
 import { ec2Principals } from "../../client/partition.ts";
-import { type Builder, roleName } from "../../graph/builder.ts";
-import { inlineIn, managedIn } from "../../graph/policies.ts";
-import { addInlinePolicies, addRole, awsPolicy } from "../../graph/security.ts";
+import { type Builder, principalPart, roleName } from "../../graph/builder.ts";
+import { addRoleWith, awsPolicy } from "../../graph/security.ts";
 import { accessEntry } from "../../kinds/eks/access-entry.ts";
 import type { ClusterOutputs } from "../../kinds/eks/cluster.ts";
 import { instanceProfile } from "../../kinds/iam/instance-profile.ts";
 import type { EksSpec } from "../fields.ts";
-import { principalPart } from "./access.ts";
 import { CNI_POLICY } from "./addons.ts";
 import type { EksPool, Facts } from "./facts.ts";
 
@@ -28,10 +26,15 @@ function addNodeRole(graph: Builder, spec: EksSpec, facts: Facts, pool: EksPool)
     "AmazonEC2ContainerRegistryPullOnly",
     ...(hasCniRights ? [CNI_POLICY] : []),
   ];
-  const arns = [...usual.map((name) => awsPolicy(graph, name)), ...managedIn(pool.policies)];
-  const { resource, arn, ready } = addRole(graph, partOf(pool), { for: ec2Principals(spec.region) }, arns);
-  const inline = addInlinePolicies(graph, resource, inlineIn(spec, pool.policies));
-  return { arn, name: ref(resource, "name"), uniqueId: ref(resource, "uniqueId"), ready: [...ready, ...inline] };
+  const policies = [...usual.map((name) => awsPolicy(graph, name)), ...pool.policies];
+  const { resource, arn, ready } = addRoleWith(
+    graph,
+    spec,
+    partOf(pool),
+    { for: ec2Principals(spec.region) },
+    policies,
+  );
+  return { arn, name: ref(resource, "name"), uniqueId: ref(resource, "uniqueId"), ready };
 }
 
 const theirRole = (arn: string) => ({ arn, name: arn.replace(/.*\//, ""), uniqueId: undefined, ready: [] });

@@ -4,7 +4,7 @@ import { kubernetesTag } from "../../client/tags.ts";
 import { autoscalerTagFaults, autoscalerTags, discoveryTags } from "../../graph/addon-settings.ts";
 import type { Builder } from "../../graph/builder.ts";
 import { groupName, type Network, type PoolFacts } from "../../graph/facts.ts";
-import { addPoolFirewall, addSshKey, groupProps, rolledSettings } from "../../graph/pools.ts";
+import { addPoolFirewall, addSshKey, groupProps, rolledSettings, withDiskKey } from "../../graph/pools.ts";
 import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
 import type { Disk } from "../../kinds/ec2/launch-data.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
@@ -28,8 +28,8 @@ interface Setting {
 
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" } as const;
 
-/** Two hops, or controllers off the host's network cannot ask which region and VPC they are in. */
-const METADATA = { tokens: "required", hops: 2 } as const;
+/** A token's reply that may make only one hop does not reach a pod off the host's network. */
+const metadataOf = ({ podsUseNodeRole }: EksPool) => ({ tokens: "required" as const, hops: podsUseNodeRole ? 2 : 1 });
 
 /** Bottlerocket keeps its system on a small disk, and all else on a second one. */
 const disksOf = ({ os, diskGiB }: EksPool, rootDevice: string): Disk[] =>
@@ -64,13 +64,13 @@ export function addPools(setting: Setting): Resource[] {
       keyName: takesSsh(pool) ? key : undefined,
       groupIds: [ref(cluster, "groupId"), ...groupIds],
       disks: disksOf(pool, choice.rootDevice),
-      metadata: METADATA,
+      metadata: metadataOf(pool),
       userData: nodeUserData(spec, pool, endpoint, pool.managed ? undefined : setting.bootHook?.(name, role.name)),
       machineTags,
-      tags,
+      ...withDiskKey(spec, tags),
     });
 
-    const nodeSettings = poolFacts.nodeSettings ?? nodeSettingsOf(pool, publicKey);
+    const nodeSettings = poolFacts.nodeSettings ?? nodeSettingsOf(pool, publicKey, spec.encryption.disks);
     const group = { ...groupProps(pool, poolFacts, network, template, tags), nodeSettings, machineTags };
     const after = [...setting.addons, ...network.wayOut, ...role.ready];
     if (pool.managed) {

@@ -33,6 +33,7 @@ import { builtInFindings, withRecommendedRoles } from "./built-ins.ts";
 import { choose } from "./choice.ts";
 import { keptImages, newImages, withImagesDue } from "./own-images.ts";
 import { askAboutAddons } from "./provided.ts";
+import { keepingHops, securityOf } from "./security.ts";
 import { upgradeObstacles } from "./upgrade.ts";
 import { offersAddon, runningVersion, versionOf, withAddonsFor } from "./versions.ts";
 
@@ -42,16 +43,20 @@ export function resolveEks(aws: Aws, spec: EksSpec, observed: readonly Live[], s
   return withFittedDefaults(aws, spec, observed, site, (fitted) => resolveFitted(aws, fitted, observed, stage));
 }
 
-async function resolveFitted(aws: Aws, file: EksSpec, observed: readonly Live[], stage?: Stage): Promise<Resolved> {
-  const [version, { network, zones, unseen, unreachable, findings }, access, publicKey] = await together([
-    stage?.version ?? versionOf(aws, file, observed),
-    networkOf(aws, file, observed),
-    accessFacts(aws, file, observed),
-    publicKeyOf(file.access),
+async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live[], stage?: Stage): Promise<Resolved> {
+  const [version, { network, zones, unseen, unreachable, findings }, access, security, publicKey] = await together([
+    stage?.version ?? versionOf(aws, written, observed),
+    networkOf(aws, written, observed),
+    accessFacts(aws, written, observed),
+    securityOf(aws, written, observed),
+    publicKeyOf(written.access),
   ]);
+  const { spec: file, findings: ofHops } = keepingHops(written, observed, publicKey);
+  findings.push(...security.findings, ...ofHops);
+  const diskKey = file.encryption.disks;
   const groups = groupsIn(observed);
   const running = runningVersion(observed) ?? version;
-  const site = { groups, publicKey, running, final: file.version ?? running };
+  const site = { groups, publicKey, diskKey, running, final: file.version ?? running };
   const images = await newImages(aws, file, site);
   const spec = withImagesDue(file, images, versionAt(stage, "pools") ?? running, site);
   const renamed = renamedFrom(spec.name, spec.pools, groups);
@@ -68,7 +73,7 @@ async function resolveFitted(aws: Aws, file: EksSpec, observed: readonly Live[],
       spec.pools.map((pool, index) =>
         fitPool(aws, pool, groups, {
           kind: pool.managed ? nodeGroup : scalingGroup,
-          nodeSettings: nodeSettingsOf(pool, publicKey),
+          nodeSettings: nodeSettingsOf(pool, publicKey, diskKey),
           version: pool.image ? undefined : { ofNewNodes: version, roll: versionAt(stage, "pools") !== undefined },
           generation: generationFor(spec, pool.name, generationsOf(groupName(spec.name, pool.name), observed)),
           renamedFrom: renamed.get(pool.name),
@@ -98,6 +103,7 @@ async function resolveFitted(aws: Aws, file: EksSpec, observed: readonly Live[],
       hopesForPodIdentity,
       ...access,
       ...asked.facts,
+      ...security.facts,
       publicKey,
       pools: byName,
     }),

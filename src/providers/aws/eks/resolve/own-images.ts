@@ -32,6 +32,7 @@ export interface NewImage {
 export interface Site {
   groups: Group[];
   publicKey?: string;
+  diskKey?: string;
   /** The control plane's version now, and once the file is applied. */
   running: string;
   final: string;
@@ -40,8 +41,8 @@ export interface Site {
 const groupsOf = ({ name }: EksSpec, pool: EksPool, { groups }: Site) =>
   groups.filter((group) => !group.broken && group.name === groupName(name, pool.name));
 
-const isBuilt = (pool: EksPool, groups: Group[], { publicKey }: Site) =>
-  groups.some(({ props }) => hashIn(props.nodeSettings) === nodeSettingsOf(pool, publicKey));
+const isBuilt = (pool: EksPool, groups: Group[], { publicKey, diskKey }: Site) =>
+  groups.some(({ props }) => hashIn(props.nodeSettings) === nodeSettingsOf(pool, publicKey, diskKey));
 
 const imageOf = ({ props }: Group) => readChoice(props.tags?.[CHOICE_TAG] ?? "").image;
 

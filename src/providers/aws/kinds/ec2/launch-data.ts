@@ -26,6 +26,8 @@ export interface Props {
   hostnames?: "resource-name";
   groupIds: string[];
   disks: Disk[];
+  /** The KMS key of those disks. Absent: the account's default, or one that others set. */
+  diskKey?: string;
   metadata: { tokens: "required" | "optional"; hops: number };
   /** Pieces of one text, so that some can be references. */
   userData: string[];
@@ -66,7 +68,13 @@ export const dataOf = (aws: Pick<Aws, "cluster">, name: string, props: Props): R
   PrivateDnsNameOptions: props.hostnames && { HostnameType: props.hostnames, EnableResourceNameDnsARecord: true },
   BlockDeviceMappings: props.disks.map(({ device, sizeGiB, encrypted }) => ({
     DeviceName: device,
-    Ebs: { VolumeSize: sizeGiB, VolumeType: "gp3", Encrypted: encrypted, DeleteOnTermination: true },
+    Ebs: {
+      VolumeSize: sizeGiB,
+      VolumeType: "gp3",
+      Encrypted: encrypted,
+      KmsKeyId: props.diskKey,
+      DeleteOnTermination: true,
+    },
   })),
   MetadataOptions: {
     HttpEndpoint: "enabled",
@@ -95,6 +103,7 @@ function ownDisks({ BlockDeviceMappings: all = [] }: ResponseLaunchTemplateData)
 export function mergedData(
   ours: RequestLaunchTemplateData,
   last: ResponseLaunchTemplateData,
+  setsKey: boolean,
 ): RequestLaunchTemplateData {
   const { BlockDeviceMappings: disks = [], TagSpecifications: tagSets = [] } = ours;
   const { BlockDeviceMappings: oldDisks = [], TagSpecifications: oldTagSets = [] } = last;
@@ -112,7 +121,11 @@ export function mergedData(
       ...disks.map(({ DeviceName, Ebs }) => {
         // A snapshot would take the place of a new image.
         const { SnapshotId: _, ...old } = oldDisks.find((each) => each.DeviceName === DeviceName)?.Ebs ?? {};
-        return { DeviceName, Ebs: { ...Ebs, ...old, VolumeSize: Ebs?.VolumeSize, Encrypted: Ebs?.Encrypted } };
+        const KmsKeyId = Ebs?.KmsKeyId ?? (setsKey ? undefined : old.KmsKeyId);
+        return {
+          DeviceName,
+          Ebs: { ...Ebs, ...old, VolumeSize: Ebs?.VolumeSize, Encrypted: Ebs?.Encrypted, KmsKeyId },
+        };
       }),
       ...oldDisks.filter(
         (old) => ![...ownDisks(last), ...disks].some(({ DeviceName }) => DeviceName === old.DeviceName),
@@ -126,6 +139,12 @@ export function mergedData(
       ...oldTagSets.filter((old) => !TAGGED_AT_LAUNCH.some((type) => type === old.ResourceType)),
     ],
   } as RequestLaunchTemplateData;
+}
+
+/** Undefined unless all of our disks have the same. */
+export function diskKeyOf(data: ResponseLaunchTemplateData): string | undefined {
+  const [key, ...others] = new Set(ownDisks(data).map(({ Ebs }) => Ebs?.KmsKeyId));
+  return others.length === 0 ? key : undefined;
 }
 
 export const propsOf = (data: ResponseLaunchTemplateData): Partial<Props> => ({

@@ -7,18 +7,18 @@ import {
   paginateDescribeLaunchTemplates,
   type ResponseLaunchTemplateData,
 } from "@aws-sdk/client-ec2";
-import { DISRUPTS_IF_REMOVED } from "../../../../core/engine/kind.ts";
+import { risksWhere } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
-import { fromList, ofCluster, TAGS } from "../../client/tags.ts";
+import { DISK_KEY_TAG, fromList, ofCluster, TAGS } from "../../client/tags.ts";
 import { inEc2 } from "../../permissions/grants.ts";
 import { explainNodeSettings } from "../autoscaling/machines.ts";
 import { profileId } from "../iam/instance-profile.ts";
 import { anyOrder, EC2_LAG, madeAlready, taggedKind } from "../kind.ts";
-import { dataOf, mergedData, type Props, propsOf } from "./launch-data.ts";
+import { dataOf, diskKeyOf, mergedData, type Props, propsOf } from "./launch-data.ts";
 import { ec2Tagger, type Filters, tagged, where } from "./tagging.ts";
 
 const templatesWhere = (aws: Aws, filters: Filters) =>
@@ -52,6 +52,7 @@ export const launchTemplate = taggedKind<Item, Props, LaunchTemplateOutputs>({
     packed: "update",
     groupIds: anyOrder("update"),
     disks: anyOrder("update"),
+    diskKey: "update",
     metadata: "update",
     userData: { effect: "update", same: (wanted, live) => wanted.join("") === live?.join("") },
     machineTags: TAGS,
@@ -63,7 +64,11 @@ export const launchTemplate = taggedKind<Item, Props, LaunchTemplateOutputs>({
     create: "CreateLaunchTemplate",
     later: "CreateLaunchTemplateVersion DeleteLaunchTemplate",
   }),
-  risks: DISRUPTS_IF_REMOVED,
+  risks: ({ action, live, wanted }) =>
+    risksWhere({
+      disruption: action === "replace" || action === "delete",
+      exposure: (wanted.metadata?.hops ?? 0) > (live?.props.metadata?.hops ?? Infinity),
+    }),
   outputsChangedByUpdate: ["version"],
   tolerates: [...EC2_LAG, madeAlready(/^InvalidLaunchTemplateName\.AlreadyExists/)],
   tagger: ec2Tagger,
@@ -80,7 +85,11 @@ export const launchTemplate = taggedKind<Item, Props, LaunchTemplateOutputs>({
   },
   read: ({ LaunchTemplateId: id = "", LatestVersionNumber, Tags, data = {} }) => ({
     id,
-    props: { ...propsOf(data), tags: fromList(Tags) },
+    props: {
+      ...propsOf(data),
+      diskKey: DISK_KEY_TAG in fromList(Tags) ? diskKeyOf(data) : undefined,
+      tags: fromList(Tags),
+    },
     outputs: { id, version: `${LatestVersionNumber}` },
     // The machines hold these, and their group holds the template.
     uses: [
@@ -102,7 +111,11 @@ export const launchTemplate = taggedKind<Item, Props, LaunchTemplateOutputs>({
     if (changed.every((field) => field === "tags")) return undefined;
     const request = {
       LaunchTemplateId: id,
-      LaunchTemplateData: mergedData(dataOf(aws, name, props), await dataAt(aws, id, "$Latest")),
+      LaunchTemplateData: mergedData(
+        dataOf(aws, name, props),
+        await dataAt(aws, id, "$Latest"),
+        changed.includes("diskKey"),
+      ),
       ClientToken: crypto.randomUUID(),
     };
     const { LaunchTemplateVersion } = await aws.ec2.send(new CreateLaunchTemplateVersionCommand(request));

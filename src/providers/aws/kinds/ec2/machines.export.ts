@@ -122,9 +122,9 @@ export const machineExporters = {
     };
   },
 
-  volume({ zone, sizeGiB, ...props }, it) {
+  volume({ zone, sizeGiB, key, ...props }, it) {
     const { tags, Tags } = ec2Tags(it, props.tags);
-    const request = { AvailabilityZone: zone, Size: sizeGiB, VolumeType: "gp3", Encrypted: true };
+    const request = { AvailabilityZone: zone, Size: sizeGiB, VolumeType: "gp3", Encrypted: true, KmsKeyId: key };
     const protect = PROTECT_TAG in tags;
     return {
       topic: "storage",

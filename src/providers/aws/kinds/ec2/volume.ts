@@ -13,6 +13,8 @@ import { ec2Tagger, type Filters, tagged } from "./tagging.ts";
 interface Props {
   zone: string;
   sizeGiB: number;
+  /** Absent: the account's default. */
+  key?: string;
   tags: Tags;
 }
 
@@ -25,7 +27,11 @@ export async function volumesWhere(aws: Aws, filters: Filters): Promise<Volume[]
 export const volume = taggedKind<Volume, Props, { id: string }>({
   name: "aws.volume",
   seconds: 1,
-  fields: { zone: "refuse", sizeGiB: atCreation("no file sets it, and a volume that someone enlarged stays so") },
+  fields: {
+    zone: "refuse",
+    sizeGiB: atCreation("no file sets it, and a volume that someone enlarged stays so"),
+    key: atCreation("a tag records it, and an edit is refused by that"),
+  },
   usage: ({ sizeGiB }) => [{ ...fixed("etcd volumes", GP3, sizeGiB), unit: "GiB" }],
   permissions: inEc2("volume", { find: "DescribeVolumes", create: "CreateVolume", later: "DeleteVolume" }),
   duplicable: true,
@@ -44,8 +50,14 @@ export const volume = taggedKind<Volume, Props, { id: string }>({
     partOf: ETCD_VOLUMES,
     uses: [NODE_PARAMETERS],
   }),
-  create({ ec2 }, { zone, sizeGiB }, creation) {
-    const request = { AvailabilityZone: zone, Size: sizeGiB, VolumeType: "gp3" as const, Encrypted: true };
+  create({ ec2 }, { zone, sizeGiB, key }, creation) {
+    const request = {
+      AvailabilityZone: zone,
+      Size: sizeGiB,
+      VolumeType: "gp3" as const,
+      Encrypted: true,
+      KmsKeyId: key,
+    };
     return ec2.send(
       new CreateVolumeCommand({ ...request, ClientToken: crypto.randomUUID(), ...tagged("volume", creation) }),
     );

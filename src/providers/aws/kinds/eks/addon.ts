@@ -19,6 +19,7 @@ import { gaveUp, unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
 import type { Tags } from "../../client/tags.ts";
 import { awaitAws, underWay } from "../../client/waiting.ts";
+import { POLICY_SETTING } from "../../eks/network-policy.ts";
 import { PASS_ROLE, partOfCluster } from "../../permissions/grants.ts";
 import { taggedKind } from "../kind.ts";
 import { type Configuration, parseConfiguration, withEdits } from "./addon-configuration.ts";
@@ -98,6 +99,9 @@ async function withIdentity(aws: Aws, addon: Addon): Promise<Item> {
   return { ...addon, identities };
 }
 
+export const enforces = ({ configuration }: Partial<Props> = {}): boolean =>
+  `${configuration?.[POLICY_SETTING]}` === "true";
+
 const isBusy = ({ status }: Addon) => status === "CREATING" || status === "UPDATING";
 
 const whyBroken = (addon: Addon) =>
@@ -148,8 +152,9 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
   ]),
   exclusive: true,
   // A DaemonSet restarts in place, and a Deployment's pods move.
-  risks: ({ action, name, changed }) =>
+  risks: ({ action, name, changed, live, wanted }) =>
     risksWhere({
+      exposure: action === "update" && enforces(live?.props) && !enforces(wanted),
       disruption:
         action === "update"
           ? !knownAddon(name).isDaemon && changed.some((field) => field !== "tags")

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import {
+  AssociateEncryptionConfigCommand,
   type Cluster,
   CreateClusterCommand,
   DeleteClusterCommand,
@@ -22,8 +23,9 @@ import { groupsWhere } from "../ec2/security-group.ts";
 import { ec2Tagger, where } from "../ec2/tagging.ts";
 import { rightsOf } from "../iam/policy-attachment.ts";
 import { roleId } from "../iam/role.ts";
-import { anyOrder, EC2_LAG, MADE_BY_KUBERNETES, taggedKind } from "../kind.ts";
+import { anyOrder, EC2_LAG, MADE_BY_KUBERNETES, taggedKind, UPDATE_IF_SET } from "../kind.ts";
 import { sweepClusterGroups } from "./cluster-group.ts";
+import { encryptionWith, loggingFor, logTypesIn } from "./cluster-security.ts";
 import {
   awaitUpdate,
   clusterId,
@@ -49,6 +51,10 @@ interface Props {
   /** `allow` is sorted, and empty unless the endpoint is public. */
   endpoint: { public: boolean; private: boolean; allow: string[] };
   protect: boolean;
+  /** Sorted. */
+  logTypes: string[];
+  /** Absent: the one that it has, which is at first AWS's. */
+  secretsKey?: string;
   /** For when the creator cannot be named in an access entry. */
   admitCreator: boolean;
   /** For the security group that EKS makes. */
@@ -90,6 +96,8 @@ function propsOf({ resourcesVpcConfig: network = {}, ...cluster }: Item) {
     serviceCidr: cluster.kubernetesNetworkConfig?.serviceIpv4Cidr,
     endpoint: { public: isPublic, private: network.endpointPrivateAccess ?? false, allow },
     protect: cluster.deletionProtection ?? false,
+    logTypes: logTypesIn(cluster.logging),
+    secretsKey: cluster.encryptionConfig?.[0]?.provider?.keyArn,
   };
 }
 
@@ -113,6 +121,8 @@ export const clusterRequest = (name: string, props: Props) => ({
   accessConfig: { authenticationMode: "API" as const, bootstrapClusterCreatorAdminPermissions: props.admitCreator },
   bootstrapSelfManagedAddons: false,
   deletionProtection: props.protect || undefined,
+  logging: loggingFor(props.logTypes, []),
+  encryptionConfig: encryptionWith(props.secretsKey),
 });
 
 const IN_ANY_ORDER = anyOrder("update");
@@ -121,7 +131,9 @@ const IN_ANY_ORDER = anyOrder("update");
 function updatesFor(wanted: Props, live: ReturnType<typeof propsOf>): Omit<UpdateClusterConfigRequest, "name">[] {
   const placed =
     IN_ANY_ORDER.same(wanted.subnetIds, live.subnetIds) && IN_ANY_ORDER.same(wanted.groupIds, live.groupIds);
+  const logging = loggingFor(wanted.logTypes, live.logTypes);
   return [
+    ...(logging ? [{ logging }] : []),
     ...(wanted.protect === live.protect ? [] : [{ deletionProtection: wanted.protect }]),
     ...(isDeepStrictEqual(wanted.endpoint, live.endpoint) ? [] : [{ resourcesVpcConfig: accessOf(wanted) }]),
     ...(placed ? [] : [{ resourcesVpcConfig: placementOf(wanted) }]),
@@ -152,6 +164,8 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
     groupIds: IN_ANY_ORDER,
     endpoint: "update",
     protect: "update",
+    logTypes: "update",
+    secretsKey: UPDATE_IF_SET,
     groupTags: TAGS,
     version: { effect: "update", same: hasReached },
     roleArn: atCreation("its role is named after the cluster"),
@@ -182,10 +196,15 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
     const [from, to] = [live?.props.endpoint, wanted.endpoint];
     const widens = from && to?.allow.some((range) => !isCovered(range, from.allow));
     const unprotects = live?.props.protect && wanted.protect === false;
-    return risksWhere({ disruption: goes, deletion: goes, exposure: widens || unprotects });
+    const logsLess = live?.props.logTypes?.some((type) => wanted.logTypes?.includes(type) === false);
+    return risksWhere({ disruption: goes, deletion: goes, exposure: widens || unprotects || logsLess });
   },
   // A killed run's update can end between the look and the call.
-  tolerates: [...EKS_LAG, ...EC2_LAG, [/already at the desired configuration/, 60]],
+  tolerates: [
+    ...EKS_LAG,
+    ...EC2_LAG,
+    [/already at the desired configuration|No changes needed|Encryption is already enabled/, 60],
+  ],
   tagger: eksTagger,
   list: (aws) => describeCluster(aws).then(async (found) => (found ? [await withGroupTags(aws, found)] : [])),
   holder: (aws) => describeCluster(aws).then((found) => found && (found.tags ?? {})),
@@ -235,6 +254,10 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
         {},
         work,
       );
+    }
+    if (props.secretsKey && !live.secretsKey) {
+      const request = { clusterName: aws.cluster, encryptionConfig: encryptionWith(props.secretsKey) };
+      await awaitUpdate(aws, await aws.eks.send(new AssociateEncryptionConfigCommand(request)), {}, work);
     }
     if (!hasReached(props.version, live.version)) {
       const request = new UpdateClusterVersionCommand({ name: aws.cluster, version: props.version });

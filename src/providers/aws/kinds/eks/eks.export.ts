@@ -5,6 +5,7 @@ import { isMap, mapValues, unlessEmpty } from "../../../../core/export/words.ts"
 import { fit } from "../../../../core/util/names.ts";
 import { knownAddon } from "../../catalog/eks-addons.ts";
 import { type Tags, toList, withRecord } from "../../client/tags.ts";
+import { POLICY_SETTING } from "../../eks/network-policy.ts";
 import { retention } from "../../export/cloudformation/guard.ts";
 import { heldVersion, keptSize } from "../../export/cloudformation/update.ts";
 import { type AwsExporters, inPartition, tagArgument } from "../../export/exporter.ts";
@@ -48,18 +49,22 @@ const tagsOn = (type: string, owner: string | undefined, own: Tags, body: object
 
 const ONLY_AT_CREATION = "EKS does not report these, and a change to either would replace the cluster.";
 
-/** Tags for what an add-on makes are not worth the settings that writing them again would take off. */
-const holdsOnlyTags = (settings: unknown): boolean =>
+/** What Slipway sets unasked is not worth the settings that writing them again would take off. */
+const holdsOnlyDefaults = (settings: unknown): boolean =>
   isMap(settings) &&
   Object.entries(settings).every(
-    ([key, value]) => ["ADDITIONAL_ENI_TAGS", "extraVolumeTags"].includes(key) || holdsOnlyTags(value),
+    ([key, value]) =>
+      ["ADDITIONAL_ENI_TAGS", "extraVolumeTags", POLICY_SETTING].includes(key) || holdsOnlyDefaults(value),
   );
 
 const EACH_TAG = { key: raw("each.key"), value: raw("each.value") };
 
 export const eksExporters = {
   cluster(props, it) {
-    const request = { ...clusterRequest(it.name, props), tags: it.stamp(props.tags) };
+    // Each format has the logs in a form of its own.
+    const request = { ...clusterRequest(it.name, props), logging: undefined, tags: it.stamp(props.tags) };
+    const logTypes = unlessEmpty(props.logTypes);
+    const logging = logTypes && { clusterLogging: { enabledTypes: logTypes.map((type) => ({ type })) } };
     const groupId = it.self("groupId");
     const ask = `aws eks describe-cluster --region ${it.region} --name ${it.name} --output text`;
     return {
@@ -68,7 +73,7 @@ export const eksExporters = {
       terraform: [
         {
           type: "aws_eks_cluster",
-          body: fromApi(request, { resourcesVpcConfig: "vpc_config" }),
+          body: fromApi({ ...request, enabledClusterLogTypes: logTypes }, { resourcesVpcConfig: "vpc_config" }),
           attributes: {
             server: "endpoint",
             issuer: "identity[0].oidc[0].issuer",
@@ -88,7 +93,7 @@ export const eksExporters = {
       ],
       cloudformation: {
         type: "AWS::EKS::Cluster",
-        properties: capitalised(request),
+        properties: capitalised({ ...request, logging }),
         policies: retention(props.protect),
         attributes: {
           server: "Endpoint",
@@ -149,11 +154,11 @@ export const eksExporters = {
     const preserve = !needsNodes(it.name) || undefined;
     // An update keeps what was edited in the cluster, such as a Corefile.
     const own = { resolveConflictsOnCreate: "OVERWRITE", resolveConflictsOnUpdate: "PRESERVE", preserve };
-    const isLeftAlone = configuration && (it.live !== undefined || holdsOnlyTags(configuration));
+    const isLeftAlone = configuration && (it.live !== undefined || holdsOnlyDefaults(configuration));
     const moves = !props.version && terraformMoves(it.name, it.running.size > 0);
     const whole = `The export sets the whole configuration of the add-on ${it.name}, so put any other setting of it there too, or a deployment may take it off.`;
     const noRole = `Only EKS knows which role it recommends for the add-on ${it.name}, so the export has none. If it needs one, list its service account in \`identities\`.`;
-    const leftAlone = `The configuration of the add-on ${it.name} is set only at creation, so that other people's settings stay. To change it, as after an edit of \`tags\`, take it out of the \`ignore_changes\` of aws_eks_addon.${it.label}.`;
+    const leftAlone = `The configuration of the add-on ${it.name} is set only at creation, so that other people's settings stay. To change it, as after an edit of \`tags\` or \`network.policy\`, take it out of the \`ignore_changes\` of aws_eks_addon.${it.label}.`;
     return {
       topic: "cluster",
       leftOut: { updateFailed: "It is only read.", namespace: "It is the one that EKS chooses." },

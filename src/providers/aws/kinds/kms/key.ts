@@ -71,7 +71,10 @@ export const key = taggedKind<Partial<Item>, { description: string; state: "Enab
       ["anywhere", "kms", "DescribeKey ListResourceTags"],
       ["anywhere", "tag", "GetResources"],
     ],
-    create: [["made", "kms", "CreateKey TagResource"]],
+    create: [
+      ["made", "kms", "CreateKey"],
+      ["madeInKms", "kms", "TagResource"],
+    ],
     later: [["tagged", "kms", "TagResource UntagResource EnableKey CancelKeyDeletion ScheduleKeyDeletion"]],
   },
   duplicable: true,
