@@ -99,6 +99,8 @@ export interface Resolved {
   /** Where etcd is ours: the members that the file asks for, in order, and the names of those beyond its count. */
   controlPlane?: { machines: ControlPlaneMachine[]; leaving: string[] };
   pools: ResolvedPool[];
+  /** The cloud launches a node for any pod that the pools have no room for. */
+  launchesOnDemand?: boolean;
   /** The labels and taints that Slipway keeps on this node, and those that it started with. */
   labelsAndTaintsFor(node: Node): { wanted: LabelsAndTaints; bootedWith: LabelsAndTaints } | undefined;
 }
@@ -200,6 +202,8 @@ export interface Driver<S extends Spec = Spec> {
   containers?(): Promise<Containers>;
   /** What gives running nodes the images of add-ons, where they cannot pull them. */
   imageSteps?(spec: S, built: readonly Live[]): Step[];
+  /** Fails if something in the cloud would be left without this add-on to look after it. */
+  requireRemovable?(addon: string, built: readonly Live[]): Promise<void>;
   /** What waits for the provider's own add-ons to be healthy. */
   addonChecks?(built: readonly Live[]): Step[];
   /** The cloud's evidence and diagnoses. Without it, only what Kubernetes shows is looked at. */

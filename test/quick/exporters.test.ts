@@ -29,6 +29,11 @@ const FILES = [
     pools: [{ name: "a", ...pool }],
   },
   {
+    ...{ ...onAws, target: "eks", network: { zones: 2 }, addons: ["karpenter"] },
+    aws: { fargate: [{ namespace: "jobs", labels: { a: "b" } }] },
+  },
+  { ...onAws, target: "eks", network: { zones: 2 }, pools: [], aws: { autoMode: true } },
+  {
     ...{ target: "aks", region: "westeurope", tags: { team: "a" }, access: { ssh }, addons: ["ingress", "storage"] },
     identities: [{ serviceAccount: "shop/api", policies: ["Reader", `${GUID} on /subscriptions/${GUID}`] }],
     azure: {

@@ -30,7 +30,7 @@ export function builtInAddons(spec: Spec, version: string): Addon[] {
       objects,
       chart: chart && { source: { ...chart, version: entry.version ?? chart.version }, values, kinds, adapt },
       // Not Slipway's version of the chart: a newer Slipway leaves a running add-on alone until the cluster's changes.
-      fingerprint: fingerprintOf(minor, namespace, values, objects, ...pinned),
+      fingerprint: fingerprintOf(minor, namespace, values, objects, ...pinned, ...(parts.adaptedTo ?? [])),
     };
   });
 }

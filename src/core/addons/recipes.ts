@@ -11,6 +11,8 @@ export interface Parts extends Partial<Pick<Chart, "values" | "kinds" | "adapt">
   /** Default: kube-system. */
   namespace?: string;
   objects?: KubeObject[];
+  /** What `adapt` takes from the file. An edit of it installs the add-on again. */
+  adaptedTo?: unknown[];
 }
 
 export type Recipe<S extends Spec = Spec> = (spec: S, minor: number) => Parts;

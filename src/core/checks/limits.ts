@@ -15,6 +15,8 @@ export interface Limits<S extends Spec = Spec> {
   nodeRange: { shortestPrefix: number; needs(spec: S, cidr: Cidr): Need[] };
   /** The other fields that decide whether pods use `network.podCidr`. Undefined if they do not use it. */
   podRangeUses(spec: S): string[] | undefined;
+  /** Whether the cloud has a place for the system's pods that is no pool's. */
+  runsPodsWithoutPools?(spec: S): boolean;
   servicePrefixes: readonly [shortest: number, longest: number];
   /** No range of the cluster may overlap these. */
   keptRanges: Cidr[];

@@ -165,7 +165,8 @@ function dnsTolerations({ addons }: Spec): V1Toleration[] {
 
 const roomForSystemPods = rule(
   { "every-pool-tainted": "Warning: pods without a toleration have nowhere to run" },
-  function* (spec, { scales, tunesDns }) {
+  function* (spec, { scales, tunesDns, runsPodsWithoutPools }) {
+    if (runsPodsWithoutPools?.(spec)) return;
     const running = poolsOf(spec).filter(([pool]) => largestSize(pool, scales) > 0);
     const linux = running.filter(([pool]) => !("os" in pool) || pool.os !== "windows");
     const [first] = linux;

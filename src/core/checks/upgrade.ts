@@ -2,7 +2,8 @@ import type { V1PodDisruptionBudget } from "@kubernetes/client-node";
 import { minorOf } from "../catalog/versions.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { list } from "../kube/list.ts";
-import { isControlPlaneNode, listNodes, POOL_LABEL } from "../kube/nodes.ts";
+import { isControlPlaneNode, listNodes, type Node, poolOf } from "../kube/nodes.ts";
+import { isVirtual, provisionerOf } from "../kube/provisioned.ts";
 import type { RunningVersions } from "../plan/upgrade-route.ts";
 import type { Finding } from "../util/error.ts";
 
@@ -22,14 +23,40 @@ export async function upgradeFindings(
   version: string,
   options: UpgradeOptions,
 ): Promise<Finding[]> {
-  const found = await Promise.all([skew(api, running, version), removedApis(api, version, options), tightBudgets(api)]);
-  return found.flat();
+  const [nodes, ...found] = await Promise.all([listNodes(api), removedApis(api, version, options), tightBudgets(api)]);
+  return [...skew(nodes, running, version), ...renewedByOthers(nodes, version), ...found.flat()];
 }
 
-async function skew(api: KubeApi, { pools }: RunningVersions, version: string): Promise<Finding[]> {
-  const stuck = (await listNodes(api))
+/** They follow the control plane without Slipway, which waits for none of them. */
+function renewedByOthers(nodes: Node[], version: string): Finding[] {
+  const behind = nodes.filter(
+    (node) => provisionerOf(node) && minorOf(node.status?.nodeInfo?.kubeletVersion ?? "") < minorOf(version),
+  );
+  const warning = (some: Node[], outcome: string, fix: string): Finding[] => {
+    const names = [...new Set(some.map(provisionerOf))].sort().join(", ");
+    const message = `Slipway does not upgrade the nodes of ${names}: ${outcome}`;
+    return some.length > 0
+      ? [{ rule: "nodes-follow-upgrade", severity: "warning", path: "version", message, fix }]
+      : [];
+  };
+  return [
+    ...warning(
+      behind.filter((node) => !isVirtual(node)),
+      "Karpenter replaces them, within each NodePool's disruption budgets",
+      "see them follow in `slipway status`; a node class that pins its image needs a new one",
+    ),
+    ...warning(
+      behind.filter(isVirtual),
+      "each keeps its version for as long as its pod runs",
+      "afterwards, restart their workloads with `kubectl rollout restart`",
+    ),
+  ];
+}
+
+function skew(nodes: Node[], { pools }: RunningVersions, version: string): Finding[] {
+  const stuck = nodes
     .filter((node) => !isControlPlaneNode(node))
-    .filter(({ metadata }) => !pools.some(({ name }) => name === metadata.labels?.[POOL_LABEL]))
+    .filter((node) => !pools.some(({ name }) => name === poolOf(node)))
     .map(({ metadata, status }) => ({ name: metadata.name, kubelet: status?.nodeInfo?.kubeletVersion ?? "" }))
     .filter(({ kubelet }) => minorOf(version) - minorOf(kubelet) > KUBELET_SKEW);
   if (stuck.length === 0) return [];

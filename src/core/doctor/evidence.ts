@@ -1,6 +1,7 @@
 import { type Access, type KubeApi, KubeError, kubeApi } from "../kube/api.ts";
 import { list } from "../kube/list.ts";
 import { listNodes, type Node } from "../kube/nodes.ts";
+import { provisionerOf } from "../kube/provisioned.ts";
 import { caught } from "../util/error.ts";
 import type { Evidence, Examination } from "./diagnosis.ts";
 
@@ -32,7 +33,7 @@ export function evidenceOf(way: Promise<Access> | KubeApi, signal: AbortSignal, 
   }
   const get = <T>(path: string) => once(path, (api) => api.get<T>(path));
   const isOurs = (node: Node) =>
-    given.isPartial || machines.length === 0 || machines.some((machine) => machine.is(node));
+    given.isPartial || machines.length === 0 || provisionerOf(node) || machines.some((machine) => machine.is(node));
   return {
     ...{ observed, since, advice, machines, apiFixes, api, get, signal },
     access: way instanceof Promise ? way : undefined,

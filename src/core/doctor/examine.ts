@@ -24,6 +24,7 @@ import {
 import { corefileBad, dnsServiceDown } from "./cluster/dns.ts";
 import { diskFull, forwardingOff, kubeletUnreachable, nodeCondition, nodesClosed } from "./cluster/nodes.ts";
 import { PROBE_DIAGNOSES } from "./cluster/probed.ts";
+import { provisioningStuck } from "./cluster/provisioning.ts";
 import { cloudControllerDown, cniDown, kubeProxyDown, nodeNotReady, nodePressure } from "./cluster/ready.ts";
 import { partMissing, rightMissing, systemErrors } from "./cluster/system.ts";
 import { warningEvents } from "./cluster/warnings.ts";
@@ -44,7 +45,7 @@ export const CLUSTER_DIAGNOSES: Diagnosis[] = [
   ...[nodesClosed, kubeletUnreachable, forwardingOff],
   ...[partMissing, rightMissing, dnsDown, dnsServiceDown, corefileBad],
   ...PROBE_DIAGNOSES,
-  ...[addonDown, apiServiceDown],
+  ...[provisioningStuck, addonDown, apiServiceDown],
   ...[claimUnbound, workloadDown, namespaceStuck, warningEvents],
   ...[certificateExpiring, etcdMemberLost, systemErrors],
 ];

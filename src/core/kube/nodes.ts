@@ -1,6 +1,7 @@
 import type { V1Node } from "@kubernetes/client-node";
 import type { KubeApi } from "./api.ts";
 import { list } from "./list.ts";
+import { provisionerOf } from "./provisioned.ts";
 
 /** On every worker, with its pool's name. */
 export const POOL_LABEL = "slipway/pool";
@@ -14,6 +15,10 @@ export const CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane";
 export const API_PORT = 6443;
 
 export type Node = V1Node & { metadata: { name: string } };
+
+/** A NodePool may copy a pool's labels, and its nodes are still not the pool's. */
+export const poolOf = (node: Node): string | undefined =>
+  provisionerOf(node) ? undefined : node.metadata.labels?.[POOL_LABEL];
 
 export const isControlPlaneNode = ({ metadata }: Node): boolean => metadata.labels?.[CONTROL_PLANE_LABEL] !== undefined;
 

@@ -141,6 +141,7 @@ export async function convergeAddons(
       if (kept.length > 0) run.emit({ type: "notice", message: `Kept from the add-on ${name}: ${kept.join("; ")}.` });
     },
   };
+  for (const { name } of found.removed) await driver.requireRemovable?.(name, built);
   // First, since what replaces an add-on may need its names and ports.
   for (const record of found.removed) {
     await runSteps(

@@ -11,7 +11,7 @@ import {
   listNodes,
   type Node,
   nodePath,
-  POOL_LABEL,
+  poolOf,
 } from "../kube/nodes.ts";
 import { isMarked, unmark } from "../roll/marks.ts";
 import type { Taint } from "../spec/spec.ts";
@@ -36,7 +36,7 @@ export async function nodeSteps(
     const role =
       isMember && !isControlPlaneNode(node) ? [{ action: "restore", name: `role of ${name}`, run: giveRole }] : [];
     // A control plane's successor takes over its Node.
-    const mayGo = isControlPlaneNode(node) ? !marks : node.metadata.labels?.[POOL_LABEL];
+    const mayGo = isControlPlaneNode(node) ? !marks : poolOf(node);
     if (!driver.forgetsNodes && mayGo && !hosts.some((host) => host.includes(node))) {
       return [{ action: "forget", name, run: () => forgetNode(api, node) }];
     }

@@ -1,7 +1,7 @@
 import type { Driver } from "../driver.ts";
 import { removalsOf } from "../engine/converge.ts";
 import type { KubeApi } from "../kube/api.ts";
-import { isControlPlaneNode, listNodes, type Node, POOL_LABEL } from "../kube/nodes.ts";
+import { isControlPlaneNode, listNodes, type Node, poolOf } from "../kube/nodes.ts";
 import { poolsBehind } from "../plan/upgrade-route.ts";
 import type { Hurt } from "../roll/hurt.ts";
 import { leaversOf, nodesOfMachines } from "../surge/shrink.ts";
@@ -26,7 +26,7 @@ export async function hurtBy(driver: Driver, found: Observation, api: KubeApi): 
   const isReplaced = (node: Node) =>
     isControlPlaneNode(node)
       ? upgradesControlPlane || node.status?.addresses?.some(({ address }) => retiring.includes(address))
-      : behind.includes(node.metadata.labels?.[POOL_LABEL] ?? "");
+      : behind.includes(poolOf(node) ?? "");
   const { hurtOn } = await import("../roll/hurt.ts");
   return hurtOn(api, (node) => isReplaced(node) || sets.some((set) => set.includes(node)));
 }

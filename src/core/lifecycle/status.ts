@@ -3,6 +3,7 @@ import type { Change } from "../engine/changes.ts";
 import { observe } from "../engine/observe.ts";
 import { KubeError, kubeApi, serverVersion } from "../kube/api.ts";
 import { addressOf, CONTROL_PLANE, listNodes, type Node, POOL_LABEL, whyNotReady } from "../kube/nodes.ts";
+import { provisionerOf } from "../kube/provisioned.ts";
 import { type ImageStatus, imageStatuses } from "../plan/node-images.ts";
 import type { ClusterFile } from "../spec/load.ts";
 import { asWarning, caught, type Finding, hasErrors, SlipwayError } from "../util/error.ts";
@@ -34,6 +35,7 @@ export interface Status {
   pools: { name: string; size: number; ready?: number }[];
   nodes: {
     name: string;
+    /** Or what made it instead, as `karpenter/NODEPOOL`, `auto/NODEPOOL` or `virtual/fargate`. */
     pool: string;
     ready: boolean;
     cordoned?: boolean;
@@ -87,11 +89,11 @@ export function status(file: ClusterFile, options: Options = {}): Promise<Status
     const hosts = observed.flatMap((live) => driver.nodesOn(live) ?? []);
     const describe = (node: Node) => {
       // Kubernetes takes most of a minute to notice a stopped machine.
-      const up = hosts.find((host) => host.includes(node))?.running;
+      const up = provisionerOf(node) ?? hosts.find((host) => host.includes(node))?.running;
       const problem = up ? whyNotReady(node) : "its machine is not running";
       return {
         name: node.metadata.name,
-        pool: node.metadata.labels?.[POOL_LABEL] ?? CONTROL_PLANE,
+        pool: provisionerOf(node) ?? node.metadata.labels?.[POOL_LABEL] ?? CONTROL_PLANE,
         ready: problem === undefined,
         cordoned: node.spec?.unschedulable,
         problem,

@@ -139,6 +139,7 @@ function settled(usage: Usage, prices: Map<string, Price>): Usage {
 }
 
 function itemOf({ item, meters, min, max, unit, note }: Usage, prices: Map<string, Price>, region: string): CostItem {
+  if (meters.length === 0) return { item, quantity: { min, max }, monthly: { min: 0, max: 0 }, note };
   const each = meters.map(
     ({ id, per }) => (prices.get(id)?.amount ?? Number.NaN) * (per === "hour" ? HOURS_A_MONTH : 1),
   );
@@ -158,7 +159,8 @@ function addedUp(all: Usage[]): Usage[] {
   const byItem = new Map<string, Usage>();
   for (const usage of all) {
     const { min = 0, max = 0 } = byItem.get(usage.item) ?? {};
-    if (usage.max > 0) byItem.set(usage.item, { ...usage, min: min + usage.min, max: max + usage.max });
+    if (usage.max > 0 || usage.meters.length === 0)
+      byItem.set(usage.item, { ...usage, min: min + usage.min, max: max + usage.max });
   }
   return [...byItem.values()];
 }

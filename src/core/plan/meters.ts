@@ -52,6 +52,15 @@ export const fixed = (item: string, meter: Meter, count = 1): Usage => ({
   max: count,
 });
 
+/** What a cluster gets only once its pods ask for it. It has a line, and adds nothing to the total. */
+export const byUse = (item: string, how: string): Usage => ({
+  item,
+  meters: [],
+  min: 0,
+  max: 0,
+  note: `billed ${how}`,
+});
+
 /** The usage of a kind that costs nothing by being there. */
 export const FREE = (): Usage[] => [];
 

@@ -1,4 +1,4 @@
-import { isControlPlaneNode, type Node, POOL_LABEL, whyNotReady } from "../kube/nodes.ts";
+import { isControlPlaneNode, type Node, poolOf, whyNotReady } from "../kube/nodes.ts";
 import { groupBy, sum } from "../util/collections.ts";
 import { balance } from "./balancers.ts";
 import { type Marks, type Moving, marksOf } from "./marks.ts";
@@ -52,8 +52,6 @@ export const DEADLOCK_MS = 15_000;
 const UNMOUNT_MS = 30_000;
 /** In one step, so that the look that they follow from is still true of the last. */
 const MOST_EVICTIONS = 500;
-
-export const poolOf = (node: Node): string | undefined => node.metadata.labels?.[POOL_LABEL];
 
 export const lacksNode = ({ obstacle }: Workload): boolean => obstacle !== undefined && obstacle.kind !== "failing";
 

@@ -1,7 +1,7 @@
-import { isControlPlaneNode, whyNotReady } from "../kube/nodes.ts";
+import { isControlPlaneNode, poolOf, whyNotReady } from "../kube/nodes.ts";
 import { groupBy } from "../util/collections.ts";
 import type { SlipwayError } from "../util/error.ts";
-import { DEADLOCK_MS, lacksNode, poolOf, type Situation, type Step } from "./next-step.ts";
+import { DEADLOCK_MS, lacksNode, type Situation, type Step } from "./next-step.ts";
 import type { Obstacle } from "./pod.ts";
 import { type RolloutSpec, rolloutOf } from "./rollout.ts";
 import { notComingUp, timedOut, type Wait } from "./stall.ts";

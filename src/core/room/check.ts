@@ -4,7 +4,7 @@ import type { Driver } from "../driver.ts";
 import { removalsOf } from "../engine/converge.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { list } from "../kube/list.ts";
-import { listNodes, type Node, POOL_LABEL } from "../kube/nodes.ts";
+import { listNodes, type Node, poolOf as poolNameOf } from "../kube/nodes.ts";
 import { isEnding } from "../kube/pods.ts";
 import { type Amounts, amounts, requestsOf } from "../kube/requests.ts";
 import type { Observation } from "../lifecycle/observe-and-diff.ts";
@@ -67,12 +67,17 @@ export async function lackOfRoom(driver: Driver, found: Observation, api: KubeAp
   const [nodes, pods] = await Promise.all([listNodes(api), list(api, "/api/v1/pods", { keep: summaryOf })]);
   const scalers = new Set(pods.map(({ scaler }) => scaler));
   // Karpenter makes whatever nodes the pods need. A cloud may run it out of sight.
-  if (scalers.has("karpenter") || nodes.some(({ metadata }) => metadata.labels?.["karpenter.sh/nodepool"])) return [];
+  if (
+    resolved.launchesOnDemand ||
+    scalers.has("karpenter") ||
+    nodes.some(({ metadata }) => metadata.labels?.["karpenter.sh/nodepool"])
+  )
+    return [];
 
   const podsOn = new Map(nodes.map(({ metadata }) => [metadata.name, [] as typeof pods]));
   for (const pod of pods) podsOn.get(pod.nodeName)?.push(pod);
   const on = (node: Node) => podsOn.get(node.metadata.name) ?? [];
-  const poolOf = (node: Node) => spec.pools.find(({ name }) => name === node.metadata.labels?.[POOL_LABEL]);
+  const poolOf = (node: Node) => spec.pools.find(({ name }) => name === poolNameOf(node));
   const leaving = new Set(nodes.filter((node) => going.some((host) => host.includes(node))));
 
   const coming = spec.pools.map((pool) => {

@@ -31,7 +31,7 @@ export const autoscaler: Recipe<AwsSpec> = (spec, minor) => ({
   },
 });
 
-const isInternal = ({ network, access }: AwsSpec): boolean =>
+export const isInternal = ({ network, access }: AwsSpec): boolean =>
   !access.api.public && (network.existing !== undefined || network.nat === "none");
 
 export const hasPublicIngress = (spec: AwsSpec): boolean => hasAddon(spec, "ingress") && !isInternal(spec);
@@ -60,4 +60,6 @@ function networkLoadBalancer(spec: AwsSpec) {
 /** With the chart's one pod, every drain of its node would cut off all traffic. */
 const THROUGH_DRAINS = { deployment: { replicas: 2 }, podDisruptionBudget: { enabled: true, maxUnavailable: 1 } };
 
-export const ingress: Recipe<AwsSpec> = (spec) => traefik({ service: networkLoadBalancer(spec), ...THROUGH_DRAINS });
+export const ingressBehind = (service: object) => traefik({ service, ...THROUGH_DRAINS });
+
+export const ingress: Recipe<AwsSpec> = (spec) => ingressBehind(networkLoadBalancer(spec));

@@ -131,7 +131,7 @@ export const CONTROL_PLANE_RIGHTS = {
   }),
 };
 
-export const aws = group("Settings for AWS.", {
+export const AWS_SETTINGS = {
   account: locating(
     field(
       text("an account id of 12 digits", "111122223333", /^\d{12}$/),
@@ -144,6 +144,8 @@ export const aws = group("Settings for AWS.", {
     "Set on every role that Slipway makes.",
     net.ACCESS,
   ),
-});
+};
+
+export const aws = group("Settings for AWS.", AWS_SETTINGS);
 
 export type AwsPool = Values<ReturnType<typeof poolFields<string>>>;

@@ -30,7 +30,10 @@ async function instances() {
   const { Reservations = [] } = await clients().ec2.describeInstances(
     where("instance-state-name", "pending", "running"),
   );
-  return Reservations.flatMap(({ Instances = [] }) => Instances).map((instance) => {
+  const ofGroups = Reservations.flatMap(({ Instances = [] }) => Instances).filter(
+    ({ Tags }) => tagsOf(Tags)["slipway-group"],
+  );
+  return ofGroups.map((instance) => {
     const name = instance.InstanceId ?? "";
     const register = async () => ({
       metadata: { name, labels: { ...(await labelsOf(instance)), [ZONE_LABEL]: instance.Placement?.AvailabilityZone } },

@@ -14,6 +14,8 @@ export const ACCESS_KEY = "emulator";
 /** Everything that a reset forgets, and what it takes to serve a call. */
 export interface World {
   moto: Moto;
+  /** Where the front listens. */
+  url?: string;
   rules: Layer[];
   conditions: Conditions;
   state: Map<object, Map<string, unknown>>;

@@ -6,6 +6,7 @@ export const DELAYS = {
   bootInstance: 29,
   iamPropagation: 8,
   reuseParameterName: 30,
+  reuseQueueName: 60,
 
   updateClusterVersion: 480,
   updateClusterConfig: 180,
@@ -14,6 +15,8 @@ export const DELAYS = {
   updateNodegroupConfig: 30,
   deleteNodegroup: 150,
   changeAddon: 30,
+  changeFargateProfile: 120,
+  releaseAutoModeProfile: 60,
   deleteNatGateway: 60,
   changeInterfaceEndpoint: 60,
   deleteAutoScalingGroup: 60,

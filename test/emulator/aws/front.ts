@@ -51,6 +51,7 @@ export async function startFront(initial: Conditions) {
   async function serve(message: IncomingMessage, response: ServerResponse): Promise<void> {
     const time = Date.now();
     const { conditions } = world;
+    world.url = `http://${message.headers.host}`;
     const request = await readRequest(message);
     const { service, action, region } = request;
     const name = { service, action, region, writes: writes(action) };

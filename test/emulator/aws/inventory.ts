@@ -3,10 +3,12 @@ import { KINDS } from "./ec2/kinds.ts";
 import { listAll } from "./ec2/listing.ts";
 import { clusters } from "./eks/state.ts";
 import { balancers, itemsOf, listeners, targetGroups } from "./elb/state.ts";
+import { eventRules } from "./events.ts";
 import { allKeys } from "./kms.ts";
 import { logEntries } from "./logs.ts";
 import { route53Entries } from "./route53.ts";
 import { bucketEntries } from "./s3.ts";
+import { queues } from "./sqs.ts";
 import { type Fields, isFields } from "./wire/operation.ts";
 
 /** Sorted ids or names by kind. Kinds with nothing are left out, so a new account gives `{}`. */
@@ -62,17 +64,21 @@ async function iamEntries(aws: Aws): Promise<Entry[]> {
 }
 
 function eksEntries(aws: Aws): Entry[] {
-  return [...clusters(aws)].flatMap(([name, { nodegroups, addons, accessEntries, podIdentities }]): Entry[] => {
-    const children = (kind: string, keys: Iterable<string>) => [...keys].map((key): Entry => [kind, `${name}/${key}`]);
-    const accounts = [...podIdentities.values()].map((each) => `${each.namespace}/${each.serviceAccount}`);
-    return [
-      ["eks.cluster", name],
-      ...children("eks.nodegroup", nodegroups.keys()),
-      ...children("eks.addon", addons.keys()),
-      ...children("eks.access-entry", accessEntries.keys()),
-      ...children("eks.pod-identity", accounts),
-    ];
-  });
+  return [...clusters(aws)].flatMap(
+    ([name, { nodegroups, addons, accessEntries, podIdentities, fargateProfiles }]): Entry[] => {
+      const children = (kind: string, keys: Iterable<string>) =>
+        [...keys].map((key): Entry => [kind, `${name}/${key}`]);
+      const accounts = [...podIdentities.values()].map((each) => `${each.namespace}/${each.serviceAccount}`);
+      return [
+        ["eks.cluster", name],
+        ...children("eks.nodegroup", nodegroups.keys()),
+        ...children("eks.addon", addons.keys()),
+        ...children("eks.access-entry", accessEntries.keys()),
+        ...children("eks.pod-identity", accounts),
+        ...children("eks.fargate-profile", fargateProfiles.keys()),
+      ];
+    },
+  );
 }
 
 async function groupEntries(aws: Aws): Promise<Entry[]> {
@@ -106,6 +112,11 @@ async function keyEntries(aws: Aws): Promise<Entry[]> {
   ];
 }
 
+const messagingEntries = (aws: Aws): Entry[] => [
+  ...[...queues(aws).keys()].map((name): Entry => ["sqs.queue", name]),
+  ...[...eventRules(aws).keys()].map((name): Entry => ["events.rule", name]),
+];
+
 export async function inventory(aws: Aws): Promise<Inventory> {
   const byKind: Inventory = {};
   for (const entriesOf of [
@@ -117,6 +128,7 @@ export async function inventory(aws: Aws): Promise<Inventory> {
     balancerEntries,
     keyEntries,
     logEntries,
+    messagingEntries,
     route53Entries,
     bucketEntries,
   ]) {

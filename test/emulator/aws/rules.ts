@@ -31,6 +31,7 @@ import { addonCatalogue } from "./eks/addon-catalogue.ts";
 import { addons } from "./eks/addons.ts";
 import { clusterUpdates } from "./eks/cluster-updates.ts";
 import { clusterLifecycle } from "./eks/clusters.ts";
+import { fargateProfiles } from "./eks/fargate.ts";
 import { nodegroupUpdates } from "./eks/nodegroup-updates.ts";
 import { nodegroups } from "./eks/nodegroups.ts";
 import { podIdentities } from "./eks/pod-identities.ts";
@@ -41,6 +42,7 @@ import { loadBalancers } from "./elb/balancers.ts";
 import { classicBalancers } from "./elb/classic.ts";
 import { balancerListeners, balancerTags } from "./elb/listeners.ts";
 import { balancerTargets } from "./elb/target-groups.ts";
+import { eventBridge } from "./events.ts";
 import { freePlan, planState } from "./free-plan.ts";
 import { propagation } from "./iam/propagation.ts";
 import { roles } from "./iam/roles.ts";
@@ -49,6 +51,7 @@ import { logGroups } from "./logs.ts";
 import { priceList } from "./pricing.ts";
 import { accountSummary, balancerQuota, scalingLimits, serviceQuotas } from "./quotas.ts";
 import type { Layer } from "./rule.ts";
+import { messageQueues } from "./sqs.ts";
 import { parameters } from "./ssm/parameters.ts";
 import { callerIdentity } from "./sts.ts";
 
@@ -109,7 +112,11 @@ export const RULES: Layer[] = [
   podIdentities,
   nodegroups,
   nodegroupUpdates,
+  fargateProfiles,
   eksTags,
+
+  messageQueues,
+  eventBridge,
 
   propagation,
   roles,

@@ -7,12 +7,14 @@ export interface Sdks {
   elasticloadbalancing: typeof import("@aws-sdk/client-elastic-load-balancing-v2");
   /** Classic load balancers, whose calls are signed like the others' and differ by their version. */
   elb: typeof import("@aws-sdk/client-elastic-load-balancing");
+  events: typeof import("@aws-sdk/client-eventbridge");
   freetier: typeof import("@aws-sdk/client-freetier");
   iam: typeof import("@aws-sdk/client-iam");
   kms: typeof import("@aws-sdk/client-kms");
   logs: typeof import("@aws-sdk/client-cloudwatch-logs");
   pricing: typeof import("@aws-sdk/client-pricing");
   servicequotas: typeof import("@aws-sdk/client-service-quotas");
+  sqs: typeof import("@aws-sdk/client-sqs");
   ssm: typeof import("@aws-sdk/client-ssm");
   sts: typeof import("@aws-sdk/client-sts");
   tagging: typeof import("@aws-sdk/client-resource-groups-tagging-api");
@@ -43,12 +45,14 @@ export const SERVICES: Record<Service, ServiceInfo> = {
   eks: service("eks", "rest", "2017-11-01", 100),
   elasticloadbalancing: service("elastic-load-balancing-v2", "query", "2015-12-01", 400),
   elb: service("elastic-load-balancing", "query", "2012-06-01", 400),
+  events: service("eventbridge", "json", "AWSEvents", 100),
   freetier: service("freetier", "json", "AWSFreeTierService", 100),
   iam: service("iam", "query", "2010-05-08", 100),
   kms: service("kms", "json", "TrentService", 100),
   logs: service("cloudwatch-logs", "json", "Logs_20140328", 50),
   pricing: service("pricing", "json", "AWSPriceListService", 100),
   servicequotas: service("service-quotas", "json", "ServiceQuotasV20190624", 100),
+  sqs: service("sqs", "json", "AmazonSQS", 1000),
   ssm: service("ssm", "json", "AmazonSSM", 10),
   sts: service("sts", "query", "2011-06-15", 100),
   tagging: service("resource-groups-tagging-api", "json", "ResourceGroupsTaggingAPI_20170126", 100),

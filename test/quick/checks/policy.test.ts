@@ -26,6 +26,8 @@ const FULL = [
   },
   { network: { nat: "none" } },
   { target: "ec2", access: { ssh: SSH }, dns: { zone: "example.com", private: true } },
+  { addons: ["karpenter"], aws: { fargate: [{ namespace: "jobs" }] } },
+  { aws: { autoMode: true } },
 ];
 
 const policyOf = (fields) => policy(parseClusterFile(JSON.stringify({ ...BASE, ...fields }), "cluster.yaml"));
@@ -38,6 +40,7 @@ const PREFIXES = {
   "cloudwatch-logs": "logs",
   "elastic-load-balancing": "elasticloadbalancing",
   "elastic-load-balancing-v2": "elasticloadbalancing",
+  eventbridge: "events",
   "resource-groups-tagging-api": "tag",
   "route-53": "route53",
   "service-quotas": "servicequotas",

@@ -20,6 +20,8 @@ const key = (text) => `access: { ssh: { publicKey: "${text}" } }`;
 const subnet = (subscription, name) =>
   `network: { existing: { subnetIds: [/subscriptions/${subscription}/resourceGroups/g/providers/Microsoft.Network/virtualNetworks/v/subnets/${name}] } }`;
 
+const AUTO = "aws: { autoMode: true }";
+const fargate = (selectors) => `aws: { fargate: [${selectors}] }`;
 const NO_NAT = "network: { nat: none }\nartifacts: { source: https://mirror.example.com }";
 const [ZEROS, ONES] = ["00000000-0000-0000-0000-000000000000", "11111111-1111-1111-1111-111111111111"];
 const ED25519 = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g";
@@ -54,6 +56,18 @@ const tolerant = (name, key = "team") =>
   `{ name: ${name}, values: { tolerations: [{ key: ${key}, operator: Exists }] } }`;
 
 const ERRORS = [
+  ["eks", `${pool("taints: [a:NoSchedule]")}\naddons: [karpenter]`, "karpenter-needs-pool addons[0]"],
+  ["eks", 'version: "1.36"\naddons: [{ name: karpenter, version: 1.12.2 }]', "karpenter-version addons[0].version"],
+  [
+    "eks",
+    "tags: { karpenter.sh/discovery: shop }\naddons: [karpenter]",
+    'karpenter-tag tags["karpenter.sh/discovery"]',
+  ],
+  ["eks", `${AUTO}\naddons: [karpenter]`, "two-autoscalers addons[0]"],
+  ["eks", fargate("{ namespace: a }, { namespace: a, labels: {} }"), "fargate-selector aws.fargate[1]"],
+  ["eks", `${fargate('{ namespace: "?" }')}\n${identity("cert-manager")}`, "fargate-identity identities[0]"],
+  ["eks", `${fargate('{ namespace: "kube-*" }')}\naddons: [autoscaler]`, "fargate-identity addons[0]"],
+  ["eks", `${fargate("{ namespace: jobs }")}\npools: []`, "fargate-without-dns aws.fargate"],
   ["local", addons("{ name: storage, values: { a: 1 } }"), "addon-takes-no-settings addons[0].values"],
   ["eks", addons("storage", "aws-ebs-csi-driver"), "duplicate-add-on addons[1]"],
   ["eks", addons("{ name: coredns, values: { a: { $ref: {} } } }"), "reserved-key addons[0].values"],
@@ -300,6 +314,9 @@ const ERRORS = [
 ];
 
 const WARNINGS = [
+  ["eks", "addons: [karpenter, autoscaler]", "two-autoscalers addons[1]"],
+  ["eks", `${AUTO}\npools: []\naddons: [autoscaler]`, "needless-on-auto-mode addons[0]"],
+  ["eks", `${AUTO}\ntags: { team: a }`, "auto-mode-limit tags"],
   ["eks", addons("extras"), "unknown-add-on addons[0]"],
   ["eks", addons("adot"), "addon-needs-another addons[0]"],
   ["eks", addons("aws-mountpoint-s3-csi-driver"), "broad-addon-role addons[0]"],
@@ -387,6 +404,8 @@ const WARNINGS = [
 ];
 
 const FINE = [
+  ["eks", `${AUTO}\npools: []\naddons: [storage, ingress]`],
+  ["eks", `${fargate("{ namespace: kube-system, labels: { k8s-app: kube-dns } }")}\naddons: [karpenter]`],
   [
     "eks",
     addons("vpc-cni", "adot", "cert-manager", "kubecost_kubecost", "{ name: storage, version: v1.64.0-eksbuild.1 }"),
@@ -437,9 +456,9 @@ const summary = (where, lines) =>
   findings(where, lines).map(({ severity, rule, path }) => `${severity} ${rule} ${path}`);
 
 test.each(ERRORS)("on %s, %j is refused", (where, lines, expected) => {
-  expect(summary(where, lines).filter((line) => !/kubenet-retires|unenforced-pods/.test(line))).toEqual([
-    `error ${expected}`,
-  ]);
+  expect(
+    summary(where, lines).filter((line) => !/kubenet-retires|unenforced-pods|no-workers|every-pool-tainted/.test(line)),
+  ).toEqual([`error ${expected}`]);
 });
 
 test.each(WARNINGS)("on %s, %j is a warning", (where, lines, ...expected) => {

@@ -54,6 +54,7 @@ export const NO_CHANGE_IN_THE_CLOUD = [
   [INSIDE, "It goes in through the Kubernetes API."],
   [ALWAYS_THERE, "Every such cluster has it."],
   [ROLLOUT, "It says how Slipway goes about a change."],
+  [/^eks aws\.autoMode=false$/, "It is off already. Unlike silence, this would turn off what someone else turned on."],
   [/^aks addons=storage$/, "AKS switches its disk driver on unasked."],
   [/^aks azure\.servicePrincipal\.secretEnv$/, "Azure does not show the secret, so it is sent only at the creation."],
 ];

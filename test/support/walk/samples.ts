@@ -58,6 +58,7 @@ const IN_VPC = { ...NO_ZONES, ...PRIVATE_API, "network.existing": VPC };
 const SSH = { "access.ssh": { publicKey: KEY } };
 const DNS = { dns: { zone: THEIRS.zones[0] } };
 const OPENING = { "pools[].ingress": [{ port: 8080, from: ["10.1.0.0/16"] }] };
+const FARGATE = { "aws.fargate": [{ namespace: "jobs" }] };
 const MANIFEST = { addons: [{ name: "extras", manifest: fixture("manifest.yaml") }] };
 const CHART = { addons: [{ name: "extras", chart: fixture("chart") }] };
 const REMOTE_CHART = { addons: [{ name: "extras", chart: "app", repo: "https://charts.example.com" }] };
@@ -265,6 +266,9 @@ export const SAMPLES = {
 
   "artifacts.source": { values: ["https://mirror.example.com"] },
   "aws.account": { values: ["111122223333"] },
+  "aws.fargate": { values: [[{ namespace: "jobs" }]] },
+  "aws.fargate[].namespace": { beside: FARGATE, values: ["batch-*"] },
+  "aws.fargate[].labels": { beside: FARGATE, values: [{ size: "small" }] },
   "aws.permissionsBoundary": { values: [THEIRS.boundary] },
   "azure.subscription": { values: ["99999999-9999-9999-9999-999999999999"] },
   "azure.resourceGroup": { values: ["mall-rg"], more: ["My_(group).1", "grüße", "g".repeat(90)] },

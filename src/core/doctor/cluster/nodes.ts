@@ -1,11 +1,12 @@
 import type { KubeError } from "../../kube/api.ts";
 import { isControlPlaneNode, type Node, nodePath, whyNotReady } from "../../kube/nodes.ts";
+import { isVirtual } from "../../kube/provisioned.ts";
 import { hasBooted } from "../boot.ts";
 import { type Diagnosis, type Machine, type Problem, secondsSince } from "../diagnosis.ts";
 import { fromKubelet } from "../evidence.ts";
 import { isLeaving, ofEachNode, sampleOf } from "../hosts.ts";
 import { insideEach, insideOf } from "../inside.ts";
-import { isVirtual, MOST_NODES } from "../probes/sites.ts";
+import { MOST_NODES } from "../probes/sites.ts";
 
 /** Kubernetes' own, which have diagnoses of their own. Others are a network plugin's or a problem detector's. */
 const KUBELETS = /^Ready$|^(Disk|Memory|PID)Pressure$/;

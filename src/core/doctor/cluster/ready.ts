@@ -1,4 +1,5 @@
 import { type Node, whyNotReady } from "../../kube/nodes.ts";
+import { isSelfContained, isVirtual } from "../../kube/provisioned.ts";
 import { isSuccessor } from "../../kube/successors.ts";
 import { curesFor, type Diagnosis, type Evidence, KUBE_PROXY, reinstalling, secondsSince } from "../diagnosis.ts";
 import { isLeaving, ofEachNode } from "../hosts.ts";
@@ -44,7 +45,8 @@ export const kubeProxyDown: Diagnosis = {
   async look(evidence) {
     const [workloads, nodes] = await Promise.all([workloadsOf(evidence), evidence.nodes()]);
     const proxy = workloads.find(({ part }) => part === KUBE_PROXY);
-    if (nodes.length === 0 || workloads.some(({ name }) => isSuccessor("kube-proxy", name))) return [];
+    const needsNone = nodes.every((node) => isVirtual(node) || isSelfContained(node));
+    if (needsNone || workloads.some(({ name }) => isSuccessor("kube-proxy", name))) return [];
     if (!proxy) {
       // Others' clusters may route Services in another way, which the probes then test.
       if (evidence.namespace || evidence.observed.length === 0) return [];

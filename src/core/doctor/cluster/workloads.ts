@@ -1,6 +1,7 @@
 import type { V1Secret } from "@kubernetes/client-node";
 import { ADDON_MARK, ADDON_RECORDS, HELM_RELEASE_MARK } from "../../addons/records.ts";
 import { ignoring, isForbidden } from "../../kube/api.ts";
+import { isSelfContained } from "../../kube/provisioned.ts";
 import { COREDNS, type Diagnosis, type Evidence, KUBE_PROXY, type Problem, reinstalling } from "../diagnosis.ts";
 import { named, troubleOf, type Workload, workloadsIn, workloadsOf } from "../workloads.ts";
 
@@ -50,7 +51,7 @@ export const dnsDown: Diagnosis = {
   link: "services",
   description: "CoreDNS is missing, scaled to zero, cannot be placed or crashes, as on a bad Corefile",
   async look(evidence): Promise<Problem[]> {
-    if ((await evidence.nodes()).length === 0) return [];
+    if ((await evidence.nodes()).every(isSelfContained)) return [];
     const dns = (await workloadsOf(evidence)).find(({ part }) => part === COREDNS);
     if (!dns) {
       // Others' clusters may have another DNS, which the probes then test.

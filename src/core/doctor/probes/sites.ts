@@ -2,6 +2,7 @@ import type { V1Pod } from "@kubernetes/client-node";
 import { unlessApiFails } from "../../kube/api.ts";
 import { type Node, nodePath, whyNotReady } from "../../kube/nodes.ts";
 import { isEnding, isPodReady } from "../../kube/pods.ts";
+import { isVirtual } from "../../kube/provisioned.ts";
 import { remembered } from "../../util/collections.ts";
 import type { Evidence } from "../diagnosis.ts";
 import { recentWarnings } from "../events.ts";
@@ -9,10 +10,6 @@ import { someOf } from "../evidence.ts";
 import { isLeaving, sampleOf } from "../hosts.ts";
 
 export const MOST_NODES = 12;
-
-/** Such nodes stand for a service that runs each pod in a machine of its own. */
-export const isVirtual = ({ metadata: { labels = {} } }: Node): boolean =>
-  Object.entries(labels).some(([key, value]) => /(^|[/-])type$/.test(key) && /^(fargate|virtual-kubelet)$/.test(value));
 
 export const isLinuxMachine = (node: Node): boolean =>
   !isVirtual(node) && (node.metadata.labels?.["kubernetes.io/os"] ?? "linux") === "linux";

@@ -128,7 +128,8 @@ const roomForSystemPods = rule(
     "no-linux-pool": "Every pool is Windows, and system pods need Linux",
     "no-workers": "Warning: no Linux pool starts with a node",
   },
-  function* (spec: AwsSpec) {
+  function* (spec: AwsSpec, { runsPodsWithoutPools }) {
+    if (runsPodsWithoutPools?.(spec)) return;
     const running = poolsOf(spec).filter(([{ max }]) => max > 0);
     const linux = running.filter(([{ os }]) => os !== "windows");
     const [first] = linux;

@@ -2,6 +2,7 @@ import type { Driver } from "../../../core/driver.ts";
 import { liveOf } from "../../../core/engine/observe.ts";
 import { awaitApi } from "../../../core/kube/reach.ts";
 import type { Implementation } from "../../../core/target.ts";
+import { SlipwayError } from "../../../core/util/error.ts";
 import { awaitGroups } from "../await-groups.ts";
 import { openAws } from "../client/aws.ts";
 import { examineAws } from "../diagnoses/evidence.ts";
@@ -11,14 +12,17 @@ import { rollablePools } from "../images.ts";
 import { cluster } from "../kinds/eks/cluster.ts";
 import { nodeGroup } from "../kinds/eks/node-group.ts";
 import { EKS_KINDS } from "../kinds/index.ts";
+import { KARPENTER_KINDS } from "../kinds/karpenter/made.ts";
 import { regionOr } from "../list.ts";
 import { apiFixes, eksAccess } from "./access.ts";
+import { awaitCompute } from "./await-compute.ts";
 import { EKS_DIAGNOSES } from "./diagnoses/index.ts";
 import type { EksSpec } from "./fields.ts";
 import { VITAL_SERVICES } from "./graph/facts.ts";
 import { listEks } from "./list.ts";
 import { builtInChecks } from "./resolve/built-ins.ts";
 import { choose } from "./resolve/choice.ts";
+import { karpenterInUse } from "./resolve/compute.ts";
 import { resolveEks } from "./resolve/index.ts";
 import { offlineEks } from "./resolve/offline.ts";
 import { offeredVersion, runningOn, versionOf } from "./resolve/versions.ts";
@@ -26,7 +30,7 @@ import { offeredVersion, runningOn, versionOf } from "./resolve/versions.ts";
 async function openEks(locator: Parameters<typeof openAws>[0]): Promise<Driver<EksSpec>> {
   const aws = await openAws(locator);
   return {
-    ...awsDriver(aws, EKS_KINDS, async (observed) => eksAccess(aws, observed)),
+    ...awsDriver(aws, EKS_KINDS, async (observed) => eksAccess(aws, observed), KARPENTER_KINDS),
     resolve: (spec, observed, _, stage) => resolveEks(aws, spec, observed, stage),
     versions: { running: runningOn, offered: (asked) => offeredVersion(aws, asked) },
     rollable: (spec, observed) =>
@@ -39,11 +43,16 @@ async function openEks(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
       const endpoint = liveOf(observed, cluster)[0]?.props.endpoint;
       return { api: endpoint && { public: endpoint.public, allow: endpoint.allow } };
     },
+    async requireRemovable(addon, built) {
+      const findings = addon === "karpenter" ? await karpenterInUse(aws, built) : [];
+      if (findings.length > 0) throw new SlipwayError(findings);
+    },
     addonChecks: (built) => builtInChecks(aws, built),
     async awaitCluster(built, run, onAccess) {
       const access = eksAccess(aws, built);
       await awaitApi(access, run, { onAccess, fixes: apiFixes(aws, built) });
       await awaitGroups(aws, access, built, run);
+      await awaitCompute(access, built, run);
       return access;
     },
     isPool: isGroup,

@@ -1,4 +1,4 @@
-import { choice, converted, field, flag, part, type SpecOf, section, text } from "../../../core/spec/declare.ts";
+import { choice, converted, field, flag, group, part, type SpecOf, section, text } from "../../../core/spec/declare.ts";
 import { addons } from "../../../core/spec/fields/addons.ts";
 import * as file from "../../../core/spec/fields/file.ts";
 import * as identity from "../../../core/spec/fields/identity.ts";
@@ -11,6 +11,7 @@ import { rehearsalSettings } from "../../local-fields.ts";
 import { KNOWN_EKS_ADDONS } from "../catalog/eks-addons.ts";
 import * as onAws from "../fields.ts";
 import { policy, WELL_KNOWN } from "../iam-fields.ts";
+import { autoMode, fargate } from "./compute-fields.ts";
 
 export const POOL = section({
   ...onAws.poolFields(["bottlerocket", "windows"]),
@@ -31,7 +32,7 @@ export const POOL = section({
   ),
 });
 
-const BUILT_INS: BuiltInAddon[] = [...BUILT_IN_ADDONS];
+const BUILT_INS: BuiltInAddon[] = [...BUILT_IN_ADDONS, "karpenter"];
 
 const logType = choice(["api", "audit", "authenticator", "controllerManager", "scheduler"]);
 
@@ -75,7 +76,7 @@ export const fields = file.clusterFile(
       `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}.`,
       { method },
     ),
-    aws: onAws.aws,
+    aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, autoMode, fargate }),
     local: rehearsalSettings,
   },
 );

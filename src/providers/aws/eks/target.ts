@@ -1,9 +1,11 @@
 import { dashboard } from "../../../core/addons/recipes.ts";
 import type { TargetDefinition } from "../../../core/target.ts";
-import { autoscaler, encryptedClass, ingress } from "../built-ins.ts";
+import { autoscaler } from "../built-ins.ts";
 import { ON_AWS } from "../target.ts";
+import { ingressOnEks, storage } from "./auto-mode.ts";
 import { checks } from "./checks/index.ts";
 import { type EksSpec, fields } from "./fields.ts";
+import { karpenter } from "./karpenter.ts";
 import { locateEks } from "./locate.ts";
 import { irsaAccounts } from "./service-accounts.ts";
 
@@ -15,11 +17,12 @@ export const eks: TargetDefinition<EksSpec> = {
   checks,
   builtIns: {
     "metrics-server": undefined,
-    storage: (spec) => ({ objects: [encryptedClass(spec)] }),
+    storage,
     autoscaler,
     "external-dns": undefined,
     dashboard,
-    ingress,
+    ingress: ingressOnEks,
+    karpenter,
   },
   tunedByProvider: ["metrics-server", "storage", "external-dns"],
   impliedAddons: irsaAccounts,

@@ -24,6 +24,7 @@ import { eksExporters } from "../kinds/eks/eks.export.ts";
 import { elbExporters } from "../kinds/elb/elb.export.ts";
 import { iamExporters } from "../kinds/iam/iam.export.ts";
 import { EKS } from "../kinds/index.ts";
+import { karpenterExporters } from "../kinds/karpenter/karpenter.export.ts";
 import { kmsExporters } from "../kinds/kms/kms.export.ts";
 import { logsExporters } from "../kinds/logs/log-group.export.ts";
 import { route53Exporters } from "../kinds/route53/route53.export.ts";
@@ -45,6 +46,7 @@ const AWS_EXPORTERS: AwsExporters = {
   ...machineExporters,
   ...scalingGroupExporters,
   ...eksExporters,
+  ...karpenterExporters,
   ...iamExporters,
   ...elbExporters,
   ...route53Exporters,

@@ -1,8 +1,10 @@
 import { tagKeysOf } from "../../../core/checks/tags.ts";
 import { POOL_LABEL } from "../../../core/kube/nodes.ts";
+import { hasAddon } from "../../../core/spec/spec.ts";
 import { ec2Machine, podsOn } from "../catalog/index.ts";
 import { ID_TAG, STORAGE_TAG, type Tags } from "../client/tags.ts";
 import type { AwsPool } from "../fields.ts";
+import { DISCOVERY_TAG } from "../kinds/karpenter/names.ts";
 import type { AwsSpec } from "../spec.ts";
 
 // What the built-in add-ons, their roles and EKS's own add-ons have to agree on. Running clusters rely on all of it.
@@ -12,6 +14,7 @@ export const ACCOUNTS = {
   storage: { namespace: "kube-system", serviceAccount: "ebs-csi-controller-sa" },
   autoscaler: { namespace: "kube-system", serviceAccount: "cluster-autoscaler" },
   "external-dns": { namespace: "external-dns", serviceAccount: "external-dns" },
+  karpenter: { namespace: "kube-system", serviceAccount: "karpenter" },
 } as const;
 
 export type AwsAddon = keyof typeof ACCOUNTS;
@@ -37,6 +40,10 @@ export const discoveryTags = (cluster: string): Tags => ({
   "k8s.io/cluster-autoscaler/enabled": "true",
   [`k8s.io/cluster-autoscaler/${cluster}`]: "owned",
 });
+
+/** On the private subnets and the nodes' group, where the EC2NodeClass of Karpenter's guide looks for it. */
+export const karpenterTags = (spec: AwsSpec): Tags =>
+  hasAddon(spec, "karpenter") ? { [DISCOVERY_TAG]: spec.name } : {};
 
 export const OS_LABEL = "kubernetes.io/os";
 const NODE_TEMPLATE = "k8s.io/cluster-autoscaler/node-template/";

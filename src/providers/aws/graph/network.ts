@@ -1,6 +1,6 @@
 import { type Input, type Resource, ref } from "../../../core/engine/resource.ts";
 import type { Cidr } from "../../../core/util/cidr.ts";
-import { kubernetesTag } from "../client/tags.ts";
+import { kubernetesTag, type Tags } from "../client/tags.ts";
 import { address } from "../kinds/ec2/address.ts";
 import { defaultRoute } from "../kinds/ec2/default-route.ts";
 import { gatewayAttachment } from "../kinds/ec2/gateway-attachment.ts";
@@ -12,6 +12,7 @@ import { subnet } from "../kinds/ec2/subnet.ts";
 import { vpc } from "../kinds/ec2/vpc.ts";
 import { vpcEndpoint } from "../kinds/ec2/vpc-endpoint.ts";
 import type { AwsSpec } from "../spec.ts";
+import { karpenterTags } from "./addon-settings.ts";
 import type { Builder } from "./builder.ts";
 import type { EndpointService, Network, NetworkFacts } from "./facts.ts";
 import { addFirewall } from "./security.ts";
@@ -27,6 +28,8 @@ interface NewNetwork {
   nat: "single" | "perZone" | "none";
   /** Whether anything may face the internet. A NAT gateway does. */
   public: boolean;
+  /** For the private subnets alone. */
+  privateTags: Tags;
   /** The services that stand in for the internet, by their short names. */
   endpoints: Record<string, EndpointService>;
 }
@@ -34,11 +37,19 @@ interface NewNetwork {
 type Identified = Resource<{ id: string }>;
 
 /** The user's network, or a new one. */
-export function networkOf(graph: Builder, { network, access }: AwsSpec, facts: NetworkFacts): Network {
+export function networkOf(graph: Builder, spec: AwsSpec, facts: NetworkFacts): Network {
+  const { network, access } = spec;
   if (facts.existing) return { ...facts.existing, wayOut: [] };
   const { cidr = "", nat = "none" } = network;
   const tenancy = "tenancy" in network ? network.tenancy : "default";
-  return addNetwork(graph, { ...facts, cidr, nat, tenancy, public: nat !== "none" || access.api.public });
+  return addNetwork(graph, {
+    ...facts,
+    cidr,
+    nat,
+    tenancy,
+    public: nat !== "none" || access.api.public,
+    privateTags: karpenterTags(spec),
+  });
 }
 
 function addNetwork(graph: Builder, wanted: NewNetwork): Network {
@@ -58,6 +69,7 @@ function addNetwork(graph: Builder, wanted: NewNetwork): Network {
       // Load balancer controllers choose their subnets by these.
       tags: {
         ...tags,
+        ...(side === "private" && wanted.privateTags),
         [`kubernetes.io/role/${side === "public" ? "elb" : "internal-elb"}`]: "1",
         [kubernetesTag(graph.cluster)]: "shared",
       },

@@ -4,6 +4,7 @@ import { STORAGE_TAG } from "../client/tags.ts";
 import { isWellKnown, type NamedOrStatement, type WellKnown } from "../iam-fields.ts";
 import type { AwsSpec } from "../spec.ts";
 import type { AwsAddon } from "./addon-settings.ts";
+import { karpenterStatements } from "./karpenter-policy.ts";
 import { allow, of, type Statement } from "./statements.ts";
 
 type Statements = (spec: AwsSpec, arn: (rest: string) => string) => Statement[];
@@ -85,6 +86,7 @@ const certManager: Statements = (_spec, arn) => [
 const STATEMENTS: Record<AwsAddon | WellKnown, Statements> = {
   storage,
   autoscaler,
+  karpenter: karpenterStatements,
   "cert-manager": certManager,
   "external-dns": externalDns,
 };

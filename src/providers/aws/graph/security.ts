@@ -53,6 +53,8 @@ export type Trust =
       for: string[] | Ref<string> | string;
       /** Whether they tag their sessions. */
       tagsSessions?: boolean;
+      /** A pattern for the ARNs of the resources for which alone they may. */
+      onBehalfOf?: string;
     }
   /** The ARN of an OpenID Connect provider, and the one subject of its tokens that may assume it. */
   | { provider: Input<string>; subject: string };
@@ -65,6 +67,7 @@ function trusting(trust: Trust): Statement {
   return {
     Principal: Array.isArray(trust.for) ? { Service: trust.for } : { AWS: trust.for },
     Action: ["sts:AssumeRole", ...(trust.tagsSessions ? ["sts:TagSession"] : [])],
+    ...(trust.onBehalfOf && { Condition: { ArnLike: { "aws:SourceArn": trust.onBehalfOf } } }),
   };
 }
 

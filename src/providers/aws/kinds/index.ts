@@ -18,6 +18,7 @@ import { accessPolicy } from "./eks/access-policy.ts";
 import { addon } from "./eks/addon.ts";
 import { cluster } from "./eks/cluster.ts";
 import { sweepingSecurityGroup } from "./eks/cluster-group.ts";
+import { fargateProfile } from "./eks/fargate-profile.ts";
 import { nodeGroup } from "./eks/node-group.ts";
 import { podIdentity } from "./eks/pod-identity.ts";
 import { inlinePolicy } from "./iam/inline-policy.ts";
@@ -25,6 +26,8 @@ import { instanceProfile } from "./iam/instance-profile.ts";
 import { oidcProvider } from "./iam/oidc-provider.ts";
 import { policyAttachment } from "./iam/policy-attachment.ts";
 import { role } from "./iam/role.ts";
+import { interruptionQueue } from "./karpenter/queue.ts";
+import { interruptionRule } from "./karpenter/rule.ts";
 import type { AwsKind } from "./kind.ts";
 import { logGroup } from "./logs/log-group.ts";
 import { withNoteKind } from "./ssm/note.ts";
@@ -43,6 +46,7 @@ export const EKS = {
   ...COMMON,
   securityGroup: sweepingSecurityGroup,
   ...{ cluster, accessEntry, accessPolicy, addon, nodeGroup, podIdentity, oidcProvider },
+  ...{ fargateProfile, interruptionQueue, interruptionRule },
 };
 
 export const EKS_KINDS: AwsKind[] = withNoteKind(Object.values(EKS));

@@ -168,5 +168,7 @@ export const ETCD_VOLUMES = "the etcd volumes";
 export const NODE_PARAMETERS = "the parameters that nodes write";
 /** A controller that still ran would make these again. */
 export const MADE_BY_KUBERNETES = "what Kubernetes made";
+/** Karpenter runs on the pools, and would make these again. */
+export const MADE_BY_KARPENTER = "what Karpenter made";
 /** One cannot be deleted while a subnet has it. */
 export const NETWORK_ACLS = "the network ACLs of others";

@@ -4,6 +4,7 @@ import { EC2_KINDS } from "../ec2/kinds.ts";
 import { SECURITY_SERVICE_KINDS } from "../kinds/ec2/security-services.ts";
 import type { Policy } from "../kinds/iam/policy.ts";
 import { COMMON, EKS_KINDS } from "../kinds/index.ts";
+import { KARPENTER_KINDS } from "../kinds/karpenter/made.ts";
 import { permissionsOf } from "../kinds/kind.ts";
 import { KUBERNETES_KINDS } from "../kinds/kubernetes/kinds.ts";
 import type { AwsSpec } from "../spec.ts";
@@ -63,6 +64,7 @@ const EKS_CALLS: Grants = [
   ["eks", "eks", "ListInsights AssociateEncryptionConfig"],
   // EKS gives itself the use of the key in its caller's name.
   ["theirSecretsKey", "kms", "CreateGrant"],
+  ...KARPENTER_KINDS.flatMap(({ permissions }) => permissions.always ?? []),
   ["passed", "iam", "ListAttachedRolePolicies"],
   ["anywhere", "eks", "ListClusters DescribeClusterVersions DescribeAddonVersions DescribeAddonConfiguration"],
 ];

@@ -1,4 +1,5 @@
 import type { Resource } from "../../../core/engine/resource.ts";
+import { hasAddon } from "../../../core/spec/spec.ts";
 import { partitionOf, servicePrincipal } from "../client/partition.ts";
 import {
   BALANCER_CONTROLLER_TAG,
@@ -10,6 +11,7 @@ import {
   STORAGE_TAG,
 } from "../client/tags.ts";
 import { iamPath } from "../kinds/iam/policy.ts";
+import { EKS_CLUSTER_TAG, karpenterPath, queueName, ruleNames } from "../kinds/karpenter/names.ts";
 import { logGroupName } from "../kinds/logs/names.ts";
 import { bucketArn } from "../kinds/s3/names.ts";
 import { type AwsSpec, theirRolesOf } from "../spec.ts";
@@ -28,6 +30,9 @@ export interface Place {
   roles: { ours: boolean; theirs: string[] };
   /** The ARNs of the user's own. */
   keys: { secrets?: string; disks?: string };
+  /** Whether these make instance profiles for its nodes. */
+  karpenter: boolean;
+  autoMode: boolean;
   /** The DNS names that it writes. */
   records: string[];
   existing?: { vpcId: string; subnetIds: string[] };
@@ -126,6 +131,17 @@ export const SCOPES = {
       `cluster/${place.cluster}`,
       ...["nodegroup", "addon", "access-entry", "podidentityassociation"].map((type) => `${type}/${place.cluster}/*`),
     ),
+  fargateProfiles: (place) => on(place, "eks", `fargateprofile/${place.cluster}/*`),
+  fargateServiceRole: () => given({ "iam:AWSServiceName": [servicePrincipal("eks-fargate")] }),
+  interruptions: (place) => ({
+    Resource: [
+      arnIn(place, "sqs", queueName(place.cluster)),
+      ...ruleNames(place.cluster).map((name) => arnIn(place, "events", `rule/${name}`)),
+    ],
+  }),
+  profilesOfKarpenter: (place) =>
+    place.karpenter ? on(place, "iam", `instance-profile${karpenterPath(place)}*`) : undefined,
+  profilesOfAutoMode: (place) => (place.autoMode ? withTag(EKS_CLUSTER_TAG)(place) : undefined),
   groupOfEks: withTag("aws:eks:cluster-name"),
   machinesOfEks: withTag("eks:cluster-name"),
 
@@ -178,6 +194,8 @@ export function placeOf(spec: AwsSpec, resources: readonly Resource[], account =
     policies: [...new Set(ofKind("aws.policy-attachment").map(({ props }) => `${props.policyArn}`))].sort(),
     roles: { ours: ofKind("aws.role").length > 0, theirs: theirRolesOf(spec).map(([arn]) => arn) },
     keys: spec.encryption,
+    karpenter: hasAddon(spec, "karpenter"),
+    autoMode: spec.target === "eks" && spec.aws.autoMode !== undefined,
     records: ofKind("aws.dns-record").flatMap(({ name }) => [name, `_slipway.${name}`]),
     existing: spec.network.existing,
   };

@@ -1,7 +1,7 @@
 import type { Resolved, Shrink } from "../../../core/driver.ts";
 import { keyOf } from "../../../core/engine/resource.ts";
 import { bootedWith, NO_LABELS_OR_TAINTS } from "../../../core/kube/labels-and-taints.ts";
-import { POOL_LABEL } from "../../../core/kube/nodes.ts";
+import { POOL_LABEL, poolOf } from "../../../core/kube/nodes.ts";
 import { sizingOf } from "../../../core/plan/pool-size.ts";
 import { compareVersions, isOlder, type RunningVersions } from "../../../core/plan/upgrade-route.ts";
 import { groupsOfPool, sizingOnRecord } from "../../../core/surge/record.ts";
@@ -101,7 +101,7 @@ export function resolvedPools(
     labelsAndTaintsFor(node) {
       const { pool } =
         pools.find(({ current }) => runsOn(node, current?.outputs.instanceIds ?? [])) ??
-        pools.find(({ pool }) => pool.name === node.metadata.labels?.[POOL_LABEL]) ??
+        pools.find(({ pool }) => pool.name === poolOf(node)) ??
         {};
       if (!pool || runsOn(node, leaving)) return undefined;
       // EKS keeps the labels and taints of managed nodes itself.

@@ -12,10 +12,12 @@ function arnOf(action: string, input: Fields, aws: Aws): string {
   const name = `${input.clusterName ?? input.name}`;
   const stored = clusters(aws).get(name);
   const part = (type: string, arn: string | undefined) => arn ?? aws.arn("eks", `${type}/${name}/*`);
-  const { nodegroupName, addonName, principalArn, associationId } = action.startsWith("Create")
+  const { nodegroupName, addonName, principalArn, associationId, fargateProfileName } = action.startsWith("Create")
     ? ({} as Fields)
     : input;
   if (nodegroupName) return part("nodegroup", stored?.nodegroups.get(`${nodegroupName}`)?.nodegroup.nodegroupArn);
+  if (fargateProfileName)
+    return part("fargateprofile", stored?.fargateProfiles.get(`${fargateProfileName}`)?.fargateProfileArn);
   if (addonName) return part("addon", stored?.addons.get(`${addonName}`)?.addon.addonArn);
   if (principalArn) return part("access-entry", stored?.accessEntries.get(`${principalArn}`)?.entry.accessEntryArn);
   if (associationId)
@@ -49,6 +51,11 @@ export const eksNeeds: Needs = async (action, input, aws) => {
   for (const { provider } of encryptionConfig) {
     const key = await onKey(aws, `${provider?.keyArn}`, undefined);
     needs.push({ ...key, action: "kms:DescribeKey" }, { ...key, action: "kms:CreateGrant" });
+  }
+  needs.push(...passing((input as Partial<CreateClusterRequest>).computeConfig?.nodeRoleArn, "eks"));
+  if (action === "CreateFargateProfile") {
+    const role = linkedRole(aws, "eks-fargate", "AWSServiceRoleForAmazonEKSForFargate");
+    return [...needs, ...passing(input.podExecutionRoleArn, "eks"), role];
   }
   if (action === "CreateCluster") {
     return [...needs, ...passing(input.roleArn, "eks"), linkedRole(aws, "eks", "AWSServiceRoleForAmazonEKS")];

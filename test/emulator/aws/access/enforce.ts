@@ -14,6 +14,7 @@ import { classicElbNeeds, elbNeeds } from "./elb.ts";
 import { evaluate, type Question, type Verdict } from "./evaluation.ts";
 import { iamNeeds, stsNeeds } from "./iam.ts";
 import { kmsNeeds } from "./kms.ts";
+import { eventsNeeds, sqsNeeds } from "./messaging.ts";
 import { ifPresent, type Need, type Needs, type Tags } from "./need.ts";
 import { holders, rightsOf } from "./principals.ts";
 import { route53Needs } from "./route53.ts";
@@ -26,10 +27,12 @@ const NEEDS: Record<string, Needs> = {
   elasticloadbalancing: elbNeeds,
   elb: classicElbNeeds,
   route53: route53Needs,
+  events: eventsNeeds,
   iam: iamNeeds,
   kms: kmsNeeds,
   logs: logsNeeds,
   s3: s3Needs,
+  sqs: sqsNeeds,
   ssm: ssmNeeds,
   sts: stsNeeds,
 };

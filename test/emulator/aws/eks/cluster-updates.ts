@@ -5,6 +5,7 @@ import type { Aws } from "../aws.ts";
 import { notModelled } from "../error.ts";
 import { writeLogs } from "../logs.ts";
 import { layer } from "../rule.ts";
+import { checkAutoMode, isAboutAutoMode, setAutoMode } from "./auto-mode.ts";
 import { checkEndpointAccess, checkPlacement, placeInterfaces, subnetsNamed, zonesOf } from "./cluster-network.ts";
 import { badRequest, clusterNamed, inUse, invalid, type StoredCluster } from "./state.ts";
 import { type Change, isUpdating, startUpdate } from "./updates.ts";
@@ -103,6 +104,27 @@ const authentication: UpdateKind = ({ accessConfig }, { cluster }) =>
     };
   });
 
+const autoMode: UpdateKind = (input, stored, aws) =>
+  isAboutAutoMode(input) &&
+  (async () => {
+    const { computeConfig, storageConfig, kubernetesNetworkConfig } = input;
+    if (!computeConfig || !storageConfig || !kubernetesNetworkConfig)
+      invalid("The type for cluster update was not provided.");
+    const enabled = await checkAutoMode(aws, input, stored.cluster.roleArn);
+    const { enabled: was = false, nodeRoleArn, nodePools } = stored.cluster.computeConfig ?? {};
+    if (enabled && nodeRoleArn && computeConfig.nodeRoleArn && computeConfig.nodeRoleArn !== nodeRoleArn) {
+      invalid("nodeRoleArn cannot be changed while compute is enabled");
+    }
+    if (enabled === was && isDeepStrictEqual(nodePools ?? [], computeConfig.nodePools ?? [])) {
+      invalid("No changes needed for EKS Auto Mode configuration provided");
+    }
+    return {
+      type: "AutoModeUpdate",
+      params: { ComputeConfig: computeConfig, StorageConfig: storageConfig },
+      apply: () => setAutoMode(aws, stored, input),
+    };
+  });
+
 function plainSetting(
   field: "upgradePolicy" | "zonalShiftConfig" | "deletionProtection",
   param: "UpgradePolicy" | "ZonalShiftConfig" | "DeletionProtection",
@@ -121,6 +143,7 @@ const UPDATE_KINDS = [
   placement,
   logging,
   authentication,
+  autoMode,
   plainSetting("upgradePolicy", "UpgradePolicy"),
   plainSetting("zonalShiftConfig", "ZonalShiftConfig"),
   plainSetting("deletionProtection", "DeletionProtection"),
@@ -138,8 +161,7 @@ export const clusterUpdates = layer("eks", {
   /** The cluster stays ACTIVE meanwhile, so only the update tells that it is busy. */
   async UpdateClusterConfig(input, aws) {
     const stored = idleCluster(aws, input.name);
-    if (input.computeConfig ?? input.storageConfig ?? input.remoteNetworkConfig)
-      notModelled("Auto Mode and hybrid nodes");
+    if (input.remoteNetworkConfig) notModelled("hybrid nodes");
     const [describe, another] = UPDATE_KINDS.flatMap((kind) => kind(input, stored, aws) || []);
     if (!describe) invalid("The type for cluster update was not provided.");
     if (another) invalid("Only one type of update can be allowed.");

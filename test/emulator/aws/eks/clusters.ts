@@ -7,6 +7,7 @@ import { trusts, visibleRole } from "../iam/propagation.ts";
 import { writeLogs } from "../logs.ts";
 import { layer } from "../rule.ts";
 import { admitCreator } from "./access-entries.ts";
+import { checkAutoMode, isAboutAutoMode, releaseNodeRole, setAutoMode } from "./auto-mode.ts";
 import {
   checkEndpointAccess,
   checkPlacement,
@@ -62,6 +63,12 @@ export const clusterLifecycle = layer("eks", {
     const { name = "", roleArn, encryptionConfig, accessConfig, kubernetesNetworkConfig } = input;
     await checkCluster(aws, input);
     await checkKey(aws, encryptionConfig);
+    if (await checkAutoMode(aws, input, roleArn)) {
+      if (input.bootstrapSelfManagedAddons)
+        invalid("When EKS Auto Mode is enabled, bootstrapSelfManagedAddons must be false");
+      if (!accessConfig?.authenticationMode?.includes("API"))
+        invalid("EKS Auto Mode needs the authentication mode API or API_AND_CONFIG_MAP");
+    }
     const network = {
       endpointPublicAccess: true,
       endpointPrivateAccess: false,
@@ -91,10 +98,12 @@ export const clusterLifecycle = layer("eks", {
     const stored: StoredCluster = {
       ...{ name, cluster, updates: [], interfaceIds: [] },
       ...{ nodegroups: new Map(), addons: new Map(), accessEntries: new Map(), podIdentities: new Map() },
+      fargateProfiles: new Map(),
       selfManaged: new Set(input.bootstrapSelfManagedAddons === false ? [] : ["vpc-cni", "coredns", "kube-proxy"]),
     };
     clusters(aws).set(name, stored);
     await placeInterfaces(aws, stored, network);
+    if (isAboutAutoMode(input)) await setAutoMode(aws, stored, input);
     if (accessConfig?.bootstrapClusterCreatorAdminPermissions !== false) await admitCreator(aws, stored);
     aws.after("createCluster", async () => {
       cluster.status = "ACTIVE";
@@ -104,12 +113,12 @@ export const clusterLifecycle = layer("eks", {
   },
   DescribeCluster: ({ name }, aws) => ({ cluster: described(aws, clusterNamed(aws, name)) }),
   ListClusters: (_input, aws) => ({ clusters: [...clusters(aws).keys()] }),
-  ListFargateProfiles: () => ({ fargateProfileNames: [] }),
   DeleteCluster({ name = "" }, aws) {
     const stored = clusterNamed(aws, name);
     const { cluster } = stored;
     if (cluster.deletionProtection) badRequest(`Cluster ${name} has deletion protection enabled`);
     if (stored.nodegroups.size > 0) inUse("Cluster has nodegroups attached");
+    if (stored.fargateProfiles.size > 0) inUse("Cluster has Fargate profiles attached");
     if (cluster.status === "CREATING" || isUpdating(stored.updates))
       inUse(`Cannot delete because cluster ${name} currently has an update in progress`);
     if (cluster.status !== "DELETING") {
@@ -120,6 +129,7 @@ export const clusterLifecycle = layer("eks", {
         // A group that something else still uses or names is left behind, as on AWS.
         await attempt(aws.ec2("DeleteSecurityGroup", { GroupId: cluster.resourcesVpcConfig?.clusterSecurityGroupId }));
         clusters(aws).delete(name);
+        releaseNodeRole(aws, stored);
       });
     }
     return { cluster: described(aws, stored) };

@@ -3,6 +3,7 @@ import type {
   Addon,
   AssociatedAccessPolicy,
   Cluster,
+  FargateProfile,
   Nodegroup,
   PodIdentityAssociation,
   Update,
@@ -28,6 +29,7 @@ export interface StoredCluster {
   nodegroups: Map<string, StoredNodegroup>;
   addons: Map<string, { addon: Addon; updates: Update[] }>;
   accessEntries: Map<string, { entry: AccessEntry; policies: Map<string, AssociatedAccessPolicy> }>;
+  fargateProfiles: Map<string, FargateProfile>;
   podIdentities: Map<string, PodIdentityAssociation>;
 }
 

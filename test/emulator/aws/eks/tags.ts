@@ -17,6 +17,10 @@ function tagsOf(aws: Aws, arn: string | undefined): Record<string, string> {
       entry.accessEntryArn,
       entry.tags,
     ]),
+    ...[...stored.fargateProfiles.values()].map((each): [string | undefined, Tags] => [
+      each.fargateProfileArn,
+      each.tags,
+    ]),
     ...[...stored.podIdentities.values()].map((each): [string | undefined, Tags] => [each.associationArn, each.tags]),
   ]);
   return new Map(all).get(arn) ?? fail("NotFoundException", `No resource found for ${arn}`, 404);

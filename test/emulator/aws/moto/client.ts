@@ -24,7 +24,7 @@ export class Moto {
   /** A read's answer is whole, not a page, and is shared: copy it to change it. */
   async call(operation: Operation, input: Fields, aws: Aws): Promise<Fields> {
     const { service, action } = operation;
-    if (["eks", "autoscaling", "elasticloadbalancing", "tagging"].includes(service))
+    if (["eks", "autoscaling", "elasticloadbalancing", "tagging", "sqs", "events"].includes(service))
       notModelled(`${service}:${action}`);
     if (writes(action) || service === "sts") {
       this.#cache.forgetAfter(operation);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { OutgoingHttpHeaders } from "node:http";
 import type { AwsError } from "../error.ts";
 import { type Protocol, SERVICES } from "../services.ts";
+import { QUERY_CODES } from "../sqs.ts";
 import type { Fields, Operation } from "./operation.ts";
 import { element, escapeXml, writeXmlOutput } from "./xml.ts";
 
@@ -47,6 +48,11 @@ export function errorReply(protocol: Protocol, { code, message, status }: AwsErr
     json: JSON.stringify({ __type: code, message }),
     rest: JSON.stringify({ message }),
   };
-  const headers = { "content-type": CONTENT_TYPES[protocol], "x-amzn-requestid": requestId, "x-amzn-errortype": code };
+  const headers = {
+    "content-type": CONTENT_TYPES[protocol],
+    "x-amzn-requestid": requestId,
+    "x-amzn-errortype": code,
+    ...(QUERY_CODES[code] && { "x-amzn-query-error": `${QUERY_CODES[code]};Sender` }),
+  };
   return { status, headers, body: bodies[protocol], error: code };
 }

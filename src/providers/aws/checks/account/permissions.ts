@@ -34,6 +34,7 @@ const TYPES: [actions: RegExp, type: string][] = [
   [/InstanceProfile/, "instance-profile"],
   [/AccessPolicy|DeleteAccessEntry/, "access-entry"],
   [/(Update|Delete)Nodegroup/, "nodegroup"],
+  [/^events:/, "rule"],
   [/(Update|Delete)Addon/, "addon"],
   [/(Update|Delete)PodIdentity/, "podidentityassociation"],
 ];

@@ -16,11 +16,13 @@ import { addonReach, NETWORK_RULES, zoneCount } from "../../checks/network.ts";
 import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
 import { EKS_ADDONS } from "../../graph/addon-settings.ts";
+import { hasDnsOnFargate } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import type { EksPool } from "../graph/facts.ts";
 import { leastUserDataBytes } from "../graph/user-data.ts";
 import { ACCESS_RULES } from "./access.ts";
 import { ADDON_RULES } from "./addons.ts";
+import { COMPUTE_RULES } from "./compute.ts";
 import { kubeletOfSystem } from "./kubelet.ts";
 import { networkPolicy } from "./network-policy.ts";
 import { podSlots } from "./pod-slots.ts";
@@ -155,6 +157,7 @@ function* quotasOf(spec: EksSpec): Iterable<Quota> {
   }
   yield { ...allowedRanges(spec), most: 40 };
   yield { path: "pools", count: spec.pools.filter(({ managed }) => managed).length, of: "managed pools", quota: 30 };
+  yield { path: "aws.fargate", count: spec.aws.fargate.length, of: "Fargate profiles", quota: 10 };
   yield* policyQuotas(spec);
 }
 
@@ -179,6 +182,7 @@ export const checks: Checks<EksSpec> = {
     nodeRange: { shortestPrefix: LARGEST_VPC, needs: (spec, cidr) => addressNeeds(spec, cidr, podsOf) },
     tunesDns: true,
     podRangeUses: () => undefined,
+    runsPodsWithoutPools: (spec) => spec.aws.autoMode || hasDnsOnFargate(spec),
     servicePrefixes: [12, 24],
     keptLabel: (key, { managed }) =>
       managed && KEPT_DOMAINS.includes(domainOf(key))
@@ -197,6 +201,7 @@ export const checks: Checks<EksSpec> = {
     SECURITY_RULES,
     ACCESS_RULES,
     ADDON_RULES,
+    COMPUTE_RULES,
     { eksPools, kubeletOfSystem, maxPods, networkPolicy, podSlots, poolSizes, serviceRange },
     {
       addonReach: addonReach((name) => !EKS_ADDONS[name]),

@@ -37,7 +37,7 @@ export const podSlots = rule(
     const hosts = poolsOf(spec).filter(([pool]) => pool.os !== "windows" && nodesOf(pool) > 0);
     const [first] = hosts;
     // Other rules speak of a cluster without nodes, and of a node that has no room at all.
-    if (!first || hosts.some(([pool]) => placesOn(pool) <= DAEMON_PODS)) return;
+    if (!first || spec.aws.autoMode || hosts.some(([pool]) => placesOn(pool) <= DAEMON_PODS)) return;
     const daemons = ON_EVERY_NODE + Number(hasAddon(spec, "storage"));
     const room = sum(hosts.map(([pool]) => nodesOf(pool) * (placesOn(pool) - daemons)));
     const needed = COREDNS + sum(spec.addons.map((addon) => (addon.kind === "builtIn" ? REPLICAS[addon.name] : 0)));

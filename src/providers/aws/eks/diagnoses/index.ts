@@ -18,6 +18,7 @@ import { defaultRouteOf, tableOf } from "../../kinds/ec2/route-table.ts";
 import { addon, describeAddon } from "../../kinds/eks/addon.ts";
 import { describeCluster, isRunning, issuesOf } from "../../kinds/eks/common.ts";
 import { describeNodeGroup, nodeGroup } from "../../kinds/eks/node-group.ts";
+import { fargateUnhealthy } from "./compute.ts";
 import { accessEntryMissing } from "./node-access.ts";
 
 const clusterOf = remembered(({ aws }: AwsEvidence) => describeCluster(aws));
@@ -152,5 +153,6 @@ export const EKS_DIAGNOSES: Diagnosis<AwsEvidence>[] = [
   apiFirewall,
   accessEntryMissing,
   nodeGroupUnhealthy,
+  fargateUnhealthy,
   eksAddonUnhealthy,
 ];

@@ -1,6 +1,6 @@
 import { dnsSettingsOf } from "../../../../core/addons/recipes.ts";
 import type { Ref, Resource } from "../../../../core/engine/resource.ts";
-import { POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
+import { CORE_ADDONS, POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
 import {
   ACCOUNTS,
   addonRolePart,
@@ -14,6 +14,7 @@ import { addAddonRole, addRole, awsPolicy } from "../../graph/security.ts";
 import { addon } from "../../kinds/eks/addon.ts";
 import { podIdentity } from "../../kinds/eks/pod-identity.ts";
 import { eksEntry } from "../addon-entries.ts";
+import { hasDnsOnFargate, hasOnlyAutoMode, ON_FARGATE } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import { POLICY_SETTING } from "../network-policy.ts";
 import type { Facts } from "./facts.ts";
@@ -37,6 +38,8 @@ export function addBuiltIns(
 ): void {
   const { tags } = graph;
   for (const { name } of spec.addons.filter(({ kind }) => kind === "builtIn")) {
+    // Auto Mode has a disk driver of its own.
+    if (name === "storage" && hasOnlyAutoMode(spec)) continue;
     const rights = needsAws(name) ? { ...ACCOUNTS[name], ...addAddonRole(graph, spec, name, POD_TRUST) } : undefined;
     const provided = EKS_ADDONS[name];
     if (provided) {
@@ -75,16 +78,26 @@ const cniHasRole = ({ managedControlPlane, pools }: EksSpec, facts: Pick<Facts, 
   facts.podIdentity && (facts.hasCniRole || !managedControlPlane.role || pools.some(({ role }) => !role));
 
 /** Returns those without which no node becomes Ready. */
-export function addCoreAddons(graph: Builder, spec: EksSpec, facts: Facts, cluster: Ref<string>): Resource[] {
-  const plain = (name: string) =>
-    graph.add(addon, name, { cluster, ...addonSettings(spec, facts, name), tags: graph.tags });
+export function addCoreAddons(
+  graph: Builder,
+  spec: EksSpec,
+  facts: Facts,
+  cluster: Ref<string>,
+  profiles: Resource[],
+): Resource[] {
+  const plain = (name: string, ours = {}, after: Resource[] = []) =>
+    graph.add(addon, name, { cluster, ...addonSettings(spec, facts, name, ours), tags: graph.tags }, { after });
+  // Auto Mode's nodes need none of them.
+  const isWanted = !hasOnlyAutoMode(spec) || CORE_ADDONS.some((name) => eksEntry(spec, name));
+  if (hasDnsOnFargate(spec)) plain("coredns", ON_FARGATE, profiles);
+  else if (isWanted) plain("coredns");
+  if (!isWanted) return [];
   // With a role of its own, the CNI's rights over the network are not every pod's.
   const role = cniHasRole(spec, facts) ? addRole(graph, "cni", POD_TRUST, [awsPolicy(graph, CNI_POLICY)]) : undefined;
   const identities = role && [{ serviceAccount: "aws-node", roleArn: role.arn }];
   const settings = addonSettings(spec, facts, "vpc-cni", cniConfiguration(spec, facts));
   const props = { cluster, ...settings, identities, tags: graph.tags };
   const hasAgent = facts.podIdentity || facts.hopesForPodIdentity || eksEntry(spec, POD_IDENTITY_AGENT);
-  plain("coredns");
   return [
     graph.add(addon, "vpc-cni", props, { after: role?.ready }),
     plain("kube-proxy"),

@@ -37,6 +37,8 @@ export interface Facts {
   logGroup?: Retention;
   /** Absent: the VPC CNI is told nothing, and so enforces nothing. */
   networkPolicy?: boolean;
+  /** The control plane's role has been trusted for Auto Mode. */
+  tagsSessions?: boolean;
   publicKey?: string;
   pools: Map<string, PoolFacts>;
 }

@@ -1,6 +1,7 @@
 import { type Resource, ref } from "../../../../core/engine/resource.ts";
 import { PRIVATE_RANGES } from "../../../../core/util/cidr.ts";
 import { servicePrincipal } from "../../client/partition.ts";
+import { karpenterTags } from "../../graph/addon-settings.ts";
 import { type Builder, builder } from "../../graph/builder.ts";
 import type { Network } from "../../graph/facts.ts";
 import { addLogGroup } from "../../graph/logs.ts";
@@ -10,8 +11,11 @@ import { cluster as eksCluster } from "../../kinds/eks/cluster.ts";
 import type { EksSpec } from "../fields.ts";
 import { addPeople } from "./access.ts";
 import { addBuiltIns, addCoreAddons } from "./addons.ts";
+import { AUTO_MODE_POLICIES, addAutoMode } from "./auto-mode.ts";
 import type { Facts } from "./facts.ts";
+import { addFargate } from "./fargate.ts";
 import { addIdentities } from "./identities.ts";
+import { addKarpenter } from "./karpenter.ts";
 import { addPools } from "./pools.ts";
 import { addProvided, identitiesOfAddons } from "./provided.ts";
 import type { BootHook } from "./user-data.ts";
@@ -23,10 +27,13 @@ export function eksGraph(spec: EksSpec, facts: Facts, bootHook?: BootHook): Reso
   const name = ref(cluster, "name");
   addPeople(graph, spec, facts, name);
   const roles = addIdentities(graph, spec, facts, cluster, identitiesOfAddons(spec, facts));
-  const addons = addCoreAddons(graph, spec, facts, name);
-  const pools = addPools({ graph, spec, facts, network, cluster, addons, bootHook });
-  addBuiltIns(graph, spec, facts, name, pools);
-  addProvided(graph, spec, facts, { cluster: name, nodes: pools, roles });
+  // A pod that was made before its profile never reaches Fargate.
+  const profiles = addFargate(graph, spec, network, cluster);
+  const addons = addCoreAddons(graph, spec, facts, name, profiles);
+  const nodes = [...addPools({ graph, spec, facts, network, cluster, addons, bootHook }), ...profiles];
+  addBuiltIns(graph, spec, facts, name, nodes);
+  addProvided(graph, spec, facts, { cluster: name, nodes, roles });
+  addKarpenter(graph, spec, facts, cluster);
   return graph.resources;
 }
 
@@ -34,11 +41,13 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, { vpcId, c
   const { api } = spec.access;
   const hasWindows = spec.pools.some(({ os }) => os === "windows");
   const policies = ["AmazonEKSClusterPolicy", ...(hasWindows ? ["AmazonEKSVPCResourceController"] : [])];
-  const arns = policies.map((name) => awsPolicy(graph, name));
+  const autoMode = addAutoMode(graph, spec);
+  const tagsSessions = spec.aws.autoMode || facts.tagsSessions;
+  const arns = [...policies, ...(spec.aws.autoMode ? AUTO_MODE_POLICIES : [])].map((name) => awsPolicy(graph, name));
   const { role: theirRole, policies: theirs } = spec.managedControlPlane;
   const role = theirRole
     ? { arn: theirRole, ready: [] }
-    : addRoleWith(graph, spec, "control-plane", { for: [servicePrincipal("eks")] }, [...arns, ...theirs]);
+    : addRoleWith(graph, spec, "control-plane", { for: [servicePrincipal("eks")], tagsSessions }, [...arns, ...theirs]);
   // Where the private endpoint is the only one, its users come from a VPN or a peered network too.
   const open = [{ port: 443, from: api.public ? cidrs : [...cidrs, ...PRIVATE_RANGES], toPrivateApi: true }];
   const firewall = addFirewall(graph, "api", {
@@ -61,7 +70,8 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, { vpcId, c
     logTypes: [...new Set(facts.logTypes)].sort(),
     secretsKey: spec.encryption.secrets,
     admitCreator: facts.callers === undefined,
-    groupTags: graph.tags,
+    ...autoMode.props,
+    groupTags: { ...graph.tags, ...karpenterTags(spec) },
     tags: graph.tags,
   };
   const sources = {
@@ -71,7 +81,7 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, { vpcId, c
     secretsKey: "encryption.secrets",
   };
   return graph.add(eksCluster, spec.name, props, {
-    after: [...role.ready, ...addLogGroup(graph, facts.logGroup)],
+    after: [...role.ready, ...autoMode.ready, ...addLogGroup(graph, facts.logGroup)],
     sources,
   });
 }

@@ -9,17 +9,18 @@ import type { EksSpec } from "../fields.ts";
 import { CNI_POLICY } from "./addons.ts";
 import type { EksPool, Facts } from "./facts.ts";
 
+type Nodes = Pick<EksPool, "managed" | "os" | "policies" | "role">;
+
 /** An access entry has one type, and EKS deletes that of managed nodes with their last group. */
-const classOf = ({ managed, os }: EksPool): string =>
-  `${managed ? "" : "own-"}${os === "windows" ? "windows-" : ""}node`;
+const classOf = ({ managed, os }: Nodes): string => `${managed ? "" : "own-"}${os === "windows" ? "windows-" : ""}node`;
 
 /** Pools of one class share a role, but for those with rights that the others are not to have. */
-function partOf(pool: EksPool): string {
+export function partOf(pool: EksPool): string {
   if (pool.role) return `node-${principalPart(pool.role)}`;
   return pool.policies.length > 0 ? `${classOf(pool)}.${pool.name}` : classOf(pool);
 }
 
-function addNodeRole(graph: Builder, spec: EksSpec, facts: Facts, pool: EksPool) {
+function addNodeRole(graph: Builder, spec: EksSpec, facts: Facts, pool: Nodes, part: string) {
   const hasCniRights = !facts.podIdentity && pool.os !== "windows";
   const usual = [
     "AmazonEKSWorkerNodePolicy",
@@ -27,13 +28,7 @@ function addNodeRole(graph: Builder, spec: EksSpec, facts: Facts, pool: EksPool)
     ...(hasCniRights ? [CNI_POLICY] : []),
   ];
   const policies = [...usual.map((name) => awsPolicy(graph, name)), ...pool.policies];
-  const { resource, arn, ready } = addRoleWith(
-    graph,
-    spec,
-    partOf(pool),
-    { for: ec2Principals(spec.region) },
-    policies,
-  );
+  const { resource, arn, ready } = addRoleWith(graph, spec, part, { for: ec2Principals(spec.region) }, policies);
   return { arn, name: ref(resource, "name"), uniqueId: ref(resource, "uniqueId"), ready };
 }
 
@@ -41,24 +36,24 @@ const theirRole = (arn: string) => ({ arn, name: arn.replace(/.*\//, ""), unique
 
 /** Gives each pool the role that its nodes have, with the access entry and the instance profile that they need. */
 export function nodeRoles(graph: Builder, spec: EksSpec, facts: Facts, cluster: Resource<ClusterOutputs>) {
-  function add(pool: EksPool) {
+  function add(pool: Nodes, part: string) {
     const { tags } = graph;
-    const role = pool.role ? theirRole(pool.role) : addNodeRole(graph, spec, facts, pool);
-    const entry = graph.add(accessEntry, graph.named(partOf(pool)), {
+    const role = pool.role ? theirRole(pool.role) : addNodeRole(graph, spec, facts, pool, part);
+    const entry = graph.add(accessEntry, graph.named(part), {
       cluster: ref(cluster, "name"),
       principalArn: role.arn,
       roleUniqueId: role.uniqueId,
       type: pool.os === "windows" ? "EC2_WINDOWS" : "EC2_LINUX",
       tags,
     });
-    const profileName = roleName(spec.name, spec.region, partOf(pool));
+    const profileName = roleName(spec.name, spec.region, part);
     const profile = pool.managed ? undefined : graph.add(instanceProfile, profileName, { role: role.name, tags });
     return { ...role, profile: profile && ref(profile, "name"), ready: [...role.ready, entry] };
   }
   const added = new Map<string, ReturnType<typeof add>>();
-  return (pool: EksPool) => {
-    const role = added.get(partOf(pool)) ?? add(pool);
-    added.set(partOf(pool), role);
+  return (pool: Nodes, part: string) => {
+    const role = added.get(part) ?? add(pool, part);
+    added.set(part, role);
     return role;
   };
 }

@@ -13,7 +13,7 @@ import { nodeGroup } from "../../kinds/eks/node-group.ts";
 import type { EksSpec } from "../fields.ts";
 import { PAUSE_BEFORE_THE_END } from "./drain.ts";
 import { type EksPool, type Facts, nodeSettingsOf, takesSsh } from "./facts.ts";
-import { nodeRoles } from "./node-roles.ts";
+import { nodeRoles, partOf } from "./node-roles.ts";
 import { type BootHook, drainsItself, nodeUserData } from "./user-data.ts";
 
 interface Setting {
@@ -52,7 +52,7 @@ export function addPools(setting: Setting): Resource[] {
     const name = groupName(spec.name, pool.name);
     const poolFacts = facts.pools.get(pool.name) as PoolFacts;
     const { choice } = poolFacts;
-    const role = roleOf(pool);
+    const role = roleOf(pool, partOf(pool));
     const tags = { ...graph.tags, ...pool.tags };
 
     const groupIds = addPoolFirewall(graph, network, pool, takesSsh(pool) ? spec.access.ssh : undefined);

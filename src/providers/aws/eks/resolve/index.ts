@@ -31,6 +31,7 @@ import { usesIrsa } from "../service-accounts.ts";
 import { accessFacts } from "./access.ts";
 import { builtInFindings, withRecommendedRoles } from "./built-ins.ts";
 import { choose } from "./choice.ts";
+import { computeFindings, tagsSessions } from "./compute.ts";
 import { keptImages, newImages, withImagesDue } from "./own-images.ts";
 import { askAboutAddons } from "./provided.ts";
 import { keepingHops, securityOf } from "./security.ts";
@@ -101,6 +102,7 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
       version,
       podIdentity: podIdentity && isSeen,
       hopesForPodIdentity,
+      tagsSessions: tagsSessions(aws, observed),
       ...access,
       ...asked.facts,
       ...security.facts,
@@ -114,6 +116,7 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
     isOlder(running, version) ? upgradeObstacles(aws, file, images, version) : [],
     nameClashes(aws, EKS_KINDS, resources, observed),
     missingGroups(aws, spec),
+    computeFindings(aws, spec, network, observed),
     builtInFindings(aws, spec, { version, podIdentity: podIdentity && reachable, observed, ...asked.facts }),
     asked.findingsFor(resources),
   ]);
@@ -121,6 +124,7 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
     resources,
     findings: [...findings, ...lookedUp.flat(), ...(stage ? keptImages(file, images, version) : [])],
     preparations: [],
+    launchesOnDemand: spec.aws.autoMode,
     ...resolvedPools(pools, groups),
   };
 }

@@ -22,7 +22,15 @@ import { LAUNCH } from "../../permissions/grants.ts";
 import { SSH_KEYS } from "../ec2/key-pair.ts";
 import { partsOf, retagMachines } from "../ec2/machine-tags.ts";
 import { profileId } from "../iam/instance-profile.ts";
-import { anyOrder, ETCD_VOLUMES, MADE_BY_KUBERNETES, NODE_PARAMETERS, taggedKind, UPDATE_IF_SET } from "../kind.ts";
+import {
+  anyOrder,
+  ETCD_VOLUMES,
+  MADE_BY_KARPENTER,
+  MADE_BY_KUBERNETES,
+  NODE_PARAMETERS,
+  taggedKind,
+  UPDATE_IF_SET,
+} from "../kind.ts";
 import { balancerMembers, balancersOf, inheritedFrom } from "./inherited.ts";
 import {
   describeScalingGroup,
@@ -209,7 +217,7 @@ const kind = taggedKind<
         props.joins ?? "",
         ...props.subnetIds,
         ...parts.flatMap(({ profile }) => (profile ? profileId(profile) : [])),
-        ...[ETCD_VOLUMES, NODE_PARAMETERS, MADE_BY_KUBERNETES],
+        ...[ETCD_VOLUMES, NODE_PARAMETERS, MADE_BY_KUBERNETES, MADE_BY_KARPENTER],
       ],
       broken: group.Status ? "it is being deleted" : undefined,
     };

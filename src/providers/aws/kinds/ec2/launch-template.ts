@@ -21,7 +21,7 @@ import { anyOrder, EC2_LAG, madeAlready, taggedKind } from "../kind.ts";
 import { dataOf, diskKeyOf, mergedData, type Props, propsOf } from "./launch-data.ts";
 import { ec2Tagger, type Filters, tagged, where } from "./tagging.ts";
 
-const templatesWhere = (aws: Aws, filters: Filters) =>
+export const templatesWhere = (aws: Aws, filters: Filters) =>
   allPages(paginateDescribeLaunchTemplates({ client: aws.ec2 }, filters), (page) => page.LaunchTemplates);
 
 export async function dataAt({ ec2 }: Aws, LaunchTemplateId: string | undefined, version: string) {

@@ -21,7 +21,7 @@ import { childrenOf, EKS_LAG, eksTagger, inOurCluster, THE_CLUSTER } from "./com
 interface Props {
   cluster: string;
   principalArn: string;
-  type: "STANDARD" | "EC2_LINUX" | "EC2_WINDOWS";
+  type: "STANDARD" | "EC2_LINUX" | "EC2_WINDOWS" | "FARGATE_LINUX";
   /** For our own roles. An entry does not admit a later role of the same ARN. Kept in a tag. */
   roleUniqueId?: string;
   /** Of Kubernetes. Absent: they are others' to set. */

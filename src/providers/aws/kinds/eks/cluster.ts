@@ -10,7 +10,7 @@ import {
 } from "@aws-sdk/client-eks";
 import { minorOf, supportOf, today } from "../../../../core/catalog/versions.ts";
 import { atCreation, risksWhere } from "../../../../core/engine/kind.ts";
-import { fixed, hourly } from "../../../../core/plan/meters.ts";
+import { byUse, fixed, hourly } from "../../../../core/plan/meters.ts";
 import { EKS_VERSIONS } from "../../catalog/index.ts";
 import type { Aws } from "../../client/aws.ts";
 import { gaveUp } from "../../client/errors.ts";
@@ -23,7 +23,16 @@ import { groupsWhere } from "../ec2/security-group.ts";
 import { ec2Tagger, where } from "../ec2/tagging.ts";
 import { rightsOf } from "../iam/policy-attachment.ts";
 import { roleId } from "../iam/role.ts";
+import { sweepKarpenter } from "../karpenter/made.ts";
 import { anyOrder, EC2_LAG, MADE_BY_KUBERNETES, taggedKind, UPDATE_IF_SET } from "../kind.ts";
+import {
+  AUTO_MODE_FIELDS,
+  type AutoModeProps,
+  autoModeOf,
+  autoModeRequest,
+  turnsOff,
+  updateAutoMode,
+} from "./auto-mode.ts";
 import { sweepClusterGroups } from "./cluster-group.ts";
 import { encryptionWith, loggingFor, logTypesIn } from "./cluster-security.ts";
 import {
@@ -38,7 +47,7 @@ import {
   THE_CLUSTER,
 } from "./common.ts";
 
-interface Props {
+interface Props extends AutoModeProps {
   /** Absent: EKS's default. */
   version?: string;
   roleArn: string;
@@ -98,6 +107,7 @@ function propsOf({ resourcesVpcConfig: network = {}, ...cluster }: Item) {
     protect: cluster.deletionProtection ?? false,
     logTypes: logTypesIn(cluster.logging),
     secretsKey: cluster.encryptionConfig?.[0]?.provider?.keyArn,
+    ...autoModeOf(cluster),
   };
 }
 
@@ -117,7 +127,11 @@ export const clusterRequest = (name: string, props: Props) => ({
   version: props.version,
   roleArn: props.roleArn,
   resourcesVpcConfig: { ...placementOf(props), ...accessOf(props) },
-  kubernetesNetworkConfig: { serviceIpv4Cidr: props.serviceCidr },
+  ...(props.autoMode !== undefined && autoModeRequest(props.autoMode, props.autoNodeRole)),
+  kubernetesNetworkConfig: {
+    serviceIpv4Cidr: props.serviceCidr,
+    ...(props.autoMode !== undefined && autoModeRequest(props.autoMode).kubernetesNetworkConfig),
+  },
   accessConfig: { authenticationMode: "API" as const, bootstrapClusterCreatorAdminPermissions: props.admitCreator },
   bootstrapSelfManagedAddons: false,
   deletionProtection: props.protect || undefined,
@@ -167,15 +181,17 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
     logTypes: "update",
     secretsKey: UPDATE_IF_SET,
     groupTags: TAGS,
+    ...AUTO_MODE_FIELDS,
     version: { effect: "update", same: hasReached },
     roleArn: atCreation("its role is named after the cluster"),
     admitCreator: atCreation("it is about whoever makes the cluster"),
   },
-  usage({ version }) {
+  usage({ version, autoMode }) {
     const support = typeof version === "string" ? supportOf(EKS_VERSIONS, version) : undefined;
     const extended = support && support.standardUntil < today();
     return [
       fixed("EKS control plane", CONTROL_PLANE),
+      ...(autoMode ? [byUse("Auto Mode's machines", "as pods need them, at EC2's price and a fee of EKS's")] : []),
       ...(extended ? [fixed(`EKS extended support for ${version}`, EXTENDED_SUPPORT)] : []),
     ];
   },
@@ -192,7 +208,7 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
   exclusive: true,
   twoSteps: true,
   risks({ action, live, wanted }) {
-    const goes = action === "replace" || action === "delete";
+    const goes = action === "replace" || action === "delete" || turnsOff(wanted, live?.props);
     const [from, to] = [live?.props.endpoint, wanted.endpoint];
     const widens = from && to?.allow.some((range) => !isCovered(range, from.allow));
     const unprotects = live?.props.protect && wanted.protect === false;
@@ -259,6 +275,7 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
       const request = { clusterName: aws.cluster, encryptionConfig: encryptionWith(props.secretsKey) };
       await awaitUpdate(aws, await aws.eks.send(new AssociateEncryptionConfigCommand(request)), {}, work);
     }
+    await updateAutoMode(aws, props, live, work);
     if (!hasReached(props.version, live.version)) {
       const request = new UpdateClusterVersionCommand({ name: aws.cluster, version: props.version });
       await awaitUpdate(aws, await aws.eks.send(request), {}, work);
@@ -266,6 +283,7 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
     if (live.groupTags) await retag(ec2Tagger(aws, { id: outputs.groupId }), props.groupTags, live.groupTags);
   },
   async delete(aws, { outputs, props }, work) {
+    await sweepKarpenter(aws, work);
     if (outputs.groupId) await removeLeakedInterfaces(aws, outputs.groupId);
     const request = new DeleteClusterCommand({ name: aws.cluster });
     await deleteOnce(

@@ -16,6 +16,7 @@ import { ROLE_TAG } from "./access-entry.ts";
 import { scopeOf } from "./access-policy.ts";
 import { needsNodes } from "./addon.ts";
 import { clusterRequest } from "./cluster.ts";
+import { profileRequest } from "./fargate-profile.ts";
 import { addonVersion, NODE_GROUP, sizeAtCreation, tagNodeGroup, versionOf } from "./later-deployments.export.ts";
 import { nodeGroupRequest } from "./node-group.ts";
 
@@ -269,6 +270,24 @@ export const eksExporters = {
           text: `So that the import replaces no node, aws_eks_node_group.${it.label} ignores new versions of its launch template. Take that out of its \`ignore_changes\` to roll them out.`,
         },
       ],
+    };
+  },
+
+  fargateProfile(props, it) {
+    const request = profileRequest(it.live?.outputs.name ?? it.name, props, it.stamp(props.tags));
+    const { namespace, labels } = props.selector;
+    const Labels = labels && toList(labels);
+    return {
+      topic: "nodes",
+      terraform: {
+        type: "aws_eks_fargate_profile",
+        body: fromApi(request, { subnets: "subnet_ids", selectors: "selector" }),
+        id: `${props.cluster}:${request.fargateProfileName}`,
+      },
+      cloudformation: {
+        type: "AWS::EKS::FargateProfile",
+        properties: { ...capitalised(request), Selectors: [{ Namespace: namespace, Labels }] },
+      },
     };
   },
 

@@ -43,7 +43,7 @@ import { SSH_KEYS } from "../ec2/key-pair.ts";
 import { partsOf, retagMachines } from "../ec2/machine-tags.ts";
 import { rightsOf } from "../iam/policy-attachment.ts";
 import { roleId } from "../iam/role.ts";
-import { anyOrder, taggedKind } from "../kind.ts";
+import { anyOrder, MADE_BY_KARPENTER, taggedKind } from "../kind.ts";
 import {
   awaitUpdate,
   childrenOf,
@@ -218,7 +218,7 @@ const kind = taggedKind<Item, Props, GroupOutputs & { name: string; arn: string 
         rebalancing: fromList(item.group?.Tags)[PAUSED_TAG],
       },
       outputs: { ...outputsOf(item.group), name: item.nodegroupName ?? "", arn },
-      uses: [THE_CLUSTER, templateId, SSH_KEYS, ...subnetIds, roleId(roleArn), rightsOf(roleArn)],
+      uses: [THE_CLUSTER, MADE_BY_KARPENTER, templateId, SSH_KEYS, ...subnetIds, roleId(roleArn), rightsOf(roleArn)],
       pending: isBusy(item),
       broken: whyBroken(item),
       neverReady: item.status === "CREATING" || item.status === "CREATE_FAILED",

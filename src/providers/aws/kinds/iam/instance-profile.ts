@@ -28,7 +28,7 @@ export const getProfile = async ({ iam }: Aws, InstanceProfileName: string | und
   (await iam.send(new GetInstanceProfileCommand({ InstanceProfileName })).catch(unlessAbsent))?.InstanceProfile;
 
 /** A profile holds one role at most. It is read again, since a call whose reply was lost may have changed it. */
-async function setRole(aws: Aws, InstanceProfileName: string, RoleName: string | undefined): Promise<void> {
+export async function setRole(aws: Aws, InstanceProfileName: string, RoleName: string | undefined): Promise<void> {
   const present = (await getProfile(aws, InstanceProfileName))?.Roles?.[0]?.RoleName;
   if (present === RoleName) return;
   if (present) {

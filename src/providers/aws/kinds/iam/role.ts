@@ -4,7 +4,9 @@ import {
   DeleteRolePermissionsBoundaryCommand,
   GetRoleCommand,
   PutRolePermissionsBoundaryCommand,
+  paginateListInstanceProfiles,
   paginateListRoles,
+  RemoveRoleFromInstanceProfileCommand,
   type Role,
   TagRoleCommand,
   UntagRoleCommand,
@@ -14,7 +16,7 @@ import { risksWhere } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
 import type { Aws } from "../../client/aws.ts";
-import { unlessAbsent } from "../../client/errors.ts";
+import { replied, unlessAbsent, unlessUnasked } from "../../client/errors.ts";
 import { allPages, shared } from "../../client/reading.ts";
 import { fromList, ownership, type Tags, toList } from "../../client/tags.ts";
 import { madeAlready, type Tolerance, taggedKind } from "../kind.ts";
@@ -56,6 +58,19 @@ export const listRoles = shared(async (aws) => {
   return roles.filter(({ Tags }) => ownership(aws, fromList(Tags)));
 });
 
+const IN_A_PROFILE = /^DeleteConflict.*instance profile/;
+
+/** Auto Mode and Karpenter make profiles for their nodes' role. EKS deletes its own only some time after its cluster. */
+async function leaveProfiles({ iam }: Aws, RoleName: string): Promise<void> {
+  const profiles = await allPages(paginateListInstanceProfiles({ client: iam }, {}), (page) => page.InstanceProfiles);
+  for (const { InstanceProfileName = "", Path, Roles } of profiles) {
+    const isControllers = InstanceProfileName.startsWith("eks") || Path?.startsWith("/karpenter/");
+    if (!isControllers || Roles?.[0]?.RoleName !== RoleName) continue;
+    const request = new RemoveRoleFromInstanceProfileCommand({ InstanceProfileName, RoleName });
+    await iam.send(request).catch(unlessAbsent).catch(unlessUnasked);
+  }
+}
+
 export const role = taggedKind<Partial<Role>, Props, { name: string; arn: string; uniqueId: string }>({
   name: "aws.role",
   seconds: 8,
@@ -75,6 +90,7 @@ export const role = taggedKind<Partial<Role>, Props, { name: string; arn: string
       ["iam", "iam", "UpdateAssumeRolePolicy UntagRole DetachRolePolicy DeleteRolePolicy DeleteRole"],
       ["boundedRoles", "iam", "PutRolePermissionsBoundary"],
       ["unboundedRoles", "iam", "DeleteRolePermissionsBoundary"],
+      ["profilesOfAutoMode", "iam", "RemoveRoleFromInstanceProfile"],
     ],
   },
   risks: ({ action, live, changed }) =>
@@ -115,7 +131,12 @@ export const role = taggedKind<Partial<Role>, Props, { name: string; arn: string
     if (boundary) await iam.send(new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary: boundary }));
     else await iam.send(new DeleteRolePermissionsBoundaryCommand({ RoleName })).catch(unlessAbsent);
   },
-  async delete({ iam }, { name }) {
-    await iam.send(new DeleteRoleCommand({ RoleName: name })).catch(unlessAbsent);
+  async delete(aws, { name }) {
+    const remove = () => aws.iam.send(new DeleteRoleCommand({ RoleName: name })).catch(unlessAbsent);
+    await remove().catch(async (error) => {
+      if (!replied(error, IN_A_PROFILE)) throw error;
+      await leaveProfiles(aws, name);
+      await remove();
+    });
   },
 });

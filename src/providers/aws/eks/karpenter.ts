@@ -1,0 +1,83 @@
+import { outputsOf, type Recipe } from "../../../core/addons/recipes.ts";
+import type { Live } from "../../../core/engine/observe.ts";
+import { initialSize, type Taint } from "../../../core/spec/spec.ts";
+import { sum } from "../../../core/util/collections.ts";
+import { DEFAULT_DISK_GIB } from "../fields.ts";
+import { ACCOUNTS, controllerTags } from "../graph/addon-settings.ts";
+import { roleName } from "../graph/builder.ts";
+import { DISCOVERY_TAG, KARPENTER_NODE, queueName } from "../kinds/karpenter/names.ts";
+import type { EksSpec } from "./fields.ts";
+import { ROOT_DEVICES } from "./graph/facts.ts";
+
+export const KARPENTER_CHART = { repo: "oci://public.ecr.aws/karpenter", chart: "karpenter", version: "1.14.1" };
+
+/** By the minor version of Kubernetes: the first Karpenter that supports it, from its compatibility matrix. */
+export const LEAST_KARPENTER: Record<number, string> = {
+  31: "1.0.5",
+  32: "1.2.0",
+  33: "1.5.0",
+  34: "1.6.0",
+  35: "1.9.0",
+  36: "1.13.0",
+};
+
+const isTolerated = ({ key, effect }: Taint) => key === "CriticalAddonsOnly" || effect === "PreferNoSchedule";
+
+/** The nodes that are sure to be there for the controller, which never runs on one of its own. */
+export const hostsForKarpenter = ({ pools }: EksSpec): number =>
+  sum(pools.filter(({ os, taints }) => os !== "windows" && taints.every(isTolerated)).map(initialSize));
+
+/** The subnets of a network of the user's are not ours to tag, so they are named. */
+function subnetTerms({ name, network }: EksSpec, built: readonly Live[]) {
+  if (!network.existing) return [{ tags: { [DISCOVERY_TAG]: name } }];
+  const cluster = built.find(({ kind }) => kind === "aws.eks-cluster") as Live<{ subnetIds: string[] }>;
+  return network.existing.subnetIds.filter((id) => cluster.props.subnetIds?.includes(id)).map((id) => ({ id }));
+}
+
+/** All of the class that the file alone gives. */
+const classSettings = (spec: EksSpec) => ({
+  // A profile of ours, so that Karpenter need not reach IAM.
+  instanceProfile: roleName(spec.name, spec.region, KARPENTER_NODE),
+  // It follows the control plane's version, so Karpenter upgrades its nodes by itself.
+  amiSelectorTerms: [{ alias: "al2023@latest" }],
+  metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
+  blockDeviceMappings: [
+    {
+      deviceName: ROOT_DEVICES.al2023,
+      ebs: { volumeSize: `${DEFAULT_DISK_GIB}Gi`, volumeType: "gp3", encrypted: true, deleteOnTermination: true },
+    },
+  ],
+  tags: controllerTags(spec.tags),
+});
+
+/** A class launches nothing until a NodePool of the user's names it. */
+const nodeClass = (spec: EksSpec, built: readonly Live[]) => ({
+  apiVersion: "karpenter.k8s.aws/v1",
+  kind: "EC2NodeClass",
+  metadata: { name: "default" },
+  spec: {
+    ...classSettings(spec),
+    subnetSelectorTerms: subnetTerms(spec, built),
+    securityGroupSelectorTerms: [{ id: outputsOf<{ groupId: string }>(built, "aws.eks-cluster", spec.name).groupId }],
+  },
+});
+
+export const karpenter: Recipe<EksSpec> = (spec) => ({
+  chart: KARPENTER_CHART,
+  namespace: ACCOUNTS.karpenter.namespace,
+  values: {
+    fullnameOverride: "karpenter",
+    serviceAccount: { name: ACCOUNTS.karpenter.serviceAccount },
+    // No two replicas share a node.
+    replicas: hostsForKarpenter(spec) > 1 ? 2 : 1,
+    controller: {
+      // It would ask the metadata service, which pods cannot reach.
+      env: [{ name: "AWS_REGION", value: spec.region }],
+      resources: { requests: { cpu: "500m", memory: "1Gi" }, limits: { memory: "1Gi" } },
+    },
+    settings: { clusterName: spec.name, eksControlPlane: true, interruptionQueue: queueName(spec.name) },
+  },
+  kinds: ["policy/v1"],
+  adapt: (objects, built) => [...objects, nodeClass(spec, built)],
+  adaptedTo: [classSettings(spec), spec.network.existing],
+});
