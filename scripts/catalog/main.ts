@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { Command } from "commander";
 import { askAws } from "./aws.ts";
 import { askAzure } from "./azure.ts";
+import { azureRequests } from "./azure-requests.ts";
 import { store } from "./tables.ts";
 
 const program = new Command("npm run catalog --").option("--folder <path>", "other tables than the provider's own");
@@ -19,5 +20,10 @@ program
   .command("azure <regions...>")
   .description("the regions and zones of one cloud, and the sizes of these regions, for AZURE_SUBSCRIPTION_ID")
   .action(async (regions) => store(folderOf("azure"), await askAzure(regions)));
+
+program
+  .command("azure-requests")
+  .description("the members that a file may pass through to AKS, from the installed SDK")
+  .action(() => store(folderOf("azure"), azureRequests()));
 
 await program.parseAsync();

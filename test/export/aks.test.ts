@@ -2,7 +2,18 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportCluster, installAddons, plan } from "../../src/index.ts";
 import { withObjects } from "../aws/support/objects.ts";
-import { build, CLUSTER, fileOf, linesOf, POOL, SECRET, STORY, useSubscription } from "../azure/aks/support.ts";
+import {
+  build,
+  CLUSTER,
+  EXTRAS,
+  fileOf,
+  linesOf,
+  POOL,
+  PRODUCTION,
+  SECRET,
+  STORY,
+  useSubscription,
+} from "../azure/aks/support.ts";
 import { WORKSPACE } from "../emulator/azure/index.ts";
 import { IS_FULL, sample } from "../support/sampling.ts";
 import { cloudFor } from "./support/azurerm.ts";
@@ -82,6 +93,24 @@ test("tofu apply builds the aks cluster that Slipway would, and guards it", asyn
   await edit(renamed);
   expect((await tofu(["plan"])).all).toMatch(/ 0 to destroy/);
 });
+
+const PRODUCTIONS = [
+  ["story", async () => PRODUCTION],
+  ["theirs", () => subscription.allTheirs()],
+  ["extras", () => subscription.usersThings().then(() => EXTRAS)],
+];
+
+test.for(sample(PRODUCTIONS, 1))(
+  "tofu apply leaves nothing to plan of a production cluster: %s",
+  async ([name, prepare]) => {
+    const file = fileOf(await prepare());
+    const tofu = await tofuFor(`production-${name}`, file);
+    const groups = name === "extras" ? ["-var=key_vault_group=logs", "-var=dns_zones_group=logs"] : [];
+    await tofu(["apply", "-auto-approve", ...groups]);
+    expect(linesOf(await plan(file))).toEqual([]);
+    expect((await tofu(["plan", ...groups])).all).toContain("No changes.");
+  },
+);
 
 test.runIf(IS_FULL)("a second tofu apply upgrades every pool, and leaves the autoscaler's sizes", async () => {
   const pools = (min) => [

@@ -1,6 +1,15 @@
 import { expect, test } from "vitest";
 import { plan } from "../../src/index.ts";
-import { CLUSTER, FOUR_LINES, fileOf, GROUP, linesOf, useSubscription } from "../azure/aks/support.ts";
+import {
+  CLUSTER,
+  EXTRAS,
+  FOUR_LINES,
+  fileOf,
+  GROUP,
+  linesOf,
+  PRODUCTION,
+  useSubscription,
+} from "../azure/aks/support.ts";
 import { LANDING_ZONE } from "../emulator/azure/index.ts";
 import { deploy } from "./support/arm.ts";
 import { exported } from "./support/files.ts";
@@ -18,7 +27,7 @@ async function exportAndDeploy(fields) {
     emulator,
     GROUP,
     JSON.parse(files["azuredeploy.json"]),
-    command.includes("runningPools=") ? { runningPools } : {},
+    command.includes("runningPools=") ? { runningPools, keyVaultGroup: "logs", dnsZonesGroup: "logs" } : {},
   );
 }
 
@@ -67,4 +76,24 @@ test("a second deployment leaves kubenet its routes", async () => {
   await emulator.plant(table, { properties: { routes } });
   await exportAndDeploy(fields);
   expect((await read(table)).properties.routes).toEqual(routes);
+});
+
+test.for([
+  ["the story", async () => ({ ...PRODUCTION, name: "shop" })],
+  ["the user's own things", () => subscription.allTheirs()],
+  ["every other field", () => subscription.usersThings().then(() => EXTRAS)],
+])("two deployments leave nothing to plan of a production cluster: %s", async ([, prepare]) => {
+  const fields = await prepare();
+  await exportAndDeploy(fields);
+  await exportAndDeploy(fields);
+  expect(linesOf(await plan(fileOf(fields)))).toEqual([]);
+});
+
+test("a later deployment does not move a cluster to Cilium unasked", async () => {
+  const dataplane = async () => (await read(CLUSTER)).properties.networkProfile.networkDataplane;
+  await exportAndDeploy({ network: { policy: false } });
+  await exportAndDeploy({});
+  expect(await dataplane()).toBe("azure");
+  await exportAndDeploy({ network: { policy: true } });
+  expect(await dataplane()).toBe("cilium");
 });

@@ -5,6 +5,7 @@ import { NOTE_KIND } from "../../src/core/engine/kind.ts";
 import { keyOf, resolve } from "../../src/core/engine/resource.ts";
 import { definitionOf, offlineDriver, targetsWith } from "../../src/providers/index.ts";
 import { fileOf, STORIES } from "../export/support/files.ts";
+import { THEIRS } from "../support/walk/samples.ts";
 
 // An export carries a property if another value of it gives other files or other manual steps. A kind's `fields` has to
 // name every property, so a new one is tried here even if no file below sets it.
@@ -44,6 +45,20 @@ const FILES = [
       { name: "b", ...pool },
       { name: "c", os: "windows" },
     ],
+  },
+  {
+    ...{ target: "aks", region: "westeurope", logs: {}, addons: ["karpenter"] },
+    encryption: { secrets: THEIRS.vaultKey, disks: THEIRS.diskEncryptionSet },
+    access: { users: [{ principal: GUID, role: "view", namespaces: ["shop"] }] },
+    azure: {
+      kubeletIdentity: THEIRS.azureIdentities[1],
+      maintenance: [{ for: "nodeOS", day: "Sunday", start: "02:00", except: ["2027-12-20/2028-01-03"] }],
+      cluster: { properties: { autoScalerProfile: { expander: "priority" } } },
+    },
+    pools: ["a", "b"].map((name) => ({
+      name,
+      azure: { agentPool: { properties: { osDiskType: "Managed", scaleDownMode: "Deallocate" } } },
+    })),
   },
   ...STORIES,
 ];

@@ -58,7 +58,10 @@ export function changesOf({ intents, surplus }: Diff, kinds: readonly Kind[], kn
     if (intent.action === "create" && intent.resource.forCaller) {
       return [{ action: "create", kind, name, forCaller: true, risks: [] }];
     }
-    if (intent.action === "create") return [{ action: "create", kind, name, risks: ofCreating() }];
+    if (intent.action === "create") {
+      const reason = kindNamed(kinds, kind).remarkOnNew?.(wanted);
+      return [{ action: "create", kind, name, ...(reason && { reason }), risks: ofCreating() }];
+    }
     const { action, live } = intent;
     const fields = intent.differences.map(({ field }) => field);
     const risks = deferredDeletes.has(live)

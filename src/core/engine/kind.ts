@@ -120,6 +120,8 @@ export interface Kind<Client = unknown, Props = object, Outputs = object> {
     changed: string[],
     edited: (kind: string, counts: (field: string) => boolean) => string[],
   ): string | undefined;
+  /** What a plan says of a new one, where a choice is made that cannot be taken back. */
+  remarkOnNew?(wanted: Partial<Props>): string | undefined;
   /** The keys of tags that are bookkeeping. */
   hiddenTags?: RegExp;
   /** An update of one of these properties takes each node down in turn. */

@@ -3,9 +3,10 @@ import { expect, test } from "vitest";
 import { randomEdits } from "../../support/walk/random.ts";
 import { build, expectSettled, FOUR_LINES, fileOf, useSubscription } from "./support.ts";
 
-const { emulator } = await useSubscription();
+const subscription = await useSubscription();
+const { emulator } = subscription;
 
-const changeable = randomEdits("aks", /^(pools|tags|protect|addons|identities)/);
+const changeable = randomEdits("aks", /^(pools(?!\[\]\.version)|tags|protect|addons|identities)/);
 // Not those that name what the subscription lacks.
 const fixed = randomEdits(
   "aks",
@@ -16,6 +17,7 @@ test("random valid files are built and edited with no call refused and no drift"
   const property = fc.asyncProperty(fixed, changeable, changeable, async (base, ...edits) => {
     const files = edits.map((edit) => fileOf(edit(base(FOUR_LINES))));
     await emulator.reset();
+    await subscription.usersThings();
     await build(files[0]);
     await expectSettled(files[0]);
     await build(files[1]);

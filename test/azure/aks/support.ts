@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,8 +8,10 @@ import { afterAll, beforeEach, onTestFinished, vi } from "vitest";
 import { check, parseClusterFile } from "../../../src/index.ts";
 import { startEndpoint } from "../../aws/support/endpoint.ts";
 import { standInKubernetes, ZONE_LABEL } from "../../aws/support/kubernetes.ts";
-import { AKS_SERVER_APP, CALLER, SUBSCRIPTION, startAzure } from "../../emulator/azure/index.ts";
+import { AKS_SERVER_APP, CALLER, SUBSCRIPTION, startAzure, WORKSPACE } from "../../emulator/azure/index.ts";
+import { ROLES } from "../../emulator/azure/kinds/role-definitions.ts";
 import { BIN, type Fields, story } from "../../support/operations.ts";
+import { THEIRS } from "../../support/walk/samples.ts";
 
 export * from "../../support/operations.ts";
 
@@ -23,6 +26,60 @@ const location = "westeurope";
 
 export const FOUR_LINES = { apiVersion: "slipway/v1", name: "shop", target: "aks", region: location };
 export const STORY = await story("5-aks-kubenet");
+
+export const PRODUCTION = await story("7-aks-production");
+
+/** What the production story leaves out. It needs `usersThings`. */
+export const EXTRAS = {
+  logs: { retentionDays: 60 },
+  encryption: { secrets: THEIRS.vaultKey, disks: THEIRS.diskEncryptionSet },
+  access: { users: [{ principal: THEIRS.people[1], role: "edit", namespaces: ["shop", "till"] }] },
+  addons: ["karpenter", { name: "external-dns", domains: [THEIRS.zones[0]] }],
+  azure: {
+    kubeletIdentity: THEIRS.azureIdentities[1],
+    maintenance: [
+      {
+        for: "upgrades",
+        day: "Sunday",
+        week: "First",
+        start: "01:30",
+        utcOffset: "+01:00",
+        except: ["2027-12-20/2028-01-03"],
+      },
+      { for: "releases", day: "Saturday", start: "02:00" },
+    ],
+    cluster: {
+      properties: {
+        autoUpgradeProfile: { upgradeChannel: "patch" },
+        addonProfiles: {
+          azurepolicy: { enabled: true },
+          azureKeyvaultSecretsProvider: { enabled: true, config: { enableSecretRotation: "true" } },
+        },
+        securityProfile: {
+          imageCleaner: { enabled: true, intervalHours: 48 },
+          defender: { logAnalyticsWorkspaceResourceId: WORKSPACE, securityMonitoring: { enabled: true } },
+        },
+        azureMonitorProfile: { metrics: { enabled: true } },
+        workloadAutoScalerProfile: { keda: { enabled: true } },
+        networkProfile: { loadBalancerProfile: { managedOutboundIPs: { count: 2 }, allocatedOutboundPorts: 4000 } },
+      },
+    },
+  },
+  pools: [
+    { name: "general", kubelet: { podPidsLimit: 4096, cpuCFSQuota: false } },
+    {
+      ...{ name: "web", subnets: "public" },
+      azure: {
+        agentPool: {
+          properties: {
+            linuxOSConfig: { sysctls: { vmMaxMapCount: 262_144 } },
+            upgradeSettings: { nodeSoakDurationInMinutes: 5 },
+          },
+        },
+      },
+    },
+  ],
+};
 
 export const FILES: [string, Fields][] = [
   ["the four-line file", FOUR_LINES],
@@ -116,6 +173,39 @@ export async function useSubscription() {
       const subnets = [{ name: "a", properties: { addressPrefix: range.replace("/16", "/24"), ...subnet } }];
       const properties = { addressSpace: { addressPrefixes: [range] }, subnets };
       return `${await this.put(`${group}/providers/Microsoft.Network/virtualNetworks/net`, { properties, ...rest })}/subnets/a`;
+    },
+    /** The identities, keys and zones that the walk's samples name. */
+    async usersThings() {
+      const zones = THEIRS.zones.map(
+        (name) => `${SCOPE}/resourceGroups/logs/providers/Microsoft.Network/dnsZones/${name}`,
+      );
+      for (const id of [...THEIRS.azureIdentities, THEIRS.diskEncryptionSet, ...zones]) await this.put(id);
+      await this.put(THEIRS.vault, { properties: { enableRbacAuthorization: true } });
+    },
+    /** A file with only the user's own identities, keys and network, whose owner has given the roles. */
+    async allTheirs() {
+      const subnet = await this.usersSubnet();
+      await this.put(THEIRS.azureSubnets[1], { properties: { addressPrefix: "10.8.1.0/24" } });
+      await this.usersThings();
+      const [role, kubeletIdentity] = THEIRS.azureIdentities;
+      const { principalId } = (await read(role)).properties;
+      for (const [name, scope] of [
+        ["Network Contributor", subnet.replace(/\/subnets.*/, "")],
+        ["Managed Identity Operator", kubeletIdentity],
+        ["Reader", THEIRS.diskEncryptionSet],
+        ["Key Vault Crypto User", THEIRS.vault],
+      ]) {
+        const roleDefinitionId = ROLES.find(({ roleName }) => roleName === name).name;
+        const properties = { principalId, principalType: "ServicePrincipal", roleDefinitionId };
+        await this.put(`${scope}/providers/Microsoft.Authorization/roleAssignments/${randomUUID()}`, { properties });
+      }
+      return inSubnet(subnet, {
+        controlPlane: { role },
+        azure: { kubeletIdentity },
+        encryption: { secrets: THEIRS.vaultKey, disks: THEIRS.diskEncryptionSet },
+        access: { admins: [THEIRS.people[1]] },
+        pools: [{ name: "general" }, { name: "web", min: 1, subnets: [THEIRS.azureSubnets[1]] }],
+      });
     },
     /** Gives the cluster an API, with a node for each of its machines. */
     async withKubernetes(extend = (serve) => ({ serve })) {

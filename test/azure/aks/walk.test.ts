@@ -9,6 +9,7 @@ const { emulator, read, writes } = subscription;
 async function prepare(run) {
   vi.stubEnv("OTHER_SP_SECRET", `other-${SECRET}`);
   emulator.addServicePrincipal(THEIRS.principal);
+  await subscription.usersThings();
   if (run.after.network?.existing) {
     await subscription.usersSubnet();
     await subscription.put(THEIRS.azureSubnets[1], { properties: { addressPrefix: "10.8.1.0/24" } });

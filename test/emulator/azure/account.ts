@@ -24,3 +24,9 @@ export const WORKSPACE = `/subscriptions/${SUBSCRIPTION}/resourceGroups/logs/pro
 
 /** The application that stands for every AKS API server in Entra. */
 export const AKS_SERVER_APP = "6dae42f8-4368-4678-94ff-3960e28e3630";
+
+/** The directory's people, by object id. */
+export const PEOPLE = {
+  "66666666-6666-6666-6666-666666666666": "User",
+  "77777777-7777-7777-7777-777777777777": "Group",
+} as const;

@@ -20,6 +20,9 @@ function mustFind(arm: Arm, id: string, code = "ResourceNotFound"): Resource {
   return arm.find(id) ?? fail(code, `The Resource '${id}' was not found.`, 404);
 }
 
+/** A role may be given in one, although it is no resource. */
+const KUBERNETES_NAMESPACE = /(?<=\/managedClusters\/[^/]+)\/namespaces\/[^/]+$/i;
+
 /** What ARM checks before any provider sees a request. */
 function checkPath(arm: Arm, { id, method, scope, namespace, url }: Request): void {
   const version = url.searchParams.get("api-version");
@@ -34,7 +37,7 @@ function checkPath(arm: Arm, { id, method, scope, namespace, url }: Request): vo
   if (groupId && !group && !(method === "PUT" && groupId === id)) {
     fail("ResourceGroupNotFound", `Resource group '${nameOf(groupId)}' could not be found.`, 404);
   }
-  if (/\/providers\//i.test(scope)) mustFind(arm, scope);
+  if (/\/providers\//i.test(scope)) mustFind(arm, scope.replace(KUBERNETES_NAMESPACE, ""));
   if (method !== "PUT" && method !== "PATCH") return;
   if (group?.properties.provisioningState === "Deleting") {
     fail("ResourceGroupBeingDeleted", `The resource group '${group.name}' is in deprovisioning state.`, 409);

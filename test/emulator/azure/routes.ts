@@ -1,4 +1,5 @@
 import { clusters } from "./aks/clusters.ts";
+import { maintenanceConfigurations } from "./aks/maintenance.ts";
 import { machines, pools, upgradeProfile } from "./aks/pools.ts";
 import { kubernetesVersions, poolVersions } from "./aks/versions.ts";
 import { type Handler, type Kind, plainKind } from "./kind.ts";
@@ -6,7 +7,7 @@ import { skus, usages } from "./kinds/compute.ts";
 import { groups, listResources } from "./kinds/groups.ts";
 import { federatedCredentials, identities } from "./kinds/identities.ts";
 import { locks } from "./kinds/locks.ts";
-import { collectionAssociations, collectionRules, workspaces } from "./kinds/monitoring.ts";
+import { collectionAssociations, collectionRules, diagnosticSettings, workspaces } from "./kinds/monitoring.ts";
 import { moveResources } from "./kinds/moves.ts";
 import { networks, routeTables, securityGroups } from "./kinds/networks.ts";
 import { policyRestrictions } from "./kinds/policies.ts";
@@ -16,6 +17,7 @@ import { roleDefinitions } from "./kinds/role-definitions.ts";
 import { subnets } from "./kinds/subnets.ts";
 import { locations, providers, register, subscriptions } from "./kinds/subscription.ts";
 import { operationResult, operationStatus } from "./operations.ts";
+import { TYPES } from "./resource.ts";
 
 /** Each kind is only ever given resources of its own type. */
 export const KINDS = [
@@ -35,7 +37,12 @@ export const KINDS = [
   clusters,
   pools,
   machines,
+  maintenanceConfigurations,
+  diagnosticSettings,
   locks,
+  plainKind(TYPES.vault),
+  plainKind(TYPES.diskEncryptionSet),
+  plainKind("Microsoft.Network/dnsZones"),
   plainKind("Microsoft.Compute/disks"),
   plainKind("Microsoft.Compute/snapshots"),
   plainKind("Microsoft.Network/loadBalancers"),

@@ -39,6 +39,8 @@ function parse(tokens, functions) {
 /** Deploys into a group of the stand-in, a resource at a time. Throws what that refuses. */
 export async function deploy(azure, group, template, parameters = {}) {
   const made = new Map();
+  for (const [, id] of JSON.stringify(template).matchAll(/reference\('([^']+)'/g))
+    made.set(id, (await azure.arm("GET", id)).body);
   const idIn = (scope, type, names) => {
     const [namespace, ...types] = type.split("/");
     return `${scope}/providers/${namespace}/${types.map((each, index) => `${each}/${names[index]}`).join("/")}`;
@@ -90,6 +92,12 @@ export async function deploy(azure, group, template, parameters = {}) {
       dependsOn: _,
       ...body
     } = evaluated(left.splice(next, 1)[0]);
+    if (type === "Microsoft.Resources/deployments") {
+      const elsewhere = `/subscriptions/${body.subscriptionId}${body.resourceGroup ? `/resourceGroups/${body.resourceGroup}` : ""}`;
+      await deploy(azure, elsewhere, body.properties.template);
+      made.set(name, {});
+      continue;
+    }
     const id = idIn(scope, type, name.split("/"));
     const reply = condition && (await azure.arm("PUT", `${id}?api-version=${apiVersion}`, body));
     if (reply?.status >= 300) throw new Error(`${type} ${name}: ${JSON.stringify(reply.body)}`);

@@ -18,8 +18,6 @@ export async function cloudFor(azure, folder) {
     }
     if (url.includes("/oauth2/"))
       return { body: { access_token: azure.token(), token_type: "Bearer", expires_in: 3600 } };
-    // The stand-in has none, and says so with another status.
-    if (url.includes("/maintenanceConfigurations/")) return { status: 404, body: { error: { code: "NotFound" } } };
     return azure.arm(method, url.replace(/^\/+/, "/"), body ? JSON.parse(body) : undefined);
   }
 

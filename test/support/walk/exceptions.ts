@@ -3,7 +3,7 @@ import { addonsInside } from "../../../src/core/addons/declared.ts";
 // A row has a pattern for the titles of edits, and the reason. A row that has become untrue fails the walk too.
 
 const INSIDE =
-  /^(?!e.. addons\[\]\.domains|eks addons\[\]\.v).* addons(\[\]\.|=dashboard)|^(local|ec2) addons=metrics-server|^(local|ec2|eks) addons=ingress/;
+  /^(?!(e..|aks) addons\[\]\.domains|eks addons\[\]\.v).* addons(\[\]\.|=dashboard)|^(local|ec2) addons=metrics-server|^(local|ec2|eks) addons=ingress/;
 const ALWAYS_THERE = /^local addons=storage|^aks addons=(metrics-server|autoscaler)/;
 const ON_NEW_CLUSTERS = /^eks network\.policy=true|^eks.* pools\[\]\.podsUseNodeRole=false/;
 const ROLLOUT = /^(?!aks).* (pools\[\]\.)?rollout\.|rollout\.maxUnavailable/;
@@ -46,7 +46,11 @@ export const NOT_EXPORTED = [
 ];
 
 /** Texts that an export has in another form. */
-export const REWRITTEN = { Reader: "ARM names a role by its id.", AKS_SP_SECRET: "The secret is a parameter." };
+export const REWRITTEN = {
+  AcrPull: "ARM names a role by its id.",
+  Reader: "ARM names a role by its id.",
+  AKS_SP_SECRET: "The secret is a parameter.",
+};
 
 export const NO_CHANGE_IN_THE_CLOUD = [
   REHEARSED,

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
-import { SCENARIO_PRINCIPAL, SUBSCRIPTION, WORKSPACE } from "../../emulator/azure/account.ts";
+import { PEOPLE, SCENARIO_PRINCIPAL, SUBSCRIPTION, WORKSPACE } from "../../emulator/azure/account.ts";
 
 /** All that means something to HCL, Fn::Sub, CloudFormation or ARM. */
 export const TRICKY = ["echo", "$", "{HOME} $", "$", "{x} %{ if a }%%{ $", "{!b} [c] {{resolve:ssm:d}} \\n \"e\" 'f' $"]
@@ -14,6 +14,7 @@ const SCOPE = `/subscriptions/${SUBSCRIPTION}`;
 const fixture = (name) => fileURLToPath(new URL(`../../fixtures/released/${name}`, import.meta.url));
 const azureSubnet = (name) =>
   `${SCOPE}/resourceGroups/net/providers/Microsoft.Network/virtualNetworks/net/subnets/${name}`;
+const inLogs = (type, name) => `${SCOPE}/resourceGroups/logs/providers/Microsoft.${type}/${name}`;
 const awsPolicy = (name) => `arn:aws:iam::aws:policy/${name}`;
 
 /** What an account has to have. A test on an emulator makes each, and puts the real id in its place. */
@@ -32,6 +33,11 @@ export const THEIRS = {
   strangers: ["arn:aws:iam::210987654321:role/developers", "arn:aws:iam::210987654321:role/auditors"],
   zones: ["example.com", "example.org"],
   azureSubnets: [azureSubnet("a"), azureSubnet("b")],
+  azureIdentities: ["cluster", "kubelet"].map((name) => inLogs("ManagedIdentity/userAssignedIdentities", name)),
+  vault: inLogs("KeyVault/vaults", "theirs"),
+  vaultKey: `https://theirs.vault.azure.net/keys/etcd/${"ab".repeat(16)}`,
+  diskEncryptionSet: inLogs("Compute/diskEncryptionSets", "disks"),
+  people: Object.keys(PEOPLE),
   principal: { clientId: "44444444-4444-4444-4444-444444444444", objectId: "55555555-5555-5555-5555-555555555555" },
 };
 
@@ -86,6 +92,9 @@ function statementIn(path, beside) {
   );
 }
 
+const ON_AZURE = { "access.users": [{ principal: THEIRS.people[0], role: "view" }] };
+const WINDOW = { "azure.maintenance": [{ for: "nodeOS", day: "Sunday", start: "02:00" }] };
+const inWindow = (values, along) => ({ beside: WINDOW, along, ...(values && { values }) });
 const PRINCIPAL = { "azure.servicePrincipal": { ...SCENARIO_PRINCIPAL, secretEnv: "AKS_SP_SECRET" } };
 
 /**
@@ -125,12 +134,16 @@ export const SAMPLES = {
     },
   },
 
-  logs: { values: [{ retentionDays: 400 }] },
-  "logs.types": { eks: { values: [["api", "scheduler"], []] } },
-  "logs.retentionDays": { values: [90] },
-  "encryption.secrets": { aws: { values: [THEIRS.keys[0]] } },
-  "encryption.disks": { aws: { values: [THEIRS.keys[1]] } },
+  logs: { values: [{ retentionDays: 400 }], aks: { values: [{ retentionDays: 60 }] } },
+  "logs.types": {
+    eks: { values: [["api", "scheduler"], []] },
+    aks: { choices: undefined, values: [["kube-audit-admin", "guard"]] },
+  },
+  "logs.retentionDays": { values: [90], aks: { beside: { logs: {} } } },
+  "encryption.secrets": { aws: { values: [THEIRS.keys[0]] }, aks: { values: [THEIRS.vaultKey] } },
+  "encryption.disks": { aws: { values: [THEIRS.keys[1]] }, aks: { values: [THEIRS.diskEncryptionSet] } },
 
+  "network.policy": { aks: { choices: undefined, beside: { "network.policy": false }, values: [true] } },
   "network.cidr": { values: ["10.1.0.0/16"], more: ["192.168.0.0/18"] },
   "network.zones": {
     odd: ODD_ZONES,
@@ -160,16 +173,20 @@ export const SAMPLES = {
   "access.ssh.publicKey": { odd: fc.base64String().map((body) => `ssh-rsa ${body}`), beside: SSH, values: [OTHER_KEY] },
   "access.ssh.allow": { beside: SSH, values: [["10.0.0.0/8"]] },
   "access.admins": { eks: { values: [[THEIRS.admin]] }, aks: { values: [[GUID]] } },
-  "access.users": { values: [USER["access.users"]] },
-  "access.users[].principal": { beside: USER, values: [THEIRS.strangers[1]] },
-  "access.users[].role": { beside: USER },
-  "access.users[].namespaces": { beside: USER, values: [["mall", "till"]] },
+  "access.users": { values: [USER["access.users"]], aks: { values: [ON_AZURE["access.users"]] } },
+  "access.users[].principal": {
+    beside: USER,
+    values: [THEIRS.strangers[1]],
+    aks: { beside: ON_AZURE, values: [THEIRS.people[1]] },
+  },
+  "access.users[].role": { beside: USER, aks: { beside: ON_AZURE } },
+  "access.users[].namespaces": { beside: USER, values: [["mall", "till"]], aks: { beside: ON_AZURE } },
   "access.users[].groups": { beside: USER, values: [["on-call"]] },
   dns: { values: [DNS.dns] },
   "dns.zone": { beside: DNS, values: [THEIRS.zones[1]] },
   "dns.private": { beside: DNS },
 
-  "controlPlane.role": { values: [THEIRS.clusterRole] },
+  "controlPlane.role": { values: [THEIRS.clusterRole], aks: { values: [THEIRS.azureIdentities[0]] } },
   "controlPlane.policies": { values: [[awsPolicy("CloudWatchAgentServerPolicy"), STATEMENT]] },
   ...statementIn("controlPlane.policies", { "controlPlane.policies": [STATEMENT] }),
   "controlPlane.count": { values: [3], more: [5] },
@@ -192,7 +209,10 @@ export const SAMPLES = {
   "pools[].min": { values: [2], more: [0] },
   "pools[].max": { values: [4], more: [1, 6] },
   "pools[].desired": { values: [2] },
-  "pools[].os": { eks: { beside: { pools: [{ name: "system", min: 1 }, POOL] } } },
+  "pools[].os": {
+    eks: { beside: { pools: [{ name: "system", min: 1 }, POOL] } },
+    aks: { beside: { "network.policy": false } },
+  },
   "pools[].image": { values: [THEIRS.image] },
   "pools[].diskGiB": { values: [177], more: [64, 512] },
   "pools[].maxPods": { values: [15], aks: { values: [47], more: [30, 250] } },
@@ -212,7 +232,13 @@ export const SAMPLES = {
   "pools[].taints": { values: [["dedicated=front:PreferNoSchedule"]], more: [["a=b:NoSchedule", "c:NoExecute"]] },
   "pools[].tags": { values: [{ "cost-centre": "front" }] },
   "pools[].role": { values: [THEIRS.nodeRoles[0]], unmanaged: [THEIRS.nodeRoles[1]] },
-  "pools[].policies": { values: [[awsPolicy("AmazonSSMManagedInstanceCore")], [STATEMENT, "cert-manager"]] },
+  "pools[].policies": {
+    values: [[awsPolicy("AmazonSSMManagedInstanceCore")], [STATEMENT, "cert-manager"]],
+    aks: { values: [[`AcrPull on ${SCOPE}/resourceGroups/logs`]] },
+  },
+  "pools[].subnets": {
+    aks: { choices: undefined, values: ["public"] },
+  },
   ...statementIn("pools[].policies", { "pools[].policies": [STATEMENT] }),
   "pools[].preBootstrap": { odd: fc.constantFrom("yum\n", "é".repeat(2000)), values: ["echo hello"], more: [TRICKY] },
   "pools[].ingress": { values: [OPENING["pools[].ingress"]] },
@@ -228,7 +254,7 @@ export const SAMPLES = {
       ],
     },
     ec2: { more: [["storage", "autoscaler"]] },
-    aks: { more: [["ingress", "storage", "autoscaler", "metrics-server"]] },
+    aks: { beside: { "pools[].max": 1 }, more: [["ingress", "storage", "autoscaler", "metrics-server"]] },
   },
   "addons[].name": { beside: MANIFEST, values: ["others"] },
   "addons[].manifest": { beside: MANIFEST, values: [fixture("claim.yaml")] },
@@ -270,6 +296,21 @@ export const SAMPLES = {
   "aws.fargate[].namespace": { beside: FARGATE, values: ["batch-*"] },
   "aws.fargate[].labels": { beside: FARGATE, values: [{ size: "small" }] },
   "aws.permissionsBoundary": { values: [THEIRS.boundary] },
+  "azure.tier": { choices: undefined, values: ["standard", "premium"] },
+  "azure.kubeletIdentity": { values: [THEIRS.azureIdentities[1]] },
+  "azure.cluster": { values: [{ properties: { autoScalerProfile: { "scan-interval": "30s" } } }] },
+  "pools[].azure.agentPool": { values: [{ properties: { kubeletDiskType: "Temporary" } }] },
+  "pools[].version": { beside: { version: "1.35", "pools[].version": "1.34" }, values: ["1.35"] },
+  "azure.maintenance": { values: [WINDOW["azure.maintenance"]] },
+  "azure.maintenance[].for": inWindow(),
+  "azure.maintenance[].day": inWindow(["Saturday"]),
+  "azure.maintenance[].week": inWindow(["Last"]),
+  "azure.maintenance[].dayOfMonth": inWindow([15], { "azure.maintenance[].day": undefined }),
+  "azure.maintenance[].interval": inWindow([2]),
+  "azure.maintenance[].start": inWindow(["23:30"]),
+  "azure.maintenance[].hours": inWindow([8]),
+  "azure.maintenance[].utcOffset": inWindow(["-05:00"]),
+  "azure.maintenance[].except": inWindow([["2027-12-20/2028-01-03"]]),
   "azure.subscription": { values: ["99999999-9999-9999-9999-999999999999"] },
   "azure.resourceGroup": { values: ["mall-rg"], more: ["My_(group).1", "grüße", "g".repeat(90)] },
   "azure.dnsPrefix": { values: ["mall"] },

@@ -20,7 +20,8 @@ import { ACCESS } from "./network.ts";
 export const admins = (admin: Type<string>, note: string) =>
   field(list(admin), "Administrators beside the caller.", { ...ACCESS, default: [], note });
 
-export function users(principal: Type<string>, note: string) {
+/** Without `hasGroups`, the cloud cannot put a user in a Kubernetes group. */
+export function users(principal: Type<string>, note: string, hasGroups = true) {
   const parts = {
     principal: part(principal, "Who it is.", { required: true, note, aliases: "principalArn arn rolearn userarn" }),
     role: part(
@@ -37,7 +38,11 @@ export function users(principal: Type<string>, note: string) {
       { aliases: "kubernetesGroups" },
     ),
   };
-  return field(list(compound(parts, ["role", "groups"])), "Users who are not administrators.", {
+  const { groups: _, role, ...others } = parts;
+  const entry = hasGroups
+    ? compound(parts, ["role", "groups"])
+    : compound({ ...others, role: { ...role, required: true } });
+  return field(list(entry as Type<Values<typeof parts>>), "Users who are not administrators.", {
     ...ACCESS,
     default: [],
     aliases: "accessEntries iamIdentityMappings",

@@ -3,11 +3,12 @@ import type { Live } from "../../../core/engine/observe.ts";
 import type { KubeObject } from "../../../core/kube/objects.ts";
 import { cloudOf } from "../catalog/index.ts";
 import type { AksSpec } from "./fields.ts";
+import { groupIn } from "./graph/facts.ts";
 import { DNS_IDENTITY, identityName } from "./graph/identity-names.ts";
 
 const SETTINGS = "external-dns-azure";
 
-/** It signs in by workload identity, and keeps the zones of the cluster's resource group. */
+/** It signs in by workload identity, and keeps the zones of one resource group: that of its `domains`, or the cluster's. */
 export function externalDns(spec: AksSpec): Parts {
   const values = {
     ...ON_LINUX,
@@ -24,10 +25,12 @@ export function externalDns(spec: AksSpec): Parts {
       "azure.identity",
       identityName(spec.name, DNS_IDENTITY),
     );
+    const prefix = `${identityName(spec.name, DNS_IDENTITY)}-zones`;
+    const zones = built.find(({ kind, name }) => kind === "azure.role-assignment" && name === prefix);
     const settings = {
       cloud: cloudOf(spec.region).names.kubernetes,
       subscriptionId: id.split("/")[2],
-      resourceGroup: spec.azure.resourceGroup,
+      resourceGroup: zones ? groupIn(Reflect.get(zones.outputs, "id")) : spec.azure.resourceGroup,
       useWorkloadIdentityExtension: true,
     };
     const annotations = { "azure.workload.identity/client-id": clientId };

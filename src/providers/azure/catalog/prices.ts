@@ -27,6 +27,14 @@ export const METERS = {
     armRegionName: "Global",
     meterName: "Standard Included LB Rules and Outbound Rules",
   }),
+  tiers: {
+    Standard: hourly("standard-tier", { serviceName: "Azure Kubernetes Service", meterName: "Standard Uptime SLA" }),
+    Premium: hourly("premium-tier", {
+      serviceName: "Azure Kubernetes Service",
+      meterName: "Standard Long Term Support",
+    }),
+  },
+  logs: monthly("log-ingestion", { serviceName: "Log Analytics", meterName: "Analytics Logs Data Ingestion" }),
   privateZone: monthly("private-zone", undefined),
   address: hourly("public-address", { serviceName: "Virtual Network", meterName: "Standard IPv4 Static Public IP" }),
 };

@@ -146,8 +146,11 @@ const WORTH_WAITING: [reply: RegExp, seconds: number][] = [
   [/^(ResourceGroupBeingMoved|ResourcesBeingMoved|MoveCannotProceedWithResourcesNotInSucceededState)/, 1800],
   // Entra takes a while to show a new principal everywhere.
   [/^(PrincipalNotFound|ServicePrincipalNotFound)/, 120],
-  // AKS checks its identity's role on a route table at once, and a new role takes some minutes to count.
-  [/^CustomRouteTableMissingPermission/, 300],
+  // AKS checks its identity's role on a route table, an identity or a key at once, and a new role takes some minutes to count.
+  [
+    /^(CustomRouteTableMissingPermission|CustomKubeletIdentityMissingPermission|AzureKeyVaultKmsValidateIdentityPermission)/,
+    300,
+  ],
   // A deleted cluster lets go of its network slowly.
   [/^InUse\w+CannotBeDeleted/, 120],
 ];

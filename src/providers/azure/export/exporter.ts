@@ -1,5 +1,6 @@
 import { type Open, placeholder } from "../../../core/export/deferred-value.ts";
 import type { Exporters, Shape } from "../../../core/export/exporter.ts";
+import type { Passed } from "../../../core/passthrough/model.ts";
 import { armBody } from "../kinds/fields.ts";
 import type { AZURE } from "../kinds/index.ts";
 
@@ -52,12 +53,13 @@ export const armPart = (
   { type, apiVersion }: { type: string; apiVersion: string },
   names: string[],
   props: object,
+  withMembers = (body: Passed) => body,
 ): ArmPart => ({
   type,
   apiVersion,
   names,
   parent: Reflect.get(props, "parent"),
-  body: armBody(props),
+  body: withMembers(armBody(props)),
 });
 
 /** The provider reads an id in one spelling only, which is not always Azure's. */

@@ -5,23 +5,26 @@ import type { Format, ManualStep, Rendering } from "../../../core/export/exporte
 import type { RunningCluster } from "../../../core/export/running.ts";
 import { block } from "../../../core/export/terraform/hcl.ts";
 import { terraformFiles } from "../../../core/export/terraform/write.ts";
+import { snakeCase } from "../../../core/export/words.ts";
 import { publicKeyOf } from "../../../core/spec/public-key.ts";
 import { failure } from "../../../core/util/error.ts";
 import { shellWord } from "../../../kubeadm/bootstrap/shell.ts";
 import type { AksSpec } from "../aks/fields.ts";
-import { type Facts, nodeGroupOf } from "../aks/graph/facts.ts";
+import { type Facts, groupIn, mayGoByGroup, nodeGroupOf } from "../aks/graph/facts.ts";
 import { aksGraph } from "../aks/graph/index.ts";
-import { guessedFacts } from "../aks/resolve/offline.ts";
+import { guessedFacts, type Unknowns } from "../aks/resolve/offline.ts";
 import { cloudOf, LEAST_RSA_BITS } from "../catalog/index.ts";
 import { clusterExporters } from "../kinds/cluster.export.ts";
 import { identityExporters } from "../kinds/identity.export.ts";
 import { AZURE } from "../kinds/index.ts";
+import { logExporters } from "../kinds/logs.export.ts";
+import { maintenanceExporters } from "../kinds/maintenance.export.ts";
 import { monitoringExporters } from "../kinds/monitoring.export.ts";
 import { networkExporters } from "../kinds/network.export.ts";
 import { poolExporters } from "../kinds/pool.export.ts";
 import { clusterLock, lockSteps } from "./arm/lock.ts";
 import { withRouteTable } from "./arm/route-table.ts";
-import { armFiles } from "./arm/write.ts";
+import { armFiles, armLiteral } from "./arm/write.ts";
 import { type AzureExporters, azurePlaceholder, type GroupScope } from "./exporter.ts";
 
 /** A new kind fails to compile here until the .export.ts file of its service has an exporter for it. */
@@ -31,6 +34,8 @@ const AZURE_EXPORTERS: AzureExporters = {
   ...networkExporters,
   ...identityExporters,
   ...monitoringExporters,
+  ...logExporters,
+  ...maintenanceExporters,
 };
 
 const current = (name: string, attribute: string, arm: string) =>
@@ -47,6 +52,28 @@ const current = (name: string, attribute: string, arm: string) =>
 const CALLER = current("caller", "object_id", "deployer().objectId");
 const SUBSCRIPTION = current("subscription", "subscription_id", "subscription().subscriptionId");
 
+function identityIds(id: string, label: string) {
+  const source = ["azurerm_user_assigned_identity", label];
+  const data = [block({ name: id.replace(/.*\//, ""), resource_group_name: groupIn(id) }, ...source)];
+  const lookUp = (property: string) =>
+    azurePlaceholder({
+      name: `${label}_${snakeCase(property)}`,
+      description: `Of ${id}`,
+      arm: `reference(${armLiteral(id)}, '${AZURE.identity.apiVersion}').${property}`,
+      terraform: { expression: `data.${source.join(".")}.${snakeCase(property)}`, data },
+    });
+  return { clientId: lookUp("clientId"), principalId: lookUp("principalId") };
+}
+
+const unknownsOf = ({ azure }: AksSpec): Unknowns => ({
+  caller: CALLER,
+  identity: identityIds,
+  groupOf(what) {
+    const group = placeholder({ name: `${snakeCase(what)}_group`, description: `The resource group of the ${what}` });
+    return `/subscriptions/${azure.subscription?.toLowerCase() ?? SUBSCRIPTION}/resourceGroups/${group}`;
+  },
+});
+
 /** The graph of a new cluster, with look-ups and parameters for what `apply` asks the subscription. */
 async function openGraph(spec: AksSpec): Promise<Resource[]> {
   const outboundType = placeholder({
@@ -56,9 +83,8 @@ async function openGraph(spec: AksSpec): Promise<Resource[]> {
       "userDefinedRouting if the subnet has a default route of its own, and userAssignedNATGateway if a NAT gateway",
   }) as Facts["outboundType"];
   return aksGraph(spec, {
-    ...guessedFacts(spec),
+    ...guessedFacts(spec, unknownsOf(spec)),
     publicKey: await publicKeyOf(spec.access, LEAST_RSA_BITS),
-    callers: [{ objectId: CALLER, type: "User" }],
     workspaceLocation: placeholder({
       name: "workspace_location",
       default: spec.region,
@@ -76,6 +102,10 @@ function azureSteps(spec: AksSpec, format: Format, { flags }: GroupScope): Manua
         when: "before",
         text: "If the subnet has a route table, kubenet needs the role Network Contributor on that too, and the export does not know of it.",
       },
+    mayGoByGroup(spec) && {
+      when: "before",
+      text: "Whoever deploys gets no role in the cluster. The groups in `access.admins` are its administrators.",
+    },
     format === "arm" && {
       when: "change",
       text: "AKS takes a pool's new version and its new size only one after the other, so deploy one edit and then the next. Before a `max` goes below a pool's size, shrink that pool.",

@@ -1,8 +1,10 @@
 import type { Tags } from "../../../core/engine/tags.ts";
+import type { Passed } from "../../../core/passthrough/model.ts";
 import { DESIRED_TAG } from "../../../core/plan/pool-size.ts";
 
 /** A field that Azure fills in where the file is silent. Only a note on the pool tells its removal from silence. */
-export type Pin = "maxPods" | "zones";
+export type Pin = (typeof PINS)[number];
+const PINS = ["maxPods", "zones", "subnets", "public"] as const;
 
 const PINNED_TAG = "slipway-pinned";
 
@@ -23,7 +25,7 @@ export const noteTags = ({ pinned = [], desiredOnRecord, generation }: PoolNotes
 
 /** Undefined for a pool that has no such note. */
 export const pinsIn = (tags: Tags = {}): Pin[] | undefined =>
-  tags[PINNED_TAG]?.split(" ").filter((word) => word === "maxPods" || word === "zones");
+  tags[PINNED_TAG]?.split(" ").filter((word): word is Pin => PINS.includes(word as Pin));
 
 /** On the cluster, while `protect` is true. */
 export const PROTECT_TAG = "slipway-protect";
@@ -40,6 +42,7 @@ export interface PoolSettings {
   maxPods?: number;
   availabilityZones?: string[];
   vnetSubnetID: string;
+  enableNodePublicIP?: boolean;
   orchestratorVersion?: string;
   scaleSetPriority?: "Spot";
   scaleSetEvictionPolicy?: "Delete";
@@ -54,16 +57,27 @@ export interface PoolSettings {
   /** For the rolls that AKS does itself. What is absent stays as it is. */
   upgradeSettings?: { maxSurge?: string; drainTimeoutInMinutes?: number };
   tags: Tags;
+  /** The members of `azure.agentPool` that change in place. */
+  passed: Passed;
+  /** Its other members, and the kubelet's settings. */
+  passedForNodes: Passed;
 }
+
+export type Tier = "Free" | "Standard" | "Premium";
 
 /** A managed cluster's fields, by their paths in ARM. The notes are those of its first pool. */
 export interface ClusterProps extends PoolNotes {
   location: string;
   tags: Tags;
-  sku: { name: "Base"; tier: "Free" };
+  "sku.name": "Base";
+  "sku.tier": Tier;
+  supportPlan?: "KubernetesOfficial" | "AKSLongTermSupport";
   "identity.type"?: "UserAssigned";
   /** Their ids. ARM takes them as the keys of a map. */
   "identity.userAssignedIdentities"?: string[];
+  "identityProfile.kubeletidentity.resourceId"?: string;
+  "identityProfile.kubeletidentity.clientId"?: string;
+  "identityProfile.kubeletidentity.objectId"?: string;
   "servicePrincipalProfile.clientId"?: string;
   /** The variable that holds it. */
   "servicePrincipalProfile.secret"?: { env: string };
@@ -79,7 +93,11 @@ export interface ClusterProps extends PoolNotes {
   "aadProfile.adminGroupObjectIDs": string[];
   "apiServerAccessProfile.enablePrivateCluster": boolean;
   "apiServerAccessProfile.authorizedIPRanges": string[];
-  "networkProfile.networkPlugin": "azure" | "kubenet";
+  "networkProfile.networkPlugin": "azure" | "kubenet" | "none";
+  "networkProfile.networkDataplane"?: "cilium";
+  "networkProfile.networkPolicy"?: string;
+  /** The file did not ask for it, so an export must not put it on a cluster that runs without. */
+  ciliumIsDefault?: boolean;
   "networkProfile.networkPluginMode"?: "overlay";
   "networkProfile.podCidr"?: string;
   "networkProfile.serviceCidr": string;
@@ -100,4 +118,11 @@ export interface ClusterProps extends PoolNotes {
   "ingressProfile.webAppRouting.nginx.defaultIngressControllerType"?: "None";
   "ingressProfile.webAppRouting.gatewayAPIImplementations.appRoutingIstio.mode"?: "Enabled" | "Disabled";
   "ingressProfile.gatewayAPI.installation"?: "Standard";
+  "nodeProvisioningProfile.mode"?: "Auto" | "Manual";
+  "nodeProvisioningProfile.defaultNodePools"?: "None";
+  "securityProfile.azureKeyVaultKms.enabled"?: true;
+  "securityProfile.azureKeyVaultKms.keyId"?: string;
+  diskEncryptionSetID?: string;
+  /** The members of `azure.cluster`. */
+  passed: Passed;
 }

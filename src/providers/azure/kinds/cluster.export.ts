@@ -3,11 +3,15 @@ import { stampedFor } from "../../../core/export/entries.ts";
 import { AUTOSCALED, keepReason, type ManualStep, onlyIn } from "../../../core/export/exporter.ts";
 import { type Body, block } from "../../../core/export/terraform/hcl.ts";
 import { unlessEmpty } from "../../../core/export/words.ts";
-import { countOf } from "../export/arm/running-pools.ts";
+import { countOf, onlyAtFirst } from "../export/arm/running-pools.ts";
 import { type AzureExporters, armPart, importId, ONLY_FOR_APPLY } from "../export/exporter.ts";
 import { cluster } from "./cluster.ts";
+import { clusterMembers } from "./cluster-members.ts";
 import { type ClusterProps, PROTECT_TAG } from "./cluster-props.ts";
-import { blockIf, firstPoolOf, IMPLIED, NOT_OURS, poolBody } from "./pool.export.ts";
+import { windowBlocks } from "./maintenance.export.ts";
+import { clusterArguments } from "./passed.export.ts";
+import { blockIf, firstPoolOf, hasUpgradeSettings, IMPLIED, NOT_OURS, poolBody, withMembers } from "./pool.export.ts";
+import { asProfile } from "./pool-members.ts";
 
 const CLIENT_SECRET = placeholder({
   name: "client_secret",
@@ -37,7 +41,10 @@ const OTHER_ADDONS = [
   "workload_autoscaler_profile",
 ];
 
+const STAYS_WITHOUT = "Cilium is the default only for a new cluster. Write `network.policy: true` to move one to it.";
+
 const NO_ARGUMENT = {
+  "securityProfile.azureKeyVaultKms.enabled": "The block key_management_service switches it on.",
   "sku.name": IMPLIED,
   "aadProfile.managed": IMPLIED,
   "agentPoolProfiles.type": IMPLIED,
@@ -51,11 +58,22 @@ const NO_ARGUMENT = {
 function profiles(props: ClusterProps): Body {
   const allowed = unlessEmpty(props["apiServerAccessProfile.authorizedIPRanges"]);
   const workspace = props["addonProfiles.omsagent.config.logAnalyticsWorkspaceResourceID"];
+  const key = props["securityProfile.azureKeyVaultKms.keyId"];
   const [clientId, windowsUser] = [props["servicePrincipalProfile.clientId"], props["windowsProfile.adminUsername"]];
   return {
     identity: blockIf(props["identity.type"], {
       type: props["identity.type"],
       identity_ids: props["identity.userAssignedIdentities"],
+    }),
+    kubelet_identity: blockIf(props["identityProfile.kubeletidentity.resourceId"], {
+      user_assigned_identity_id: props["identityProfile.kubeletidentity.resourceId"],
+      client_id: props["identityProfile.kubeletidentity.clientId"],
+      object_id: props["identityProfile.kubeletidentity.objectId"],
+    }),
+    key_management_service: blockIf(key, { key_vault_key_id: key }),
+    node_provisioning_profile: blockIf(props["nodeProvisioningProfile.mode"], {
+      mode: props["nodeProvisioningProfile.mode"],
+      default_node_pools: props["nodeProvisioningProfile.defaultNodePools"],
     }),
     service_principal: blockIf(clientId, { client_id: clientId, client_secret: CLIENT_SECRET }),
     azure_active_directory_role_based_access_control: block({
@@ -66,6 +84,8 @@ function profiles(props: ClusterProps): Body {
     network_profile: block({
       network_plugin: props["networkProfile.networkPlugin"],
       network_plugin_mode: props["networkProfile.networkPluginMode"],
+      network_data_plane: props["networkProfile.networkDataplane"],
+      network_policy: props["networkProfile.networkPolicy"],
       pod_cidr: props["networkProfile.podCidr"],
       service_cidr: props["networkProfile.serviceCidr"],
       dns_service_ip: props["networkProfile.dnsServiceIP"],
@@ -122,11 +142,13 @@ export const clusterExporters = {
   cluster(props, it) {
     const [first, tags] = [firstPoolOf(props), it.stamp(props.tags)];
     const identities = props["identity.userAssignedIdentities"];
-    const body = {
+    const ours = {
       name: it.name,
       resource_group_name: it.group,
       location: props.location,
-      sku_tier: props.sku.tier,
+      sku_tier: props["sku.tier"],
+      support_plan: props.supportPlan,
+      disk_encryption_set_id: props.diskEncryptionSetID,
       kubernetes_version: props.kubernetesVersion,
       dns_prefix: props.dnsPrefix,
       node_resource_group: props.nodeResourceGroup,
@@ -135,18 +157,26 @@ export const clusterExporters = {
       private_cluster_enabled: props["apiServerAccessProfile.enablePrivateCluster"],
       oidc_issuer_enabled: props["oidcIssuerProfile.enabled"],
       workload_identity_enabled: props["securityProfile.workloadIdentity.enabled"],
-      default_node_pool: block({
-        ...poolBody(it, first.name, first),
-        only_critical_addons_enabled: first.nodeTaints.includes(CRITICAL_ONLY) || undefined,
-      }),
+      default_node_pool: block(
+        withMembers(it, first.name, first, {
+          ...poolBody(it, first.name, first),
+          only_critical_addons_enabled: first.nodeTaints.includes(CRITICAL_ONLY) || undefined,
+        }),
+      ),
       ...profiles(props),
+      ...windowBlocks(it),
       tags,
     };
+    const { body, named } = clusterArguments(ours, it.format === "terraform" ? props.passed : {});
+    const cilium = (value?: string) => (props.ciliumIsDefault && value ? onlyAtFirst(it, value) : value);
     const ignore = {
-      ...Object.fromEntries(OTHER_ADDONS.map((name) => [name, NOT_OURS])),
-      "web_app_routing[0].dns_zone_ids": props["ingressProfile.webAppRouting.enabled"] && NOT_OURS,
+      ...Object.fromEntries(OTHER_ADDONS.map((name) => [name, !named.includes(name) && NOT_OURS])),
+      "network_profile[0].network_data_plane": props.ciliumIsDefault && STAYS_WITHOUT,
+      "network_profile[0].network_policy": props.ciliumIsDefault && STAYS_WITHOUT,
+      "web_app_routing[0].dns_zone_ids":
+        props["ingressProfile.webAppRouting.enabled"] && !named.includes("web_app_routing") && NOT_OURS,
       // The provider would replace the cluster to take a drain time-out off again.
-      "default_node_pool[0].upgrade_settings": !first.upgradeSettings && NOT_OURS,
+      "default_node_pool[0].upgrade_settings": !hasUpgradeSettings(first) && NOT_OURS,
       "default_node_pool[0].node_count": first.enableAutoScaling && AUTOSCALED,
       "service_principal[0].client_secret":
         it.live &&
@@ -158,12 +188,14 @@ export const clusterExporters = {
     const sent = {
       ...props,
       tags,
+      "networkProfile.networkDataplane": cilium(props["networkProfile.networkDataplane"]),
+      "networkProfile.networkPolicy": cilium(props["networkProfile.networkPolicy"]),
       "identity.userAssignedIdentities": identities && Object.fromEntries(identities.map((id) => [id, {}])),
       "servicePrincipalProfile.secret": props["servicePrincipalProfile.secret"] && CLIENT_SECRET,
       "windowsProfile.adminPassword": props["windowsProfile.adminUsername"] && WINDOWS_PASSWORD,
       agentPoolProfiles: [
         {
-          ...first,
+          ...asProfile(first),
           count: countOf(it, first.name, first),
           orchestratorVersion: undefined,
           tags: stampedFor(it, first.name, first.tags),
@@ -182,13 +214,16 @@ export const clusterExporters = {
       terraform: {
         type: "azurerm_kubernetes_cluster",
         body,
-        attributes: { issuerUrl: "oidc_issuer_url" },
+        attributes: { issuerUrl: "oidc_issuer_url", kubeletId: "kubelet_identity[0].object_id" },
         id: importId(it.live),
         lifecycle: { keep: keepReason(PROTECT_TAG in tags), ignore },
       },
       arm: {
-        ...armPart(cluster, [it.name], sent),
-        attributes: { issuerUrl: ({ properties }) => `${properties}.oidcIssuerProfile.issuerURL` },
+        ...armPart(cluster, [it.name], sent, (body) => clusterMembers.lay(body, props.passed)),
+        attributes: {
+          issuerUrl: ({ properties }) => `${properties}.oidcIssuerProfile.issuerURL`,
+          kubeletId: ({ properties }) => `${properties}.identityProfile.kubeletidentity.objectId`,
+        },
       },
       shows: {
         cluster_id: { description: "The cluster's resource id", value: it.self("id") },

@@ -9,12 +9,15 @@ import { NotYet } from "../../../core/util/wait.ts";
 import { METERS } from "../catalog/prices.ts";
 import { type Address, type ArmResource, awaitAzure, get, hasFailed, isBusy } from "../client/arm.ts";
 import type { Azure } from "../client/azure.ts";
+import { clusterMembers } from "./cluster-members.ts";
 import { type ClusterProps, noteTags } from "./cluster-props.ts";
 import { withoutClusterEchoes } from "./echoes.ts";
 import { alike, always, ifSet, location, VERSION, valueAt } from "./fields.ts";
 import { armKind } from "./kind.ts";
+import { PASSED_TAG } from "./passed.ts";
+import { asProfile } from "./pool-members.ts";
 import { clusterRisks } from "./risks.ts";
-import { NETWORK_GRANTS } from "./role-assignment.ts";
+import { KEY_GRANTS, NETWORK_GRANTS } from "./role-assignment.ts";
 
 export const AKS_API = "2026-04-01";
 const type = "Microsoft.ContainerService/managedClusters";
@@ -26,6 +29,7 @@ interface Seen {
   resourceUID?: string;
   supportPlan?: string;
   powerState?: { code?: string };
+  identityProfile?: { kubeletidentity?: { objectId?: string } };
   oidcIssuerProfile?: { issuerURL?: string };
   agentPoolProfiles?: { name: string; provisioningState?: string; vnetSubnetID?: string }[];
 }
@@ -42,6 +46,8 @@ interface Outputs {
   identityId?: string;
   /** Of that identity, or of the one that Azure assigned. */
   principalId?: string;
+  /** The principal of the kubelet's identity. */
+  kubeletId: string;
 }
 
 export const clusterId = ({ groupId, cluster }: Azure): string => `${groupId}/providers/${type}/${cluster}`;
@@ -91,6 +97,7 @@ const respelt = (live: ArmResource) =>
   );
 
 const OF_THE_FIRST_POOL = atCreation("from then on that pool is compared like any other");
+const OF_THE_KUBELET = atCreation("it follows from the identity");
 
 export const cluster = armKind<ClusterProps, Outputs, Seen>({
   name: "azure.aks-cluster",
@@ -128,10 +135,24 @@ export const cluster = armKind<ClusterProps, Outputs, Seen>({
     "ingressProfile.webAppRouting.nginx.defaultIngressControllerType": ifSet("update"),
     "ingressProfile.webAppRouting.gatewayAPIImplementations.appRoutingIstio.mode": ifSet("update"),
     "ingressProfile.gatewayAPI.installation": ifSet("update"),
-    sku: atCreation("no file sets it, and a tier that someone chose stays"),
-    "identity.userAssignedIdentities": atCreation("its identity is named after the cluster"),
+    "sku.tier": always("update"),
+    supportPlan: ifSet("update"),
+    "networkProfile.networkDataplane": ifSet("update"),
+    "networkProfile.networkPolicy": ifSet("update"),
+    "nodeProvisioningProfile.mode": ifSet("update"),
+    "nodeProvisioningProfile.defaultNodePools": ifSet("update"),
+    "securityProfile.azureKeyVaultKms.enabled": ifSet("update"),
+    "securityProfile.azureKeyVaultKms.keyId": ifSet("update"),
+    diskEncryptionSetID: always("refuse"),
+    "identityProfile.kubeletidentity.resourceId": ifSet("refuse"),
+    passed: clusterMembers.rule,
+    "identityProfile.kubeletidentity.clientId": OF_THE_KUBELET,
+    "identityProfile.kubeletidentity.objectId": OF_THE_KUBELET,
+    ciliumIsDefault: atCreation("only exports read it"),
+    "sku.name": CONSTANT,
+    "identity.userAssignedIdentities": atCreation("another identity is refused before the plan"),
     "servicePrincipalProfile.secret": atCreation("AKS keeps it, and never shows it"),
-    nodeResourceGroup: atCreation("it follows from the cluster's name and place"),
+    nodeResourceGroup: atCreation("another name is refused before the plan"),
     agentPoolProfiles: OF_THE_FIRST_POOL,
     pinned: OF_THE_FIRST_POOL,
     desiredOnRecord: OF_THE_FIRST_POOL,
@@ -144,12 +165,20 @@ export const cluster = armKind<ClusterProps, Outputs, Seen>({
     "linuxProfile.adminUsername": CONSTANT,
     "oidcIssuerProfile.enabled": CONSTANT,
   },
-  // The control plane is on the Free tier. AKS makes the load balancer for the nodes' way out.
+  hiddenTags: new RegExp(`^${PASSED_TAG}$`),
+  explain: (differences) =>
+    differences.flatMap((each) => (each.field === "passed" ? clusterMembers.explain(each) : each)),
+  remarkOnNew: (props) =>
+    props["networkProfile.networkDataplane"] && "Cilium enforces NetworkPolicy, and rules out later Windows pools",
+  // AKS makes the load balancer for the nodes' way out.
   usage(props) {
     const balancers = props["networkProfile.outboundType"] === "loadBalancer" ? 1 : 0;
+    const [tier, profile] = [props["sku.tier"], "networkProfile.loadBalancerProfile"];
+    const addresses = Number(valueAt(props.passed, `${profile}.managedOutboundIPs.count`) ?? 1);
     return [
+      ...(tier === "Free" ? [] : [fixed(`control plane: ${tier} tier`, METERS.tiers[tier])]),
       fixed("load balancer", METERS.loadBalancer, balancers),
-      fixed("public addresses", METERS.address, balancers),
+      fixed("public addresses", METERS.address, balancers * addresses),
       fixed("the lock's private DNS zone", METERS.privateZone),
     ];
   },
@@ -158,21 +187,23 @@ export const cluster = armKind<ClusterProps, Outputs, Seen>({
     const subnetId = seen.agentPoolProfiles?.[0]?.vnetSubnetID;
     const [identityId] = identitiesOf(resource);
     return {
-      props: { kubernetesVersion: seen.currentKubernetesVersion ?? seen.kubernetesVersion },
+      props: { kubernetesVersion: seen.currentKubernetesVersion ?? seen.kubernetesVersion, passed: { ...resource } },
       outputs: {
         issuerUrl: seen.oidcIssuerProfile?.issuerURL as string,
         nodeResourceGroup: seen.nodeResourceGroup,
         subnetId,
         identityId,
         principalId: principalOf(resource),
+        kubeletId: seen.identityProfile?.kubeletidentity?.objectId as string,
         uid: seen.resourceUID,
         supportPlan: seen.supportPlan,
         stopped: seen.powerState?.code === "Stopped",
       },
       // AKS needs its role to the end, to take its route table and load balancers out of the network.
-      uses: [identityId ?? [], subnetId ?? [], NETWORK_GRANTS].flat(),
+      uses: [identityId ?? [], subnetId ?? [], NETWORK_GRANTS, KEY_GRANTS].flat(),
     };
   },
+  withMembers: (body, { passed }, live) => clusterMembers.lay(body, passed, live),
   before: (azure, _id, work) => whenIdle(azure, work, { poolsToo: true }),
   finish(azure, _name, props, live) {
     const identities = live ? identitiesOf(live) : (props["identity.userAssignedIdentities"] ?? []);
@@ -186,7 +217,7 @@ export const cluster = armKind<ClusterProps, Outputs, Seen>({
       ...(live && { ...respelt(live), ...withoutClusterEchoes(live.properties.agentPoolProfiles) }),
       ...(!live && {
         agentPoolProfiles: props.agentPoolProfiles.map((pool) => ({
-          ...pool,
+          ...asProfile(pool),
           tags: { ...stamped(azure, pool.name, pool.tags), ...noteTags(props) },
         })),
         // The start meets Windows's rule of three kinds of character, whatever follows.

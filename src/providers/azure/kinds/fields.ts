@@ -15,6 +15,10 @@ const BESIDE_THE_BODY = [
   "setsSize",
   "generation",
   "nodeVersion",
+  "namespace",
+  "passed",
+  "passedForNodes",
+  "ciliumIsDefault",
 ];
 
 type Tree = Record<string, unknown>;

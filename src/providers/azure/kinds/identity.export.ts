@@ -43,11 +43,12 @@ export const identityExporters = {
     arm: armPart(federatedCredential, [name, name], props),
   }),
 
-  roleAssignment({ parent, roleName, principalId, ...props }, it) {
+  roleAssignment({ parent: outer, namespace, roleName, principalId, ...props }, it) {
+    const parent = namespace ? `${outer}/namespaces/${namespace}` : outer;
     const description = markOf(it) + it.name;
     // Whoever deploys may be a person or a program.
     const caller = meaningOf(principalId);
-    const isCaller = caller !== undefined && isOpen(caller);
+    const isCaller = caller !== undefined && isOpen(caller) && caller.name === "caller";
     const principalType = isCaller ? undefined : props.principalType;
     const firstCaller = isCaller && "The next person to apply would otherwise take the first one's place.";
     const idOf = (guid: string) =>

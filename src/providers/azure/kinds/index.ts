@@ -1,8 +1,11 @@
 import { cluster } from "./cluster.ts";
 import { federatedCredential, identity } from "./identity.ts";
 import type { AzureKind } from "./kind.ts";
+import { diagnosticSetting, workspace } from "./logs.ts";
+import { maintenanceWindow } from "./maintenance.ts";
 import { collectionLink, collectionRule } from "./monitoring.ts";
 import { securityGroup, virtualNetwork } from "./network.ts";
+import { note } from "./note.ts";
 import { pool } from "./pool.ts";
 import { resourceGroup } from "./resource-group.ts";
 import { roleAssignment } from "./role-assignment.ts";
@@ -19,6 +22,9 @@ export const AZURE = {
   pool,
   collectionRule,
   collectionLink,
+  workspace,
+  diagnosticSetting,
+  maintenanceWindow,
 };
 
-export const AZURE_KINDS: AzureKind[] = Object.values(AZURE);
+export const AZURE_KINDS: AzureKind[] = [...Object.values(AZURE), note];

@@ -4,6 +4,7 @@ import { alike } from "./fields.ts";
 import { type Inherited, othersTags } from "./kind.ts";
 import { collectionRule } from "./monitoring.ts";
 import type { LivePool } from "./pool.ts";
+import { withoutNoted } from "./pool-members.ts";
 
 // A replacement starts from nothing, so what others had set has to be carried over to it.
 
@@ -19,7 +20,11 @@ const OF_THE_MACHINE = words(`kubeletDiskType gpuInstanceProfile gpuProfile capa
 const OF_THE_SYSTEM = words(`enableFIPS linuxOSConfig windowsProfile messageOfTheDay workloadRuntime securityProfile
   localDNSProfile artifactStreamingProfile`);
 
-type Successor = Pick<PoolSettings, "vmSize" | "osType" | "osSKU" | "availabilityZones"> & { spot: boolean };
+type Successor = Pick<PoolSettings, "vmSize" | "osType" | "osSKU" | "availabilityZones"> & {
+  spot: boolean;
+  /** The file says whether the nodes have public addresses. */
+  decidesAddresses: boolean;
+};
 
 export function inheritedByPool({ props, outputs: { settings } }: LivePool, next: Successor): Inherited {
   const isInPlace = alike(props.vmSize, next.vmSize) && alike(props.availabilityZones, next.availabilityZones);
@@ -28,8 +33,9 @@ export function inheritedByPool({ props, outputs: { settings } }: LivePool, next
     ...(isInPlace ? [] : OF_THE_MACHINE),
     ...(props.osType === next.osType ? [] : OF_THE_SYSTEM),
     ...(next.spot ? ["scaleDownMode"] : []),
+    ...(next.decidesAddresses ? ["enableNodePublicIP"] : []),
   ];
-  const inherited = Object.fromEntries(Object.entries(settings).filter(([key]) => !left.includes(key)));
+  const inherited = Object.fromEntries(Object.entries(withoutNoted(settings)).filter(([key]) => !left.includes(key)));
   return {
     ...inherited,
     tags: othersTags(props.tags),

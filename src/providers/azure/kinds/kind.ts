@@ -1,6 +1,7 @@
 import { type FieldRule, type FieldRules, type Found, isCompared, type Kind } from "../../../core/engine/kind.ts";
 import type { Live } from "../../../core/engine/observe.ts";
 import { ownership, retagged, stamped, TAGS, type Tags } from "../../../core/engine/tags.ts";
+import type { Passed } from "../../../core/passthrough/model.ts";
 import type { Work } from "../../../core/util/events.ts";
 import { type ArmResource, atRest, carryOut, failureOf, get, hasFailed, isBusy, list, remove } from "../client/arm.ts";
 import type { Azure } from "../client/azure.ts";
@@ -76,6 +77,8 @@ interface Definition<Props, Outputs, Seen>
   notes?(props: Props): Tags;
   /** The last word on what is sent, as props to lay over the body. `live` is absent at creation. */
   finish?(azure: Azure, name: string, props: Props, live?: ArmResource<Seen>): object;
+  /** Lays the members that the file passes through over the finished body. */
+  withMembers?(body: Passed, props: Props, live?: ArmResource<Seen>): Passed;
 }
 
 /** Azure spells an id in several ways, and the engine compares them. */
@@ -99,6 +102,7 @@ export function armKind<Props extends Common, Outputs = object, Seen extends obj
   } {
   type Result = Found<Props, Outputs & CommonOutputs>;
   const { type, apiVersion, untagged, conditional, before, finish, notes, name: kindName } = definition;
+  const { withMembers = (body) => body } = definition;
   const fields: Record<string, FieldRule<unknown>> = {
     ...definition.fields,
     ...(!untagged && { tags: TAGS }),
@@ -177,7 +181,8 @@ export function armKind<Props extends Common, Outputs = object, Seen extends obj
     }
     const tags = { ...props.inherited?.tags, ...stamped(azure, name, props.tags ?? {}), ...notes?.(props) };
     const body = armBody(withTags(props.inherited ?? {}, tags), armBody({ ...props, tags: undefined }));
-    return put(azure, id, name, armBody(finish?.(azure, name, props) ?? {}, body), { "if-none-match": "*" }, work);
+    const finished = withMembers(armBody(finish?.(azure, name, props) ?? {}, body), props);
+    return put(azure, id, name, finished, { "if-none-match": "*" }, work);
   }
 
   /** Starts from all that Azure has now, so that settings which are not Slipway's stay. */
@@ -188,7 +193,7 @@ export function armKind<Props extends Common, Outputs = object, Seen extends obj
     const tags = { ...retagged(props.tags ?? {}, tagsOf(live)), ...notes?.(props) };
     const body = armBody(finish?.(azure, name, props, live) ?? {}, armBody(withTags(changes, tags), live));
     const etag = live.eTag ?? live.etag ?? live.properties?.eTag;
-    return put(azure, outputs.id, name, body, etag ? { "if-match": etag } : {}, work);
+    return put(azure, outputs.id, name, withMembers(body, props, live), etag ? { "if-match": etag } : {}, work);
   }
 
   async function find(azure: Azure): Promise<Result[]> {

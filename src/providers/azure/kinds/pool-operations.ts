@@ -32,6 +32,8 @@ export function poolOperations<Props extends PoolSettings, Outputs extends { siz
     const { tags: all = {}, nodeTaints = [] }: Partial<PoolSettings> = pool.props;
     const tags = Object.fromEntries(dropped({}, all).map((key) => [key, all[key]]));
     const props = { ...pool.props, nodeTaints, tags, ...changes } as Props;
+    // In live properties this holds the whole pool, and not what a file passes.
+    Reflect.deleteProperty(props, "passed");
     return plain.update(azure, pool, props, { ...work, changed: Object.keys(changes) });
   }
 

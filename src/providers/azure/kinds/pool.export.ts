@@ -8,7 +8,10 @@ import { countOf } from "../export/arm/running-pools.ts";
 import { type AzureExporters, armPart, importId, ONLY_FOR_APPLY } from "../export/exporter.ts";
 import { cluster } from "./cluster.ts";
 import type { ClusterProps, PoolSettings } from "./cluster-props.ts";
+import { valueAt } from "./fields.ts";
+import { poolArguments } from "./passed.export.ts";
 import { type PoolOutputs, pool } from "./pool.ts";
+import { withPoolMembers } from "./pool-members.ts";
 
 /** AKS adds these to a spot pool, and a second deployment would take them off again. */
 const SPOT = { key: "kubernetes.azure.com/scalesetpriority", value: "spot" };
@@ -26,6 +29,7 @@ const OF_EVERY_POOL = {
   maxPods: "max_pods",
   availabilityZones: "zones",
   vnetSubnetID: "vnet_subnet_id",
+  enableNodePublicIP: "node_public_ip_enabled",
   orchestratorVersion: "orchestrator_version",
   count: "node_count",
   enableAutoScaling: "auto_scaling_enabled",
@@ -36,7 +40,14 @@ const OF_EVERY_POOL = {
 const OF_LATER_POOLS: Record<
   Exclude<
     keyof PoolSettings,
-    keyof typeof OF_EVERY_POOL | "type" | "nodeLabels" | "nodeTaints" | "upgradeSettings" | "tags"
+    | keyof typeof OF_EVERY_POOL
+    | "type"
+    | "nodeLabels"
+    | "nodeTaints"
+    | "upgradeSettings"
+    | "tags"
+    | "passed"
+    | "passedForNodes"
   >,
   string
 > = {
@@ -79,6 +90,17 @@ export function poolBody(exported: ExportedCluster, name: string, settings: Pool
   };
 }
 
+/** With the members that the file passes, or refused for one that the provider lacks. */
+export function withMembers(exported: ExportedCluster, name: string, settings: PoolSettings, body: Body): Body {
+  if (exported.format !== "terraform") return body;
+  const at = exported.graph.find((each) => each.kind === pool.name && each.name === name)?.sources.passed ?? "pools";
+  return poolArguments(body, [settings.passed, settings.passedForNodes], at, !("mode" in body));
+}
+
+/** Whether the file speaks of how AKS upgrades the pool. */
+export const hasUpgradeSettings = ({ upgradeSettings, passed }: PoolSettings): boolean =>
+  Boolean(upgradeSettings ?? valueAt(passed, "upgradeSettings"));
+
 export const blockIf = (condition: unknown, body: Body) => (condition ? block(body) : undefined);
 
 export const firstPoolOf = ({ agentPoolProfiles }: ClusterProps) =>
@@ -91,12 +113,18 @@ export const poolExporters = {
     );
     const { tags, ...settings } = props;
     const sent = { ...settings, "properties.tags": it.stamp(tags) };
+    const passing = (body: Body) => withPoolMembers(body, props);
     if (isFirst) {
       // The cluster's body makes it and sizes it, but may name its version only along with those of all other pools.
-      const arm = armPart(pool, [it.cluster, it.name], {
-        ...sent,
-        count: props.enableAutoScaling ? undefined : props.count,
-      });
+      const arm = armPart(
+        pool,
+        [it.cluster, it.name],
+        {
+          ...sent,
+          count: props.enableAutoScaling ? undefined : props.count,
+        },
+        passing,
+      );
       return { topic: "nodes", terraform: [], arm: props.orchestratorVersion ? arm : undefined };
     }
     const taints = [...props.nodeTaints, ...(props.scaleSetPriority ? [`${SPOT.key}=${SPOT.value}:NoSchedule`] : [])];
@@ -124,22 +152,27 @@ export const poolExporters = {
       },
       terraform: {
         type: "azurerm_kubernetes_cluster_node_pool",
-        body,
+        body: withMembers(it, it.name, props, body),
         id: importId(it.live),
         lifecycle: {
           ignore: {
             // The provider would refuse the surge that a pool had before it became a spot pool.
-            upgrade_settings: !props.scaleSetPriority && !props.upgradeSettings && NOT_OURS,
+            upgrade_settings: !props.scaleSetPriority && !hasUpgradeSettings(props) && NOT_OURS,
             node_count: props.enableAutoScaling && AUTOSCALED,
           },
         },
       },
-      arm: armPart(pool, [it.cluster, it.name], {
-        ...sent,
-        count: countOf(it, it.name, props),
-        nodeLabels: labelsOf(props),
-        nodeTaints: taints,
-      }),
+      arm: armPart(
+        pool,
+        [it.cluster, it.name],
+        {
+          ...sent,
+          count: countOf(it, it.name, props),
+          nodeLabels: labelsOf(props),
+          nodeTaints: taints,
+        },
+        passing,
+      ),
       manualSteps: isUnknownSystem(props) && !it.live ? onlyIn("terraform", it, system) : [],
     };
   },

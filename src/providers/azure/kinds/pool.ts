@@ -18,7 +18,10 @@ import { GENERATION_TAG, noteTags, type PoolNotes, type PoolSettings, pinsIn } f
 import { withoutPoolEchoes } from "./echoes.ts";
 import { alike, always, ifSet, VERSION, valueAt } from "./fields.ts";
 import { armKind, type CommonOutputs, type Inherited, idKey, parentOf } from "./kind.ts";
+import { PASSED_TAG } from "./passed.ts";
+import { nodeMembers, poolMembers, withPoolMembers } from "./pool-members.ts";
 import { NO_AUTOSCALER, poolOperations } from "./pool-operations.ts";
+import { NETWORK_GRANTS } from "./role-assignment.ts";
 
 export interface PoolProps extends PoolSettings, PoolNotes {
   parent: string;
@@ -91,6 +94,8 @@ export const allPools = async (azure: Azure) =>
 function inPlainWords(difference: Difference): Difference[] {
   const { field, from = {}, to } = difference;
   if (field === "nodeVersion") return [{ ...difference, field: "the version of a pool without surge" }];
+  if (field === "passed") return poolMembers.explain(difference);
+  if (field === "passedForNodes") return nodeMembers.explain(difference);
   if (field !== "upgradeSettings") return [difference];
   const shown = Object.keys(to as object).map((key) => [key, Reflect.get(from as object, key)]);
   return [{ ...difference, from: Object.fromEntries(shown) }];
@@ -99,7 +104,7 @@ function inPlainWords(difference: Difference): Difference[] {
 const WITH_SPOT = atCreation("it follows from `scaleSetPriority`");
 
 function usage(
-  { vmSize, osDiskSizeGB }: PoolProps,
+  { vmSize, osDiskSizeGB, enableNodePublicIP, passedForNodes }: PoolProps,
   { name, spec }: Priced<{ pools: (CloudPool & { os: string })[] }>,
 ): Usage[] {
   const pool = spec.pools.find((each) => each.name === name);
@@ -109,15 +114,12 @@ function usage(
   const machine = METERS.machine(size, { windows: os === "windows", spot });
   // An "s" in a size's name stands for premium storage.
   const disk = METERS.disk(osDiskSizeGB, /s/i.test(size.split("_")[1] ?? ""));
+  const diskType = valueAt(passedForNodes, "osDiskType");
+  const note = diskType ? undefined : "free where the size has room for an ephemeral disk";
   return [
     { item: `pool ${name}: ${size}`, meters: [machine], min, max },
-    {
-      item: `pool ${name}: ${disk.id} disks`,
-      meters: [disk],
-      min,
-      max,
-      note: "free where the size has room for an ephemeral disk",
-    },
+    ...(diskType === "Ephemeral" ? [] : [{ item: `pool ${name}: ${disk.id} disks`, meters: [disk], min, max, note }]),
+    ...(enableNodePublicIP ? [{ item: `pool ${name}: public addresses`, meters: [METERS.address], min, max }] : []),
   ];
 }
 
@@ -135,6 +137,8 @@ const agentPool = armKind<PoolProps, PoolOutputs, Seen>({
   tagsInProperties: true,
   risks: (change) => (disrupts(change) ? ["disruption"] : []),
   notes: noteTags,
+  hiddenTags: new RegExp(`^${PASSED_TAG}$`),
+  withMembers: withPoolMembers,
   fields: {
     parent: always("replace"),
     vmSize: always("replace"),
@@ -145,6 +149,10 @@ const agentPool = armKind<PoolProps, PoolOutputs, Seen>({
     maxPods: ifSet("replace"),
     availabilityZones: always("replace"),
     scaleSetPriority: always("replace"),
+    vnetSubnetID: always("replace"),
+    enableNodePublicIP: ifSet("replace"),
+    passedForNodes: nodeMembers.rule,
+    passed: poolMembers.rule,
     generation: { effect: "replace", same: (wanted = 0, live = 0) => wanted === live },
     mode: always("update"),
     orchestratorVersion: VERSION,
@@ -166,7 +174,6 @@ const agentPool = armKind<PoolProps, PoolOutputs, Seen>({
     nodeTaints: { effect: "update", same: (wanted, live) => isDeepStrictEqual(ownTaints(wanted), ownTaints(live)) },
     type: CONSTANT,
     enableFIPS: atCreation("it follows from `osSKU`"),
-    vnetSubnetID: atCreation("another subnet than the cluster's is refused before the plan"),
     scaleSetEvictionPolicy: WITH_SPOT,
     spotMaxPrice: WITH_SPOT,
   },
@@ -189,12 +196,15 @@ const agentPool = armKind<PoolProps, PoolOutputs, Seen>({
       nodeVersion: seen.currentOrchestratorVersion ?? seen.orchestratorVersion,
       scaleSetPriority: seen.scaleSetPriority === "Spot" ? "Spot" : undefined,
       pinned: pinsIn(seen.tags),
+      passed: { properties: seen },
+      passedForNodes: { properties: seen },
       generation: Number(seen.tags?.[GENERATION_TAG] ?? 0),
       desiredOnRecord: seen.tags?.[DESIRED_TAG],
       count: seen.enableAutoScaling ? undefined : seen.count,
       nodeLabels: labelsWhere(seen.nodeLabels, (key) => !isAzures(key)),
     },
     outputs: { azureName: name, size: seen.count ?? 0, surge: surgeOf(seen), settings: { ...seen } },
+    uses: [NETWORK_GRANTS],
     // The last system pool cannot be deleted by itself.
     goesWith: idKey(parentOf(id)),
   }),

@@ -1,5 +1,6 @@
-import { type Proposal, type Risk, risksWhere } from "../../../core/engine/kind.ts";
+import { type Proposal, type Risk, risksWhere, union } from "../../../core/engine/kind.ts";
 import { contains } from "../../../core/util/cidr.ts";
+import { memberRisks } from "./cluster-members.ts";
 import { type ClusterProps, PROTECT_TAG } from "./cluster-props.ts";
 import { alike } from "./fields.ts";
 import type { CommonOutputs } from "./kind.ts";
@@ -23,6 +24,7 @@ const FEATURES = [
 ] as const;
 
 const NGINX = "ingressProfile.webAppRouting.nginx.defaultIngressControllerType";
+const PROVISIONING = "nodeProvisioningProfile.mode";
 const ADMINS = "aadProfile.adminGroupObjectIDs";
 
 export function clusterRisks({ action, live, wanted, changed }: Proposal<ClusterProps, CommonOutputs>): Risk[] {
@@ -32,11 +34,14 @@ export function clusterRisks({ action, live, wanted, changed }: Proposal<Cluster
   const disruption =
     FEATURES.some((feature) => props[feature] && wanted[feature] === false) ||
     (changed.includes(NGINX) && props["ingressProfile.webAppRouting.enabled"]) ||
+    // AKS reimages all pools at once for Cilium.
+    changed.includes("networkProfile.networkDataplane") ||
+    (changed.includes(PROVISIONING) && props[PROVISIONING] === "Auto") ||
     // Sending it again goes on with whatever failed, which may be an upgrade of its nodes.
     (outputs.failure && changed.includes("provisioningState"));
   const exposure =
     (props.tags?.[PROTECT_TAG] && !wanted.tags?.[PROTECT_TAG]) ||
     letsInMore(allowedBy(wanted), allowedBy(props)) ||
     wanted[ADMINS]?.some((group) => !props[ADMINS]?.some((each) => alike(each, group)));
-  return risksWhere({ disruption, exposure });
+  return union(risksWhere({ disruption, exposure }), memberRisks(wanted.passed, props.passed));
 }

@@ -1,4 +1,4 @@
-import { atCreation, DISRUPTS_IF_REMOVED } from "../../../core/engine/kind.ts";
+import { atCreation, DISRUPTS_IF_REMOVED, IN_THE_NAME } from "../../../core/engine/kind.ts";
 import { FREE } from "../../../core/plan/meters.ts";
 import { shortHash } from "../../../core/util/names.ts";
 import { type ArmResource, list } from "../client/arm.ts";
@@ -15,7 +15,8 @@ export type PrincipalType = "User" | "ServicePrincipal";
 interface Grant {
   roleDefinitionId: string;
   principalId: string;
-  principalType: PrincipalType;
+  /** Absent: Entra is asked what it is. */
+  principalType?: PrincipalType;
 }
 
 interface Props extends Omit<Grant, "roleDefinitionId"> {
@@ -24,6 +25,8 @@ interface Props extends Omit<Grant, "roleDefinitionId"> {
   /** Absent only offline, for a role that has to be looked up by its name. */
   roleDefinitionId?: string;
   roleName: string;
+  /** Narrows a role on the cluster to one of its namespaces. */
+  namespace?: string;
 }
 
 export type Assignment = ArmResource<Grant & { description?: string | null }>;
@@ -33,6 +36,15 @@ export const roleGuid = (roleDefinitionId = ""): string => idKey(roleDefinitionI
 
 /** A second id for every assignment on a part of a network, by which a cluster uses them all. */
 export const NETWORK_GRANTS = "network grants";
+/** The same for those on its keys and on its kubelet's identity. */
+export const KEY_GRANTS = "key grants";
+
+function familyOf(id: string): string | undefined {
+  if (/\/Microsoft\.Network\/(?!dnsZones)/i.test(id)) return NETWORK_GRANTS;
+  return /\/(vaults|diskEncryptionSets|userAssignedIdentities)\//i.test(id) ? KEY_GRANTS : undefined;
+}
+
+const IN_NAMESPACE = /(?<=\/managedClusters\/[^/]+)\/namespaces\/[^/]+$/i;
 
 const assignmentsAt = (azure: Azure, scope: string, filter?: string) =>
   list<Assignment>(azure, { id: `${scope}/providers/${type}`, apiVersion: AUTHORIZATION_API, filter });
@@ -63,15 +75,18 @@ export const roleAssignment = armKind<Props, object, Assignment["properties"]>({
     parent: { effect: "replace", same: (wanted, live) => wanted === undefined || idKey(wanted) === live },
     roleDefinitionId: { effect: "replace", same: (wanted, live) => roleGuid(wanted) === roleGuid(live) },
     principalId: always("replace"),
+    namespace: IN_THE_NAME,
     principalType: atCreation("it follows from the principal"),
     roleName: atCreation("it only stands for `roleDefinitionId`"),
   },
   usage: FREE,
   risks: DISRUPTS_IF_REMOVED,
   // Few callers may list a whole subscription's, so each scope outside the group is noted before it is used.
+  // So is a namespace, which Microsoft's documentation lists only by its own scope.
   async before(azure, id) {
     const scope = parentOf(id);
-    if (!isWithin(scope, azure.groupId)) await writeRecord(azure, SCOPE_RECORD + shortHash(idKey(scope), 16), scope);
+    if (!isWithin(scope, azure.groupId) || IN_NAMESPACE.test(scope))
+      await writeRecord(azure, SCOPE_RECORD + shortHash(idKey(scope), 16), scope);
   },
   async find(azure) {
     const outside = (await readRecords(azure, SCOPE_RECORD)).map((scope) => assignmentsAt(azure, scope, "atScope()"));
@@ -81,14 +96,14 @@ export const roleAssignment = armKind<Props, object, Assignment["properties"]>({
       return { ...each, owner: name === undefined ? undefined : { name } };
     });
   },
-  idOf(azure, name, { parent = azure.groupId, roleDefinitionId, principalId }) {
+  idOf(azure, name, { parent: outer = azure.groupId, namespace, roleDefinitionId, principalId }) {
+    const parent = namespace ? `${outer}/namespaces/${namespace}` : outer;
     const hash = shortHash([markOf(azure), name, idKey(parent), roleGuid(roleDefinitionId), principalId].join(), 32);
     return `${parent}/providers/${type}/${hash.replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-")}`;
   },
-  read: ({ id, properties }) => ({
-    props: { principalType: properties.principalType },
-    uses: [properties.principalId],
-    partOf: /\/Microsoft\.Network\//i.test(id) ? NETWORK_GRANTS : undefined,
-  }),
+  read({ id, properties: { principalId, principalType } }) {
+    const parent = idKey(parentOf(id).replace(IN_NAMESPACE, ""));
+    return { props: { parent, principalType }, uses: [principalId, parent], partOf: familyOf(id) };
+  },
   finish: (azure, name) => ({ description: markOf(azure) + name }),
 });

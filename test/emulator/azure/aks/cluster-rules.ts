@@ -3,6 +3,7 @@ import type { Arm } from "../arm.ts";
 import { contains, overlap, rangeOf } from "../cidr.ts";
 import { refuse } from "../error.ts";
 import { type Resource, same, TYPES } from "../resource.ts";
+import { checkFeatures } from "./feature-rules.ts";
 import { invalid } from "./fixed.ts";
 import { nodeGroupOf } from "./node-group.ts";
 import { isFlat } from "./pool-settings.ts";
@@ -134,4 +135,5 @@ export function checkCluster(
   checkNetwork(cluster.properties);
   checkAccess(cluster.properties);
   checkAddons(arm, cluster);
+  checkFeatures(arm, cluster, stored?.properties);
 }

@@ -21,7 +21,13 @@ function settleNetwork(
   sent: Cluster["networkProfile"] = {},
   stored: Cluster["networkProfile"],
 ): Cluster["networkProfile"] {
-  if (stored) return { ...stored, ...sent, ...fixedFields("networkProfile.", FIXED_NETWORK, sent, stored) };
+  if (stored) {
+    // The one way in which the plugin changes is Microsoft's migration to overlay.
+    const migrates =
+      sent.networkPluginMode === "overlay" && !stored.networkPluginMode && stored.networkPlugin !== "none";
+    const fixed = FIXED_NETWORK.filter((field) => !migrates || !/^(networkPlugin|podCidr)/.test(field));
+    return { ...stored, ...sent, ...fixedFields("networkProfile.", fixed, sent, stored) };
+  }
   const plugin = spelled("networkProfile.networkPlugin", sent.networkPlugin, ["azure", "kubenet", "none"]);
   const mode = plugin ? spelled("networkProfile.networkPluginMode", sent.networkPluginMode, ["overlay"]) : "overlay";
   const podCidr = sent.podCidr ?? (mode || plugin === "kubenet" ? "10.244.0.0/16" : undefined);
@@ -143,7 +149,7 @@ export function settleCluster(
     kubernetesVersion: version,
     currentKubernetesVersion: resolveVersion(version, stored?.currentKubernetesVersion),
     networkProfile,
-    identityProfile: stored?.identityProfile,
+    identityProfile: sent.identityProfile?.kubeletidentity ? sent.identityProfile : stored?.identityProfile,
     maxAgentPools: 100,
     powerState: { code: "Running" },
     resourceUID: stored?.resourceUID ?? randomUUID().replaceAll("-", "").slice(0, 24),

@@ -36,7 +36,7 @@ export function fillNodeGroup(arm: Arm, cluster: Resource<Cluster>, subnetId: st
     properties: { provisioningState: "Succeeded" },
   });
   add("Microsoft.Network/loadBalancers", "kubernetes", {});
-  if (cluster.identity) {
+  if (cluster.identity && !properties.identityProfile) {
     const { id, properties: kubelet } = add(TYPES.identity, `${cluster.name}-agentpool`, newIdentity(arm));
     properties.identityProfile = {
       kubeletidentity: { resourceId: id, clientId: kubelet.clientId, objectId: kubelet.principalId },
@@ -61,7 +61,7 @@ export function removeCluster(arm: Arm, id: string): void {
   arm.remove(id);
 }
 
-function principalOf(arm: Arm, { identity, properties }: Resource<Cluster>): string | undefined {
+export function principalOf(arm: Arm, { identity, properties }: Resource<Cluster>): string | undefined {
   if (!isFields(identity)) {
     return arm.servicePrincipals.find((each) => same(each.clientId, properties.servicePrincipalProfile?.clientId))
       ?.objectId;

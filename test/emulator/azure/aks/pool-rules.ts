@@ -101,7 +101,10 @@ function checkRole({ pool }: Proposal): void {
 function checkSystem({ name, pool, cluster: { properties } }: Proposal): void {
   if (LINUX_SKUS.includes(pool.osSKU ?? "") !== (pool.osType === "Linux"))
     invalid(field("osSKU"), `It does not fit ${pool.osType}.`);
+  if (pool.enableAutoScaling && properties.nodeProvisioningProfile?.mode === "Auto")
+    invalid(field("enableAutoScaling"), "The autoscaler cannot run beside node auto-provisioning.");
   if (pool.osType !== "Windows") return;
+  if (properties.networkProfile?.networkDataplane === "cilium") invalid(field("osType"), "Cilium runs only on Linux.");
   if (pool.osSKU === "Windows2025" && !pool.enableFIPS) invalid(field("enableFIPS"), "Windows2025 needs a FIPS image.");
   if (pool.osSKU === "Windows2022" && minorOf(pool.currentOrchestratorVersion) > 36)
     invalid(field("osSKU"), "Windows2022 ends with Kubernetes 1.36.");

@@ -6,9 +6,8 @@ import type { Cluster, Pool } from "./shapes.ts";
 import { resolveVersion } from "./versions.ts";
 
 const FIXED = `vmSize osType osDiskSizeGB osDiskType maxPods type vnetSubnetID podSubnetID availabilityZones
-  scaleSetPriority scaleSetEvictionPolicy spotMaxPrice enableNodePublicIP enableEncryptionAtHost enableUltraSSD`.split(
-  /\s+/,
-);
+  scaleSetPriority scaleSetEvictionPolicy spotMaxPrice enableNodePublicIP enableEncryptionAtHost enableUltraSSD
+  kubeletConfig linuxOSConfig`.split(/\s+/);
 const IMPLIED = {
   availabilityZones: [],
   scaleSetPriority: "Regular",

@@ -52,7 +52,13 @@ const CLUSTER = z.looseObject({
   aadProfile: part({ managed: flag, enableAzureRBAC: flag, adminGroupObjectIDs: texts }),
   apiServerAccessProfile: part({ authorizedIPRanges: texts, enablePrivateCluster: flag }),
   oidcIssuerProfile: part({ enabled: flag }),
-  securityProfile: part({ workloadIdentity: part({ enabled: flag }) }),
+  securityProfile: part({
+    workloadIdentity: part({ enabled: flag }),
+    azureKeyVaultKms: part({ enabled: flag, keyId: text }),
+  }),
+  identityProfile: part({ kubeletidentity: part({ resourceId: text, clientId: text, objectId: text }) }),
+  diskEncryptionSetID: text,
+  nodeProvisioningProfile: part({ mode: text }),
   ingressProfile: part({ webAppRouting: part({ enabled: flag }) }),
   autoUpgradeProfile: part({}),
   networkProfile: part({
@@ -61,6 +67,7 @@ const CLUSTER = z.looseObject({
     networkPolicy: text,
     networkDataplane: text,
     loadBalancerSku: text,
+    loadBalancerProfile: part({}),
     podCidr: text,
     serviceCidr: text,
     dnsServiceIP: text,

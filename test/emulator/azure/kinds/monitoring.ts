@@ -4,7 +4,47 @@ import { type Kind, plainKind, written } from "../kind.ts";
 import { readBody } from "../request.ts";
 import { nameOf, same, TYPES } from "../resource.ts";
 
-export const workspaces = plainKind(TYPES.workspace);
+const storedWorkspaces = plainKind(TYPES.workspace);
+
+const WORKSPACE = z.object({ properties: z.looseObject({ retentionInDays: z.int().default(30) }).prefault({}) });
+
+export const workspaces: Kind = {
+  type: TYPES.workspace,
+  put(arm, request, existing) {
+    const { properties } = readBody(WORKSPACE, request.body);
+    if (!/^[a-z\d][a-z\d-]{2,61}[a-z\d]$/i.test(nameOf(request.id)))
+      fail("BadRequest", "The workspace's name is invalid.");
+    if (properties.retentionInDays < 30 || properties.retentionInDays > 730)
+      fail("InvalidParameter", "'RetentionInDays' property doesn't match the SKU limits.");
+    return storedWorkspaces.put(arm, { ...request, body: { ...Object(request.body), properties } }, existing);
+  },
+};
+
+const CATEGORIES = `kube-apiserver kube-audit kube-audit-admin kube-controller-manager kube-scheduler cluster-autoscaler
+  cloud-controller-manager guard csi-azuredisk-controller csi-azurefile-controller csi-snapshot-controller`.split(
+  /\s+/,
+);
+
+const SETTING = z.looseObject({
+  workspaceId: z.string(),
+  logs: z.array(z.looseObject({ category: z.enum(CATEGORIES), enabled: z.boolean() })).min(1),
+});
+
+/** Of clusters only. The answer has every category, and those that were not asked for are switched off. */
+export const diagnosticSettings: Kind = {
+  type: TYPES.diagnosticSetting,
+  put(arm, { id, body }) {
+    const sent = readBody(z.object({ properties: SETTING }), body).properties;
+    if (arm.find(sent.workspaceId)?.type !== TYPES.workspace)
+      fail("BadRequest", `There is no workspace ${sent.workspaceId}.`);
+    const logs = CATEGORIES.map((category) => ({
+      category,
+      enabled: sent.logs.some((each) => each.category === category && each.enabled),
+    }));
+    arm.save({ id, name: nameOf(id), type: TYPES.diagnosticSetting, properties: { ...sent, logs } });
+    return { status: 200 };
+  },
+};
 
 const RULE = z.object({
   destinations: z.object({

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CALLER, TENANT } from "../account.ts";
+import { CALLER, PEOPLE, TENANT } from "../account.ts";
 import type { Arm } from "../arm.ts";
 import { fail, notModelled } from "../error.ts";
 import type { Handler, Kind } from "../kind.ts";
@@ -34,7 +34,7 @@ export const permissions: Handler = (arm, request) =>
 function checkPrincipal(arm: Arm, { principalId, principalType }: z.infer<typeof SENT>): void {
   if (!isGuid(principalId)) fail("InvalidPrincipalId", `The principal ID '${principalId}' is not a GUID.`);
   const isKnown = arm.replicated.has(principalId) || arm.servicePrincipals.some((p) => same(p.objectId, principalId));
-  if (!isKnown && !principalType) {
+  if (!isKnown && !principalType && !(principalId in PEOPLE)) {
     fail("PrincipalNotFound", `Principal ${principalId} does not exist in the directory ${TENANT}.`);
   }
   if (isKnown && principalType && principalType !== "ServicePrincipal") {
@@ -51,7 +51,12 @@ export const roleAssignments: Kind<Assignment> = {
     if (!isGuid(name)) fail("InvalidRoleAssignmentId", `The role assignment ID '${name}' must be a GUID.`);
     checkPrincipal(arm, sent);
     const roleDefinitionId = definitionId(scope, roleOf(sent.roleDefinitionId));
-    const properties: Assignment = { principalType: "ServicePrincipal", ...sent, roleDefinitionId, scope };
+    const properties: Assignment = {
+      principalType: PEOPLE[sent.principalId as keyof typeof PEOPLE] ?? "ServicePrincipal",
+      ...sent,
+      roleDefinitionId,
+      scope,
+    };
     const grant = (each: Assignment) => [each.principalId, each.roleDefinitionId, each.scope];
     const all = arm.all<Assignment>(TYPES.roleAssignment);
     if (all.some((each) => same(each.name, name) && !same(grant(each.properties), grant(properties)))) {

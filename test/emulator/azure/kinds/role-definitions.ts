@@ -11,7 +11,7 @@ const role = (roleName: string, name: string, actions: string[] = [], notActions
   notActions,
 });
 
-/** Built-in roles, with the actions that matter here. Data actions are left out. */
+/** Built-in roles, with the actions that matter here. Data actions are left out, but for those on keys. */
 export const ROLES = [
   role("Owner", "8e3af657-a8ff-443c-a75c-2fe8c4bcb635", ["*"]),
   role(
@@ -42,6 +42,10 @@ export const ROLES = [
   role("Azure Kubernetes Service RBAC Cluster Admin", "b1ff04bb-8a4e-4dc4-8eb5-8693973ce19b", [
     `${AKS}/listClusterUserCredential/action`,
   ]),
+  role("Azure Kubernetes Service RBAC Reader", "7f6c6a51-bcf8-42ba-9220-52d62157d7db"),
+  role("Azure Kubernetes Service RBAC Writer", "a7ffa36f-339b-4b5c-8bdf-e2c188b2c0eb"),
+  role("Azure Kubernetes Service RBAC Admin", "3498e952-d568-435e-9b2c-8d77e338d7f7"),
+  role("Key Vault Crypto User", "12338af0-0e69-4776-bea7-57ae8d297424", ["Microsoft.KeyVault/vaults/keys/*"]),
   role("AcrPull", "7f951dda-4ed3-4680-a7ca-43fe172d538d", ["Microsoft.ContainerRegistry/registries/pull/read"]),
   role("DNS Zone Contributor", "befefa01-2a29-4197-83a8-272ff33ce314", ["Microsoft.Network/dnsZones/*"]),
   role("Monitoring Metrics Publisher", "3913510d-42f4-4e42-8a64-420c390055eb"),

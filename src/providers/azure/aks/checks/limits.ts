@@ -42,6 +42,8 @@ function addressNeeds(spec: AksSpec, cidr: Cidr): Need[] {
   ];
 }
 
+export const isFree = ({ azure }: AksSpec): boolean => (azure.tier ?? "free") === "free";
+
 function* quotasOf(spec: AksSpec): Iterable<Quota> {
   const kubenet = spec.azure.networkPlugin === "kubenet";
   const most = kubenet ? 400 : 5000;
@@ -51,7 +53,7 @@ function* quotasOf(spec: AksSpec): Iterable<Quota> {
   for (const [{ max }, at] of total > most ? [] : poolsOf(spec)) {
     yield { path: `${at}.max`, count: max, of: "nodes in a pool", most: 1000 };
   }
-  if (total <= most && spec.pools.every(({ max }) => max <= 1000)) {
+  if (total <= most && isFree(spec) && spec.pools.every(({ max }) => max <= 1000)) {
     const unless = "the cluster is moved to the Standard tier";
     yield { path, count: total, of: "nodes in a cluster, on its Free tier", quota: 1000, unless };
   }

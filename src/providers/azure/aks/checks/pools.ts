@@ -1,8 +1,9 @@
 import { errorIf, POOL_SIZES, poolsOf, rule, withPaths } from "../../../../core/checks/rule.ts";
-import { initialSize } from "../../../../core/spec/spec.ts";
+import { hasAddon, initialSize } from "../../../../core/spec/spec.ts";
 import { azureSize } from "../../catalog/index.ts";
 import { hasInstinctGpu, isConfidential, retirementOf } from "../../catalog/series.ts";
 import type { AksSpec } from "../fields.ts";
+import { autoscales } from "../graph/facts.ts";
 
 const LEAST_MIB = { system: 4096, user: 2048 };
 
@@ -176,4 +177,26 @@ const poolNames = rule(
   },
 );
 
-export const AKS_POOL_RULES = { aksMachines, aksSystemPool, spotTaint, diskSize, maxPods, poolNames };
+const autoProvisioning = rule(
+  {
+    "aks-karpenter":
+      "The karpenter add-on beside a service principal, kubenet, Windows or a pool that AKS's autoscaler scales",
+  },
+  function* (spec: AksSpec) {
+    if (!hasAddon(spec, "karpenter")) return;
+    const beside = (path: string, what: string, fix: string) => ({
+      rule: "aks-karpenter" as const,
+      path,
+      message: `node auto-provisioning, which the karpenter add-on switches on, does not work with ${what}`,
+      fix: `${fix}, or remove the add-on`,
+    });
+    if (spec.azure.servicePrincipal) yield beside("azure.servicePrincipal", "a service principal", "remove this");
+    if (spec.azure.networkPlugin === "kubenet") yield beside("azure.networkPlugin", "kubenet", "use overlay");
+    for (const [pool, at] of poolsOf(spec)) {
+      if (pool.os === "windows") yield beside(`${at}.os`, "Windows pools", "use Linux");
+      if (autoscales(spec, pool)) yield beside(`${at}.max`, "AKS's autoscaler", "give the pool the same min and max");
+    }
+  },
+);
+
+export const AKS_POOL_RULES = { autoProvisioning, aksMachines, aksSystemPool, spotTaint, diskSize, maxPods, poolNames };

@@ -1,8 +1,10 @@
-import { errorIf, rule, withPaths } from "../../../../core/checks/rule.ts";
+import { errorIf, mostWorkers, POOL_SIZES, poolsOf, rule, withPaths } from "../../../../core/checks/rule.ts";
 import { tagKeysOf } from "../../../../core/checks/tags.ts";
 import { quote } from "../../../../core/spec/words.ts";
 import { alike } from "../../kinds/fields.ts";
 import { type AksSpec, GUID } from "../fields.ts";
+import { policiesOf } from "../graph/identity-names.ts";
+import { isFree } from "./limits.ts";
 
 const aksIngress = rule(
   { "aks-ingress-identity": "The ingress add-on on an AKS cluster that has a service principal" },
@@ -75,7 +77,8 @@ const aksSettings = rule(
         seeAlso: "azure.servicePrincipal",
       };
     }
-    if (!spec.access.api.public && tagKeysOf(spec).length > MOST_PRIVATE_TAGS) {
+    const mostTags = MOST_PRIVATE_TAGS - (spec.azure.cluster ? 1 : 0);
+    if (!spec.access.api.public && tagKeysOf(spec).length > mostTags) {
       yield {
         rule: "aks-private-tags",
         severity: "warning",
@@ -83,7 +86,7 @@ const aksSettings = rule(
         underline: "key",
         message:
           "AKS may fail to tag this private cluster's DNS zone, which takes 15 tags, its own and Slipway's included",
-        fix: `use at most ${MOST_PRIVATE_TAGS - (spec.id ? 1 : 0)}`,
+        fix: `use at most ${mostTags - (spec.id ? 1 : 0)}`,
         seeAlso: "access.api.public",
       };
     }
@@ -137,6 +140,47 @@ const existingNetwork = rule(
   },
 );
 
+const poolSubnets = rule(
+  { "pool-subnets": "A pool's `subnets` is not one subnet of the network that `network.existing` is in" },
+  function* (spec: AksSpec) {
+    const networkOf = (id = "") => id.replace(/\/subnets\/[^/]+$/i, "");
+    const [main] = spec.network.existing?.subnetIds ?? [];
+    for (const [{ subnets }, at] of poolsOf(spec)) {
+      if (!Array.isArray(subnets)) continue;
+      const [id = "", second] = subnets;
+      const finding = { rule: "pool-subnets", path: `${at}.subnets`, uses: ["network.existing"] } as const;
+      if (!main) {
+        const message = "Slipway's own network has one subnet, which all pools share";
+        yield { ...finding, message, fix: "remove this, or use a network of your own in network.existing" };
+      } else if (second) {
+        yield { ...finding, message: "a pool on aks runs in one subnet", fix: "keep only one" };
+      } else if (!AZURE_SUBNET.test(id) || KEPT_BY_AZURE.test(id) || !alike(networkOf(id), networkOf(main))) {
+        const message = "AKS needs all pools in one virtual network, and this is none of its subnets for nodes";
+        yield { ...finding, message, fix: `use a subnet of ${networkOf(main)}` };
+      }
+    }
+  },
+);
+
+const MOST_NODES_WHEN_FREE = 10;
+
+const freeTier = rule(
+  { "aks-free-tier": "Warns of more than ten nodes on AKS's Free tier" },
+  function* (spec: AksSpec) {
+    const nodes = mostWorkers(spec);
+    if (!isFree(spec) || nodes <= MOST_NODES_WHEN_FREE) return;
+    yield {
+      rule: "aks-free-tier",
+      severity: "warning",
+      path: spec.azure.tier ? "azure.tier" : "pools",
+      uses: [...POOL_SIZES, "azure.tier"],
+      underline: spec.azure.tier ? undefined : "key",
+      message: `the pools may reach ${nodes} nodes, and the Free tier has no SLA and is meant for up to ${MOST_NODES_WHEN_FREE}`,
+      fix: 'write "azure: { tier: standard }"',
+    };
+  },
+);
+
 const LONGEST_LABEL = 63;
 
 const overlayNames = rule(
@@ -145,7 +189,7 @@ const overlayNames = rule(
       "With the overlay plugin, the name of the subnet, its network or their group is over 63 characters. One that is otherwise no label's value is a warning",
   },
   function* ({ azure, network }: AksSpec) {
-    if (azure.networkPlugin !== "overlay") return;
+    if (azure.networkPlugin !== "overlay" || network.cni === "none") return;
     const [subnetId] = network.existing?.subnetIds ?? [];
     const [, , , , group, , , , vnet, , subnet] = subnetId && AZURE_SUBNET.test(subnetId) ? subnetId.split("/") : [];
     const names = subnetId
@@ -181,7 +225,7 @@ const podRange = rule({ "conflicting-fields": "`podCidr` with the azure plugin" 
 const principals = rule(
   {
     "invalid-group-id": "An admin is not the id of an Entra group",
-    "invalid-role": "An identity has an AWS policy in place of an Azure role",
+    "invalid-role": "An identity or a pool has an AWS policy in place of an Azure role",
   },
   function* (spec: AksSpec) {
     for (const [admin, path] of withPaths(spec.access.admins, "access.admins")) {
@@ -189,17 +233,24 @@ const principals = rule(
       const fix = 'use the id that "az ad group show --group NAME" prints';
       yield { rule: "invalid-group-id", path, message: `${quote(admin)} is not the id of an Entra group`, fix };
     }
-    for (const [{ policies }, at] of withPaths(spec.identities, "identities")) {
-      for (const [, path] of withPaths(policies, `${at}.policies`).filter(([policy]) => policy.startsWith("arn:"))) {
-        yield {
-          rule: "invalid-role",
-          path,
-          message: "this is a policy of AWS",
-          fix: "name an Azure role, such as Reader",
-        };
-      }
+    for (const [, path] of policiesOf(spec).filter(([policy]) => policy.startsWith("arn:"))) {
+      yield {
+        rule: "invalid-role",
+        path,
+        message: "this is a policy of AWS",
+        fix: "name an Azure role, such as Reader",
+      };
     }
   },
 );
 
-export const SETTING_RULES = { aksIngress, aksSettings, existingNetwork, overlayNames, podRange, principals };
+export const SETTING_RULES = {
+  aksIngress,
+  aksSettings,
+  existingNetwork,
+  freeTier,
+  overlayNames,
+  poolSubnets,
+  podRange,
+  principals,
+};

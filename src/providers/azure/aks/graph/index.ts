@@ -1,31 +1,17 @@
 import { declare } from "../../../../core/engine/kind.ts";
-import { type Input, type Resource, ref } from "../../../../core/engine/resource.ts";
+import { type Resource, ref } from "../../../../core/engine/resource.ts";
 import { identity } from "../../kinds/identity.ts";
 import { pool } from "../../kinds/pool.ts";
 import { resourceGroup } from "../../kinds/resource-group.ts";
-import { type PrincipalType, roleAssignment } from "../../kinds/role-assignment.ts";
 import type { AksSpec } from "../fields.ts";
 import { clusterOf } from "./cluster.ts";
 import { adminPrefix, type Facts, pinsOf } from "./facts.ts";
-import { ADMIN_ROLE, knownRoleId, NETWORK_ROLE, workloadIdentities } from "./identities.ts";
-import { logCollection } from "./logs.ts";
+import { grant, kubeletGrants, rolesOnOwnThings, userGrants } from "./grants.ts";
+import { ADMIN_ROLE, NETWORK_ROLE, workloadIdentities } from "./identities.ts";
+import { controlPlaneLogs, logCollection } from "./logs.ts";
+import { maintenanceWindows } from "./maintenance.ts";
 import { networkOf } from "./network.ts";
-import { hasNoSurge, poolSettings, poolSources } from "./pools.ts";
-
-const grant = (
-  name: string,
-  roleName: string,
-  parent: Input<string>,
-  principalId: Input<string>,
-  principalType: PrincipalType,
-) =>
-  declare(roleAssignment, name, {
-    parent,
-    roleName,
-    roleDefinitionId: knownRoleId(roleName),
-    principalId,
-    principalType,
-  });
+import { hasNoSurge, poolSettings, poolSources, versionOf } from "./pools.ts";
 
 /** `armBody` makes ARM's body of a resource's props, and its kind has the type and the API version. */
 export function aksGraph(spec: AksSpec, facts: Facts): Resource[] {
@@ -34,19 +20,23 @@ export function aksGraph(spec: AksSpec, facts: Facts): Resource[] {
   const network = networkOf(spec, facts, group);
 
   // One that AKS made could be given its role only after the cluster, which needs the role to be built.
-  const own = azure.servicePrincipal
-    ? undefined
-    : declare(identity, `${name}-cluster`, { location, tags }, { after: group, sources: { location: "region" } });
-  const principal = own ? ref(own, "principalId") : azure.servicePrincipal?.objectId;
+  const { role: users } = spec.managedControlPlane;
+  const own =
+    azure.servicePrincipal || users
+      ? undefined
+      : declare(identity, `${name}-cluster`, { location, tags }, { after: group, sources: { location: "region" } });
+  const principal = own ? ref(own, "principalId") : (azure.servicePrincipal?.objectId ?? facts.ownPrincipal);
+  const needs = [
+    ...network.scopes.map(([label, scope]) => ({ label, role: NETWORK_ROLE, scope })),
+    ...(users ? [] : rolesOnOwnThings(spec, facts.vaultId)),
+  ];
   const grants = principal
-    ? network.scopes.map(([label, scope]) =>
-        grant(`${name}-${label}`, NETWORK_ROLE, scope, principal, "ServicePrincipal"),
-      )
+    ? needs.map(({ label, role, scope }) => grant(`${name}-${label}`, role, scope, principal, "ServicePrincipal"))
     : [];
 
   const cluster = clusterOf(spec, facts, {
     subnetId: network.subnetId,
-    identityId: own && ref(own, "id"),
+    identityId: own ? ref(own, "id") : users,
     after: [...group, ...grants],
   });
   const clusterId = ref(cluster, "id");
@@ -70,7 +60,7 @@ export function aksGraph(spec: AksSpec, facts: Facts): Resource[] {
             generation: facts.pools.get(each.name)?.generation,
             setsSize: facts.pools.get(each.name)?.setsSize,
             nodeVersion: hasNoSurge(spec, each.name)
-              ? (facts.versions.pools ?? facts.pools.get(each.name)?.version)
+              ? (versionOf(each, facts) ?? facts.pools.get(each.name)?.version)
               : undefined,
             inherited: facts.pools.get(each.name)?.inherited,
           },
@@ -86,10 +76,14 @@ export function aksGraph(spec: AksSpec, facts: Facts): Resource[] {
     ...grants,
     cluster,
     ...admins,
+    ...userGrants(spec, clusterId),
+    ...kubeletGrants(spec, facts, ref(cluster, "kubeletId")),
     ...systemPools,
     // A pool may stop being a system pool only once another is one.
     ...poolsOf("user", systemPools),
     ...workloadIdentities(spec, facts, ref(cluster, "issuerUrl"), group),
     ...logCollection(spec, facts, clusterId, group),
+    ...controlPlaneLogs(spec, facts, clusterId, group),
+    ...maintenanceWindows(spec, clusterId),
   ];
 }

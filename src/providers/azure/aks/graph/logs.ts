@@ -1,6 +1,8 @@
 import { declare } from "../../../../core/engine/kind.ts";
 import { type Ref, type Resource, ref } from "../../../../core/engine/resource.ts";
+import { DEFAULT_RETENTION_DAYS } from "../../../../core/spec/fields/security.ts";
 import { fit } from "../../../../core/util/names.ts";
+import { diagnosticSetting, SETTING_NAME, workspace } from "../../kinds/logs.ts";
 import { ASSOCIATION_NAME, collectionLink, collectionRule } from "../../kinds/monitoring.ts";
 import type { AksSpec } from "../fields.ts";
 import type { Facts } from "./facts.ts";
@@ -32,4 +34,44 @@ export function logCollection(spec: AksSpec, facts: Facts, clusterId: Ref<string
     rule,
     declare(collectionLink, ASSOCIATION_NAME, { parent: clusterId, dataCollectionRuleId: ref(rule, "id") }),
   ];
+}
+
+const AUDIT = "kube-audit";
+
+/** The categories to keep. Where the file is silent, a running cluster keeps its own, if it still has a workspace. */
+export function logTypesOf({ logs, azure }: AksSpec, { kept, earlierFeatures }: Facts): string[] {
+  if (logs?.types) return [...new Set(logs.types.map((type) => (type === "audit" ? AUDIT : type)))];
+  const hasWorkspace = azure.logAnalyticsWorkspace !== undefined || kept?.retentionDays !== undefined;
+  if (!logs && !hasWorkspace) return [];
+  // The tag goes on with the cluster, so a run that dies before the setting is made does not lose the default.
+  return kept?.logTypes ?? (logs || !kept || earlierFeatures.includes("audit") ? [AUDIT] : []);
+}
+
+export function controlPlaneLogs(spec: AksSpec, facts: Facts, clusterId: Ref<string>, after: Resource[]): Resource[] {
+  const types = logTypesOf(spec, facts);
+  if (types.length === 0) return [];
+  const own = declare(
+    workspace,
+    fit(`${spec.name}-logs`, 63),
+    {
+      location: spec.region,
+      tags: spec.tags,
+      "properties.sku.name": "PerGB2018",
+      retentionInDays: spec.logs?.retentionDays ?? facts.kept?.retentionDays ?? DEFAULT_RETENTION_DAYS,
+    },
+    { after, sources: { location: "region", retentionInDays: "logs.retentionDays" } },
+  );
+  const { logAnalyticsWorkspace: users } = spec.azure;
+  const setting = declare(
+    diagnosticSetting,
+    SETTING_NAME,
+    {
+      parent: clusterId,
+      workspaceId: users ?? ref(own, "id"),
+      logAnalyticsDestinationType: "Dedicated",
+      logs: types.map((category) => ({ category, enabled: true })),
+    },
+    { sources: { logs: "logs.types", workspaceId: "azure.logAnalyticsWorkspace" } },
+  );
+  return users ? [setting] : [own, setting];
 }

@@ -4,6 +4,7 @@ import { fit } from "../../../../core/util/names.ts";
 import { NODE_SUBNET, RULE_PREFIX, type SecurityRule, securityGroup, virtualNetwork } from "../../kinds/network.ts";
 import type { AksSpec } from "../fields.ts";
 import type { Facts } from "./facts.ts";
+import { networkLabel } from "./grants.ts";
 
 export interface Network {
   resources: Resource[];
@@ -58,10 +59,7 @@ function rules(
 export function networkOf(spec: AksSpec, facts: Facts, after: Resource[]): Network {
   const { name, region: location, tags, network, access, azure } = spec;
   if (network.existing) {
-    const scopes = facts.networkScopes.map((id): [string, string] => [
-      /\/routeTables\//i.test(id) ? "routes" : "network",
-      id,
-    ]);
+    const scopes = facts.networkScopes.map((id): [string, string] => [networkLabel(spec, id), id]);
     return { resources: [], subnetId: network.existing.subnetIds[0] ?? "", scopes };
   }
   const guard = declare(

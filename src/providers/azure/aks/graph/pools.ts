@@ -1,11 +1,16 @@
 import type { Input } from "../../../../core/engine/resource.ts";
 import { POOL_LABEL } from "../../../../core/kube/nodes.ts";
 import { within } from "../../../../core/plan/pool-size.ts";
+import { isOlder } from "../../../../core/plan/upgrade-route.ts";
 import { rolloutOf, writtenRollout } from "../../../../core/roll/rollout.ts";
 import type { Taint } from "../../../../core/spec/spec.ts";
+import { AGENT_POOL } from "../../catalog/requests.ts";
 import type { PoolSettings } from "../../kinds/cluster-props.ts";
+import { passedTags } from "../../kinds/passed.ts";
+import { changesInPlace } from "../../kinds/pool-members.ts";
 import type { AksPool, AksSpec } from "../fields.ts";
-import { autoscales, type Facts, type PoolFacts } from "./facts.ts";
+import { kubeletConfigOf } from "../kubelet.ts";
+import { autoscales, type Facts, type PoolFacts, subnetOf } from "./facts.ts";
 
 export const SYSTEMS = {
   ubuntu: { osType: "Linux", osSKU: "Ubuntu" },
@@ -33,9 +38,24 @@ function upgradeSettingsOf(spec: AksSpec, { name, spot }: AksPool): PoolSettings
 
 export const hasNoSurge = (spec: AksSpec, pool: string): boolean => rolloutOf(spec, pool).surge(1) === 0;
 
+/** A pool with a version of its own follows an upgrade's stages until it has reached that. */
+export const versionOf = ({ version }: AksPool, { versions: { pools, ceiling } }: Facts): string | undefined =>
+  version && ceiling && isOlder(ceiling, version) ? ceiling : (version ?? pools);
+
+function membersOf({ azure, kubelet = {} }: AksPool) {
+  const kubeletConfig = Object.keys(kubelet).length > 0 ? { kubeletConfig: kubeletConfigOf(kubelet) } : {};
+  const all = Object.entries({ ...(azure.agentPool?.properties as object), ...kubeletConfig });
+  const those = (inPlace: boolean) => {
+    const entries = all.filter(([name]) => changesInPlace(`properties.${name}`) === inPlace);
+    return entries.length > 0 ? { properties: Object.fromEntries(entries) } : {};
+  };
+  return { passed: those(true), passedForNodes: those(false) };
+}
+
 export function poolSettings(spec: AksSpec, pool: AksPool, facts: Facts, vnetSubnetID: Input<string>) {
-  const { zones, size, max, maxPods } = facts.pools.get(pool.name) as PoolFacts;
+  const { zones, size, max, maxPods, wasPublic } = facts.pools.get(pool.name) as PoolFacts;
   const enableAutoScaling = autoscales(spec, pool);
+  const members = membersOf(pool);
   return {
     type: "VirtualMachineScaleSets",
     mode: pool.mode === "system" ? "System" : "User",
@@ -44,8 +64,9 @@ export function poolSettings(spec: AksSpec, pool: AksPool, facts: Facts, vnetSub
     osDiskSizeGB: pool.diskGiB,
     maxPods: pool.maxPods ?? maxPods,
     availabilityZones: zones.length > 0 ? zones : undefined,
-    vnetSubnetID,
-    orchestratorVersion: facts.versions.pools,
+    vnetSubnetID: subnetOf(pool) ?? vnetSubnetID,
+    enableNodePublicIP: pool.subnets === "public" || (wasPublic ? false : undefined),
+    orchestratorVersion: versionOf(pool, facts),
     ...(pool.spot && SPOT),
     count: size,
     enableAutoScaling,
@@ -53,7 +74,8 @@ export function poolSettings(spec: AksSpec, pool: AksPool, facts: Facts, vnetSub
     nodeLabels: { ...pool.labels, [POOL_LABEL]: pool.name },
     nodeTaints: pool.taints.map(azureTaint),
     upgradeSettings: upgradeSettingsOf(spec, pool),
-    tags: spec.tags,
+    tags: { ...spec.tags, ...pool.tags, ...passedTags(AGENT_POOL, members.passed, members.passedForNodes) },
+    ...members,
   } satisfies Input<PoolSettings>;
 }
 
@@ -74,8 +96,11 @@ export function poolSources({ pools, network }: AksSpec, pool: AksPool): Record<
     maxCount: `${at}.max`,
     nodeLabels: `${at}.labels`,
     nodeTaints: `${at}.taints`,
-    vnetSubnetID: "network",
-    orchestratorVersion: "version",
+    vnetSubnetID: subnetOf(pool) ? `${at}.subnets` : "network",
+    enableNodePublicIP: `${at}.subnets`,
+    orchestratorVersion: pool.version ? `${at}.version` : "version",
+    passed: `${at}.azure.agentPool`,
+    passedForNodes: pool.azure.agentPool ? `${at}.azure.agentPool` : `${at}.kubelet`,
     upgradeSettings: (pool.rollout?.surge ?? pool.rollout?.drainTimeout) ? `${at}.rollout` : "rollout",
   };
 }

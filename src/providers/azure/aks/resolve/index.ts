@@ -19,29 +19,47 @@ import { autoscales, type Facts, FEATURES_TAG } from "../graph/facts.ts";
 import { aksGraph } from "../graph/index.ts";
 import { returnVolumes } from "../volumes.ts";
 import { fitDefaults } from "./defaults.ts";
-import { callersOf, networkFacts, roleIds, workspaceLocation } from "./look-ups.ts";
+import { keptBy, keptDefaults } from "./kept.ts";
+import { callersOf, networkFacts, ownPrincipal, roleIds, workspaceLocation } from "./look-ups.ts";
+import { dnsZoneIds, identityIds, vaultId } from "./own-things.ts";
 import { keptSettings, poolFacts, shrinkOf } from "./pools.ts";
 import { starts } from "./power.ts";
 import { registrations } from "./providers.ts";
+import { refuseEdits } from "./refusals.ts";
 
 async function factsOf(azure: Azure, spec: AksSpec, observed: readonly Live[], stage?: Stage): Promise<Facts> {
   const running = runningCluster(observed);
-  const [group, network, callers, publicKey, workspace, roles, pools] = await Promise.all([
-    getGroup(azure),
-    networkFacts(azure, spec, observed),
-    callersOf(azure, observed, running !== undefined),
-    publicKeyOf(spec.access, LEAST_RSA_BITS),
-    workspaceLocation(azure, spec),
-    roleIds(azure, spec),
-    Promise.all(spec.pools.map(async (each) => [each.name, await poolFacts(azure, spec, each, observed)] as const)),
-  ]);
+  const [group, network, callers, publicKey, workspace, roles, pools, principal, kubelet, vault, dnsZones] =
+    await Promise.all([
+      getGroup(azure),
+      networkFacts(azure, spec, observed),
+      callersOf(azure, spec, observed),
+      publicKeyOf(spec.access, LEAST_RSA_BITS),
+      workspaceLocation(azure, spec),
+      roleIds(azure, spec),
+      Promise.all(spec.pools.map(async (each) => [each.name, await poolFacts(azure, spec, each, observed)] as const)),
+      ownPrincipal(azure, spec),
+      identityIds(azure, spec.azure.kubeletIdentity, "azure.kubeletIdentity"),
+      vaultId(azure, spec),
+      dnsZoneIds(azure, spec),
+    ]);
+  const ofPools = versionAt(stage, "pools");
   return {
     ownsGroup: !group || wasMadeFor(azure, group),
     // Where none is sent, a pool keeps its version, and a new one gets the control plane's.
     versions: running
-      ? { controlPlane: versionAt(stage, "control plane"), pools: versionAt(stage, "pools") }
+      ? {
+          controlPlane: versionAt(stage, "control plane"),
+          pools: ofPools,
+          ceiling: ofPools ?? running.props.kubernetesVersion,
+        }
       : { controlPlane: spec.version, pools: spec.version },
     earlierFeatures: running?.props.tags?.[FEATURES_TAG]?.split(" ") ?? [],
+    kept: keptBy(observed),
+    ownPrincipal: principal,
+    kubelet,
+    vaultId: vault,
+    dnsZones,
     ...network,
     callers,
     publicKey,
@@ -78,6 +96,7 @@ export async function resolveAks(
   stage?: Stage,
 ): Promise<Resolved> {
   const { spec, findings: choices } = await fitDefaults(azure, written, observed);
+  refuseEdits(spec, observed);
   const [facts, returns] = await Promise.all([factsOf(azure, spec, observed, stage), returnVolumes(azure, observed)]);
   const { intents } = diff(AZURE_KINDS, aksGraph(spec, facts), observed);
   const pools = new Map(facts.pools);
@@ -103,6 +122,7 @@ export async function resolveAks(
       ...choices,
       ...(isHeldUp ? [STILL_FAILED] : []),
       ...keptSettings(spec, observed),
+      ...keptDefaults(spec, facts, observed),
       ...(running?.props["linuxProfile.ssh.publicKeys"]?.length && !spec.access.ssh ? [KEY_STAYS] : []),
     ],
     preparations: [...(await registrations(azure, spec, intents)), ...returns, ...starts(azure, intents, observed)],

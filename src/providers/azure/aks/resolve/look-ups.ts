@@ -5,15 +5,27 @@ import { problem } from "../../../../core/util/error.ts";
 import { get, list } from "../../client/arm.ts";
 import type { Azure } from "../../client/azure.ts";
 import { unlessStatus } from "../../client/errors.ts";
+import { allows, permissionsAt } from "../../client/permissions.ts";
 import { AKS_API, cluster, clusterId, runningCluster } from "../../kinds/cluster.ts";
 import { alike, regionName } from "../../kinds/fields.ts";
+import { WORKSPACE_API } from "../../kinds/logs.ts";
 import { RULE_PREFIX, securityGroup, virtualNetwork } from "../../kinds/network.ts";
 import { AUTHORIZATION_API, grantsAt, nameOf, roleAssignment, roleGuid } from "../../kinds/role-assignment.ts";
 import { defaultRouteIn, getSubnet, routesOf } from "../../kinds/subnet.ts";
 import type { AksSpec } from "../fields.ts";
-import { adminPrefix, type Facts, networkScope, nodeGroupOf, SUBNET_PATH } from "../graph/facts.ts";
+import {
+  adminPrefix,
+  type Facts,
+  mayGoByGroup,
+  networkScopesOf,
+  nodeGroupOf,
+  SUBNET_PATH,
+  subnetOf,
+} from "../graph/facts.ts";
 import { ADMIN_ROLE, knownRoleId, NETWORK_ROLE, readPolicy } from "../graph/identities.ts";
+import { policiesOf } from "../graph/identity-names.ts";
 import { LEFT_TO_AKS } from "../graph/network.ts";
+import { identityIds } from "./own-things.ts";
 
 /** Whether someone else has given this principal the role there. Azure refuses a second such assignment. */
 async function isGranted(azure: Azure, scope: string, role: string, principalId: string): Promise<boolean> {
@@ -23,13 +35,25 @@ async function isGranted(azure: Azure, scope: string, role: string, principalId:
   );
 }
 
-function refuseMove({ network }: AksSpec, observed: readonly Live[]): void {
-  const running = runningCluster(observed)?.outputs.subnetId;
-  const wanted = network.existing?.subnetIds[0] ?? liveOf(observed, virtualNetwork)[0]?.outputs.subnetId;
-  if (!running || alike(running, wanted)) return;
-  const fix = "put the old value back, or run `slipway destroy` and then `slipway apply`";
-  const path = network.existing ? SUBNET_PATH : "network";
-  throw problem("cannot-change", path, `the cluster runs in ${running}, and cannot move`, fix);
+async function requireSubnet(azure: Azure, id: string | undefined, path: string) {
+  const subnet = await getSubnet(azure, id);
+  if (subnet) return subnet;
+  throw problem(
+    "existing-network",
+    path,
+    `there is no subnet ${id}`,
+    "use the id that `az network vnet subnet show` prints",
+  );
+}
+
+/** An identity of the user's own is given a role only on Slipway's network, and only if it has none from above. */
+export async function ownPrincipal(azure: Azure, { managedControlPlane, network }: AksSpec) {
+  const principalId = (await identityIds(azure, managedControlPlane.role, "controlPlane.role"))?.principalId;
+  if (!principalId || network.existing) return undefined;
+  const held = await Promise.all(
+    [NETWORK_ROLE, "Contributor"].map((role) => isGranted(azure, azure.groupId, role, principalId)),
+  );
+  return held.includes(true) ? undefined : principalId;
 }
 
 export async function networkFacts(
@@ -37,7 +61,6 @@ export async function networkFacts(
   spec: AksSpec,
   observed: readonly Live[],
 ): Promise<Pick<Facts, "outboundType" | "networkScopes" | "keepsAllPortsOpen" | "networkName">> {
-  refuseMove(spec, observed);
   const [id] = spec.network.existing?.subnetIds ?? [];
   if (!id) {
     const rules = liveOf(observed, securityGroup)[0]?.props.securityRules;
@@ -49,19 +72,20 @@ export async function networkFacts(
       networkName: liveOf(observed, virtualNetwork)[0]?.name,
     };
   }
-  const subnet = await getSubnet(azure, id);
-  if (!subnet) {
-    const fix = "use the id that `az network vnet subnet show` prints";
-    throw problem("existing-network", SUBNET_PATH, `there is no subnet ${id}`, fix);
-  }
+  const [subnet] = await Promise.all([
+    requireSubnet(azure, id, SUBNET_PATH),
+    ...spec.pools.map(
+      (pool, index) => subnetOf(pool) && requireSubnet(azure, subnetOf(pool), `pools[${index}].subnets[0]`),
+    ),
+  ]);
   // A platform team may keep its table out of sight. The check of the subnet says so.
   const defaultRoute = defaultRouteIn(await routesOf(azure, subnet).catch(unlessStatus(403)));
   const { routeTable, natGateway } = subnet.properties;
   // Kubenet writes a route for each node: into the subnet's table, or into one that AKS makes in its own group.
-  const nodeGroup = `/${nodeGroupOf(spec)}/`.toLowerCase();
+  const nodeGroup = `/${runningCluster(observed)?.outputs.nodeResourceGroup ?? nodeGroupOf(spec)}/`.toLowerCase();
   const usersTable =
     spec.azure.networkPlugin === "kubenet" && routeTable && !routeTable.id.toLowerCase().includes(nodeGroup);
-  const scopes = [networkScope(spec, id), ...(usersTable ? [routeTable.id] : [])];
+  const scopes = [...networkScopesOf(spec), ...(usersTable ? [routeTable.id] : [])];
   const objectId = spec.azure.servicePrincipal?.objectId;
   const granted = await Promise.all(scopes.map((scope) => objectId && isGranted(azure, scope, NETWORK_ROLE, objectId)));
   const viaAppliance = /^Virtual(Appliance|NetworkGateway)$/i.test(defaultRoute?.properties.nextHopType ?? "");
@@ -71,20 +95,24 @@ export async function networkFacts(
   };
 }
 
+async function mayAssignRoles(azure: Azure): Promise<boolean> {
+  const held =
+    (await permissionsAt(azure, azure.groupId)) ?? (await permissionsAt(azure, `/subscriptions/${azure.subscription}`));
+  return allows(held ?? [], `${roleAssignment.type}/write`);
+}
+
 /** Earlier callers stay, or two people who take turns would lock each other out. */
-export async function callersOf(
-  azure: Azure,
-  observed: readonly Live[],
-  hasCluster: boolean,
-): Promise<Facts["callers"]> {
+export async function callersOf(azure: Azure, spec: AksSpec, observed: readonly Live[]): Promise<Facts["callers"]> {
+  const running = runningCluster(observed);
   const earlier = liveOf(observed, roleAssignment)
     .filter(({ name, props }) => name === adminPrefix(azure.cluster) + props.principalId)
     .map(({ props }) => ({ objectId: props.principalId ?? "", type: props.principalType ?? "User" }));
   const { caller } = azure;
   const isAdmin =
     earlier.some(({ objectId }) => objectId === caller.objectId) ||
-    (await isGranted(azure, hasCluster ? clusterId(azure) : azure.groupId, ADMIN_ROLE, caller.objectId));
-  return isAdmin ? earlier : [...earlier, caller];
+    (await isGranted(azure, running ? clusterId(azure) : azure.groupId, ADMIN_ROLE, caller.objectId));
+  const goesByGroup = !isAdmin && mayGoByGroup(spec) && (running?.managedBy || !(await mayAssignRoles(azure)));
+  return isAdmin || goesByGroup ? earlier : [...earlier, caller];
 }
 
 export const placeOf = ({ subscription, group, region }: Pick<Azure, "subscription" | "group" | "region">) =>
@@ -108,17 +136,15 @@ export async function workspaceLocation(
   { azure: { logAnalyticsWorkspace: id } }: AksSpec,
 ): Promise<string | undefined> {
   if (!id) return undefined;
-  const workspace = await get(azure, { id, apiVersion: "2023-09-01" });
+  const workspace = await get(azure, { id, apiVersion: WORKSPACE_API });
   if (workspace) return regionName(workspace.location);
   const fix = "use the id that `az monitor log-analytics workspace show` prints";
   throw problem("unknown-workspace", "azure.logAnalyticsWorkspace", `there is no workspace ${id}`, fix);
 }
 
 /** The ids of the roles that the file names, and that only Azure knows. */
-export async function roleIds(azure: Azure, { identities }: AksSpec): Promise<Facts["roleIds"]> {
-  const named = identities.flatMap(({ policies }, at) =>
-    policies.map((policy, index) => ({ ...readPolicy(policy), path: `identities[${at}].policies[${index}]` })),
-  );
+export async function roleIds(azure: Azure, spec: AksSpec): Promise<Facts["roleIds"]> {
+  const named = policiesOf(spec).map(([policy, path]) => ({ ...readPolicy(policy), path }));
   const unknown = new Map(named.filter(({ role }) => !knownRoleId(role)).map((each) => [each.role, each]));
   const pairs = [...unknown.values()].map(async ({ role, scope = `/subscriptions/${azure.subscription}`, path }) => {
     const id = `${scope}/providers/Microsoft.Authorization/roleDefinitions`;

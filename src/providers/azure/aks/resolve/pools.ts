@@ -76,7 +76,15 @@ export async function poolFacts(
   const sizing = autoscales(spec, pool)
     ? (sizingOnRecord(pool, present, runningSize) ?? sizingOf(pool, present.map(runningSize)))
     : { size: initialSize(pool) };
-  const successor = { ...SYSTEMS[pool.os], vmSize: machine, availabilityZones: zones, spot: pool.spot };
+  const wasPublic = namesakes.some((each) => hasLeftFile("public", each));
+  const decidesAddresses = wasPublic || pool.subnets === "public";
+  const successor = {
+    ...SYSTEMS[pool.os],
+    vmSize: machine,
+    availabilityZones: zones,
+    spot: pool.spot,
+    decidesAddresses,
+  };
   // Of two, the one that failed to replace the other has nothing of its own.
   const predecessor = namesakes.find(({ outputs }) => !outputs.failure) ?? namesakes[0];
   return {
@@ -89,6 +97,7 @@ export async function poolFacts(
       setsSize: false,
     }),
     max: pool.max,
+    wasPublic,
     generation: generationFor(spec, pool.name, generationsOf(namesakes)),
     present: present.map(({ id }) => id),
     version: namesakes
@@ -109,7 +118,7 @@ export function keptSettings(spec: AksSpec, observed: readonly Live[]): Finding[
     const props = liveOf(observed, poolKind).find(({ name }) => name === pool.name)?.props;
     if (!props || props.pinned) return [];
     const { maxPods, availabilityZones: zones = [] } = props;
-    const unusual: Record<Pin, unknown> = {
+    const unusual = {
       maxPods: maxPods !== DEFAULT_MAX_PODS[spec.azure.networkPlugin] && maxPods,
       zones: zones.length > 0 && zones.length < (azureZonesOf(spec.region)?.length ?? 0) && zones,
     };

@@ -18,7 +18,9 @@ function neededBy(spec: AksSpec) {
     ...(!servicePrincipal || identitiesOf(spec).length > 0 ? needs("target", "ManagedIdentity") : []),
     ...(logAnalyticsWorkspace
       ? needs("azure.logAnalyticsWorkspace", "OperationsManagement", "OperationalInsights", "Insights")
-      : []),
+      : spec.logs
+        ? needs("logs", "OperationalInsights", "Insights")
+        : []),
   ];
 }
 

@@ -9,6 +9,7 @@ import { unlessStatus } from "../../client/errors.ts";
 import { AKS_API, cluster, runningCluster } from "../../kinds/cluster.ts";
 import { pool } from "../../kinds/pool.ts";
 import type { AksSpec } from "../fields.ts";
+import { supportPlanOf } from "../graph/cluster.ts";
 
 interface Minor {
   version: string;
@@ -34,15 +35,17 @@ export const versionsOf = (azure: Azure): Driver<AksSpec>["versions"] => ({
   running({ pools: wanted }, observed) {
     const controlPlane = runningCluster(observed)?.props.kubernetesVersion;
     const pools = liveOf(observed, pool)
-      .filter(({ name }) => wanted.some((each) => each.name === name))
+      .filter(({ name }) => wanted.some((each) => each.name === name && !each.version))
       .flatMap(({ name, props: { orchestratorVersion: version } }) => (version ? { name, version } : []));
     return controlPlane ? { controlPlane, pools } : undefined;
   },
-  async offered(asked, _spec, observed) {
+  async offered(asked, spec, observed) {
     // AKS judges the version too, where the caller may not read its list.
-    const problem = await whyNotOffered(azure, asked, liveOf(observed, cluster)[0]?.outputs.supportPlan).catch(
-      unlessStatus(403),
-    );
+    const problem = await whyNotOffered(
+      azure,
+      asked,
+      supportPlanOf(spec) ?? liveOf(observed, cluster)[0]?.outputs.supportPlan,
+    ).catch(unlessStatus(403));
     if (problem) throw failure({ rule: "version-not-offered", ...problem });
     return asked;
   },

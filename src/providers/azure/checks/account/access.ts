@@ -3,15 +3,14 @@ import { invert } from "../../../../core/engine/graph.ts";
 import { listOf } from "../../../../core/spec/words.ts";
 import { SlipwayError } from "../../../../core/util/error.ts";
 import { missingProviders } from "../../aks/resolve/providers.ts";
-import { get, list } from "../../client/arm.ts";
-import type { Azure } from "../../client/azure.ts";
+import { allows, permissionsAt } from "../../client/permissions.ts";
 import { ZONE_TYPE } from "../../client/records.ts";
 import { KUBERNETES_SCOPE } from "../../client/sign-in.ts";
 import { cluster, secretMissing } from "../../kinds/cluster.ts";
 import { AZURE_KINDS } from "../../kinds/index.ts";
 import { pool } from "../../kinds/pool.ts";
 import { getGroup, resourceGroup } from "../../kinds/resource-group.ts";
-import { AUTHORIZATION_API, roleAssignment } from "../../kinds/role-assignment.ts";
+import { roleAssignment } from "../../kinds/role-assignment.ts";
 import type { AzureRule } from "./rule.ts";
 
 export const providers: AzureRule = {
@@ -42,24 +41,6 @@ export const providers: AzureRule = {
   },
 };
 
-interface Permission {
-  actions: string[];
-  notActions?: string[];
-}
-
-const covers = (action: string) => (pattern: string) =>
-  new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`, "i").test(action);
-
-const allows = (held: Permission[], action: string) =>
-  held.some((each) => each.actions.some(covers(action)) && !each.notActions?.some(covers(action)));
-
-/** Undefined if there is no such scope. */
-async function permissionsAt(azure: Azure, scope: string): Promise<Permission[] | undefined> {
-  const address = { id: `${scope}/providers/Microsoft.Authorization/permissions`, apiVersion: AUTHORIZATION_API };
-  const held = await list<Permission>(azure, address);
-  return held.length > 0 || (await get(azure, address)) ? held : undefined;
-}
-
 const actionOn = (kind: string, verb: string) =>
   `${kind === resourceGroup.name ? "Microsoft.Resources/subscriptions/resourceGroups" : AZURE_KINDS.find(({ name }) => name === kind)?.type}/${verb}`;
 
@@ -78,8 +59,12 @@ export const permissions: AzureRule = {
     for (const { action, resource } of diff.intents)
       if (action !== "keep") need(actionOn(resource.kind, "write"), resource.props.parent);
     for (const { kind } of diff.surplus) if (kind !== roleAssignment.name) need(actionOn(kind, "delete"), home);
-    if (coming(diff, pool).length > 0)
-      need("Microsoft.Network/virtualNetworks/subnets/join/action", spec.network.existing?.subnetIds[0]);
+    for (const { props } of coming(diff, pool))
+      need("Microsoft.Network/virtualNetworks/subnets/join/action", props.vnetSubnetID);
+    for (const id of coming(diff, cluster).length > 0
+      ? [spec.managedControlPlane.role, spec.azure.kubeletIdentity]
+      : [])
+      if (id) need("Microsoft.ManagedIdentity/userAssignedIdentities/assign/action", id);
 
     const scopes = [...invert(needs)];
     const allHeld = await Promise.all(scopes.map(([scope]) => permissionsAt(client, scope)));
@@ -93,9 +78,12 @@ export const permissions: AzureRule = {
           ? ["Role Based Access Control Administrator"]
           : []),
       ];
+      const isOnlyRoles =
+        actions.every((action) => action.startsWith(roleAssignment.type)) && coming(diff, cluster).length > 0;
+      const orOwn = isOnlyRoles ? "; or bring an identity and a group, in controlPlane.role and access.admins" : "";
       yield {
         message: `${client.caller.objectId} may not ${listOf(actions, "or")} on ${scope}`,
-        fix: `ask for ${listOf(roles, "and")} there${scope === home ? "" : ", and check that it exists"}`,
+        fix: `ask for ${listOf(roles, "and")} there${scope === home ? orOwn : ", and check that it exists"}`,
         // The caller has read here, so a list without even that leaves something out, such as delegated access.
         ...(scope === home && held?.length === 0 && { severity: "warning" }),
       };

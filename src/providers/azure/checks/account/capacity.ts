@@ -4,6 +4,7 @@ import { liveOf } from "../../../../core/engine/observe.ts";
 import { listOf } from "../../../../core/spec/words.ts";
 import { type Counts, firstCount, type Replacement } from "../../../../core/surge/replacement.ts";
 import { sum } from "../../../../core/util/collections.ts";
+import { supportPlanOf } from "../../aks/graph/cluster.ts";
 import { whyNotOffered } from "../../aks/resolve/versions.ts";
 import { azureSize } from "../../catalog/index.ts";
 import { isConfidential, retirementOf } from "../../catalog/series.ts";
@@ -20,7 +21,7 @@ export const versionOffered: AzureRule = {
   looksAt: "the versions of AKS",
   async *check({ client, spec, diff }) {
     if (!spec.version || coming(diff, cluster).length === 0) return;
-    const problem = await whyNotOffered(client, spec.version);
+    const problem = await whyNotOffered(client, spec.version, supportPlanOf(spec));
     if (problem) yield problem;
   },
 };

@@ -1,13 +1,14 @@
 import { coming } from "../../../../core/checks/account.ts";
 import { get, groupAddress, resourcesIn } from "../../client/arm.ts";
 import { cluster } from "../../kinds/cluster.ts";
-import { alike } from "../../kinds/fields.ts";
+import { alike, valueAt } from "../../kinds/fields.ts";
 import { AZURE_KINDS } from "../../kinds/index.ts";
 import { ownerOf } from "../../kinds/kind.ts";
 import { allPools, pool } from "../../kinds/pool.ts";
 import { apiReach, kubernetesToken, permissions, principalHasRole, providers, secretIsSet } from "./access.ts";
 import { coreQuota, sizeOffered, systemPoolSurge, versionOffered } from "./capacity.ts";
 import { managementLocks } from "./locks.ts";
+import { ownIdentityRoles } from "./own-identity.ts";
 import { policies } from "./policy.ts";
 import type { AzureRule } from "./rule.ts";
 import { existingSubnet } from "./subnet.ts";
@@ -17,7 +18,7 @@ const nameClash: AzureRule = {
   isGuard: true,
   description: "Something that is not this cluster's has the name of a resource, a pool or the node resource group",
   looksAt: "the names in the resource group",
-  async *check({ client, diff }) {
+  async *check({ client, spec, diff }) {
     const created = diff.intents.filter(({ action }) => action === "create").map(({ resource }) => resource);
     if (created.length === 0) return;
     const nodeGroup = created.some(({ kind }) => kind === cluster.name)
@@ -44,7 +45,9 @@ const nameClash: AzureRule = {
     // With its cluster, which is then named above, or which a list is slow to show.
     if (taken && !("managedBy" in taken && taken.managedBy)) {
       yield {
-        path: "name",
+        path: valueAt(spec.azure.cluster ?? {}, "nodeResourceGroup")
+          ? "azure.cluster.properties.nodeResourceGroup"
+          : "name",
         message: `the group ${nodeGroup} exists, and AKS has to make it for the nodes`,
         fix: "choose another name, or delete that group",
       };
@@ -64,6 +67,7 @@ export const AZURE_RULES: AzureRule[] = [
   coreQuota,
   systemPoolSurge,
   existingSubnet,
+  ownIdentityRoles,
   secretIsSet,
   principalHasRole,
   apiReach,

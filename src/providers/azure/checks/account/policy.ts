@@ -1,11 +1,15 @@
 import { resolve } from "../../../../core/engine/resource.ts";
 import { stamped, type Tags } from "../../../../core/engine/tags.ts";
+import type { Passed } from "../../../../core/passthrough/model.ts";
 import { pathOf } from "../../client/arm.ts";
 import { unlessStatus } from "../../client/errors.ts";
 import { cluster } from "../../kinds/cluster.ts";
+import { clusterMembers } from "../../kinds/cluster-members.ts";
+import type { ClusterProps } from "../../kinds/cluster-props.ts";
 import { armBody } from "../../kinds/fields.ts";
 import { identity } from "../../kinds/identity.ts";
 import { securityGroup, virtualNetwork } from "../../kinds/network.ts";
+import { asProfile } from "../../kinds/pool-members.ts";
 import { getGroup, resourceGroup } from "../../kinds/resource-group.ts";
 import type { AzureRule } from "./rule.ts";
 
@@ -60,12 +64,16 @@ export const policies: AzureRule = {
     const home = (await getGroup(client)) ? client.groupId : subscription;
     const denials = created.map(async ({ kind, name, props, type, apiVersion }) => {
       const isGroup = kind === resourceGroup.name;
-      const body = armBody({
+      const own = armBody({
         ...(resolve(props, ({ resource }) => `${client.groupId}/providers/${resource}`) as object),
         tags: stamped(client, name, props.tags as Tags),
         "identity.userAssignedIdentities": undefined,
         "servicePrincipalProfile.secret": undefined,
       });
+      const { agentPoolProfiles: pools } = (own.properties ?? {}) as Partial<ClusterProps>;
+      const body = pools
+        ? clusterMembers.lay(armBody({ agentPoolProfiles: pools.map(asProfile) }, own), props.passed as Passed)
+        : own;
       const resourceContent = {
         ...body,
         name,

@@ -5,7 +5,8 @@ import { contains, overlaps, parseCidr, size } from "../../../../core/util/cidr.
 import { sum } from "../../../../core/util/collections.ts";
 import { addressesOfAksNode, KEPT_IN_A_SUBNET, limits } from "../../aks/checks/limits.ts";
 import type { AksSpec } from "../../aks/fields.ts";
-import { nodeGroupOf, SUBNET_PATH as path } from "../../aks/graph/facts.ts";
+import { nodeGroupOf, SUBNET_PATH as path, subnetOf } from "../../aks/graph/facts.ts";
+import type { Azure } from "../../client/azure.ts";
 import { unlessStatus } from "../../client/errors.ts";
 import { cluster } from "../../kinds/cluster.ts";
 import { regionName } from "../../kinds/fields.ts";
@@ -145,6 +146,22 @@ function* misfits(spec: AksSpec, network: Network): Iterable<AccountFinding> {
   yield* ownDns(spec, network);
 }
 
+/** The growing pools, by the subnet of the user's that they run in. Users can edit Slipway's own too, and doctor reports that. */
+function bySubnet(spec: AksSpec, pools: Pools): [id: string, Pools][] {
+  const idOf = ({ props }: Pools[number]) => props.vnetSubnetID;
+  const ids = spec.network.existing ? [...new Set(pools.map(idOf))] : [];
+  return ids.map((id) => [id, pools.filter((each) => idOf(each) === id)]);
+}
+
+async function* obstacles(client: Azure, spec: AksSpec, subnet: Subnet, pools: Pools, isNew: boolean) {
+  yield* crowding(spec, subnet, pools);
+  yield* otherUses(subnet, isNew);
+  for (const { what, fix, isCertain } of await barriersOf(client, subnet)) {
+    const message = `nodes in this subnet ${isCertain ? "cannot" : "may not"} start: ${what}`;
+    yield { path, message, fix, ...(!isCertain && { severity: "warning" as const }) };
+  }
+}
+
 export const existingSubnet: AzureRule = {
   id: "azure-subnet",
   description:
@@ -152,30 +169,29 @@ export const existingSubnet: AzureRule = {
   looksAt: "the subnet",
   needsLookUps: true,
   async rooms({ client, spec, diff }) {
-    const subnet = await getSubnet(client, spec.network.existing?.subnetIds[0]);
-    if (!subnet) return [];
-    const lack: Room["lack"] = (replacements) => peakIn(spec, growingPools(diff, replacements)) - freeIn(subnet);
-    return [{ what: "the range of the subnet", lack }];
+    const ids = [spec.network.existing?.subnetIds[0], ...spec.pools.map(subnetOf)];
+    const rooms = [...new Set(ids)].map(async (id): Promise<Room[]> => {
+      const subnet = await getSubnet(client, id);
+      if (!subnet) return [];
+      const lack: Room["lack"] = (replacements) => {
+        const pools = growingPools(diff, replacements).filter(({ props }) => props.vnetSubnetID === id);
+        return peakIn(spec, pools) - freeIn(subnet);
+      };
+      return [{ what: "the range of the subnet", lack }];
+    });
+    return (await Promise.all(rooms)).flat();
   },
   async *check({ client, spec, diff, replacements }) {
-    const pools = growingPools(diff, replacements);
     const isNew = coming(diff, cluster).length > 0;
-    // Users can edit the rules of Slipway's own network too, and doctor reports that.
-    const subnet = pools.length > 0 ? await getSubnet(client, spec.network.existing?.subnetIds[0]) : undefined;
-    if (!subnet) return;
-    yield* crowding(spec, subnet, pools);
-    yield* otherUses(subnet, isNew);
-    const network = isNew ? await networkAround(client, subnet.id).catch(unlessStatus(403)) : undefined;
-    if (network) yield* misfits(spec, network);
-    const barriers = await barriersOf(client, subnet);
-    for (const { what, fix, isCertain } of barriers) {
-      yield {
-        path,
-        message: `nodes in this subnet ${isCertain ? "cannot" : "may not"} start: ${what}`,
-        fix,
-        ...(!isCertain && { severity: "warning" }),
-      };
+    for (const [index, [id, pools]] of bySubnet(spec, growingPools(diff, replacements)).entries()) {
+      const subnet = await getSubnet(client, id);
+      if (!subnet) continue;
+      const own = id === spec.network.existing?.subnetIds[0] ? path : pools[0]?.sources.vnetSubnetID;
+      for await (const finding of obstacles(client, spec, subnet, pools, isNew)) yield { ...finding, path: own };
+      if (!isNew || index > 0) continue;
+      const network = await networkAround(client, subnet.id).catch(unlessStatus(403));
+      if (network) yield* misfits(spec, network);
+      yield* sharedRoutes(spec, subnet, await routesOf(client, subnet));
     }
-    if (isNew) yield* sharedRoutes(spec, subnet, await routesOf(client, subnet));
   },
 };

@@ -35,3 +35,7 @@ export function countOf({ cluster, flags }: Place, name: string, { count, enable
 /** A condition for what only the first deployment may write. */
 export const isFirstDeployment = ({ cluster, flags }: Place): string =>
   computed("is_first", `empty(${runningPools(cluster, flags)})`);
+
+/** A text that later deployments leave out, so that the cluster keeps what it has. */
+export const onlyAtFirst = ({ cluster, flags }: Place, value: string): string =>
+  computed("at_first", `if(empty(${runningPools(cluster, flags)}), ${armLiteral(value)}, null())`);

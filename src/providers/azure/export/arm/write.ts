@@ -1,7 +1,6 @@
 import {
   type DeferredValue,
   isOpen,
-  meaningOf,
   piecesOf,
   referencesIn,
   replacePlaceholders,
@@ -89,7 +88,7 @@ export function armFiles(entries: Entry<AzureShape>[], at: { region: string; fla
   const resources = [...parts].map(([key, part]) => {
     const { type, apiVersion, body } = part;
     const [name, place, dependsOn] = [nameOf(part), placeOf(part), unlessEmpty(waits.get(key)?.map(handle))];
-    const scope = meaningOf(part.scope) || place?.below ? part.scope : undefined;
+    const scope = !place || place.below ? part.scope : undefined;
     const resource = evaluated({ type, apiVersion, name, scope, ...body }, spell) as { name: string };
     if (!place) return { ...resource, dependsOn };
     const { subscriptionId, resourceGroup } = place;
@@ -97,8 +96,8 @@ export function armFiles(entries: Entry<AzureShape>[], at: { region: string; fla
       type: "Microsoft.Resources/deployments",
       apiVersion: "2022-09-01",
       name: resource.name,
-      subscriptionId,
-      resourceGroup,
+      subscriptionId: evaluated(subscriptionId, spell),
+      resourceGroup: evaluated(resourceGroup, spell),
       location: resourceGroup ? undefined : at.region,
       dependsOn,
       properties: {
