@@ -18,8 +18,10 @@ export const releasedFile = (target) => parse(readFileSync(join(FIXTURES, `${tar
 export async function releasedIn(space) {
   cpSync(FIXTURES, space.folder, { recursive: true });
   const { stdout: bin } = await execa(join(ROOT, "test/support/build-released.sh"));
+  // A cache of its own, so that its nodes have the containerd that they had.
+  const env = { SLIPWAY_CACHE: join(ROOT, ".tools/released/cache") };
   return async (...args) =>
-    JSON.parse((await space.run(process.execPath, [bin, ...args, "--json"], { reject: true })).stdout);
+    JSON.parse((await space.run(process.execPath, [bin, ...args, "--json"], { reject: true, env })).stdout);
 }
 
 /** A mirror that has the fixtures' chart under every chart's name and version, since the two builds' may differ. */

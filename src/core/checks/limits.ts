@@ -60,6 +60,8 @@ export interface Versions {
   /** The service that offers them. Undefined for Kubernetes' own releases. */
   service: string | undefined;
   takesPatch: boolean;
+  /** What the service gives a cluster that names no version, where that is not the newest. */
+  usual?: string;
   /** Ends the warning that standard support is over. Undefined where that does not matter. */
   afterSupport: string | undefined;
   /** Present if the table's newest cannot be had. */

@@ -64,7 +64,9 @@ function rehearse(spec: Spec) {
     const size = Math.min(Math.max(initialSize(pool), 1), nodesPerPool(spec.pools.length), pool.max);
     return { ...(kept.pools[index] as (typeof kept.pools)[number]), min: size, max: size };
   });
-  return { ...kept, pools, rehearsal: { of: spec.target, differences: [...differences(spec, pools, leftOut)] } };
+  const { usual } = definitionOf(spec).checks.limits.versions;
+  const rehearsal = { of: spec.target, differences: [...differences(spec, pools, leftOut)] };
+  return { ...kept, pools, rehearsal: { ...rehearsal, ...(usual && { version: usual }) } };
 }
 
 function* differences(spec: Spec, pools: Pool[], leftOut: Set<string>): Iterable<string> {

@@ -67,6 +67,8 @@ export type Guard = (typeof GUARDS)[number];
 
 export interface Rehearsal {
   of: string;
+  /** What a new cluster there runs when its file names no version, if that is not Slipway's own default. */
+  version?: string;
   /** What was scaled or left out, in words. */
   differences: string[];
 }

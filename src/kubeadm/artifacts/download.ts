@@ -40,9 +40,15 @@ export async function copyRelease(copier: Copier, origin: Origin, release: Relea
   ]);
 }
 
-/** Copies a release for this machine into `folder`, in the layout of a mirror. */
-export async function downloadRelease(origin: Origin, version: string, folder: string, work: Work): Promise<void> {
+/** Copies a release for one architecture into `folder`, in the layout of a mirror. */
+export async function downloadRelease(
+  origin: Origin,
+  version: string,
+  folder: string,
+  work: Work,
+  architecture = ARCHITECTURE,
+): Promise<void> {
   const { extraImages: _, ...release } = await describeRelease(origin, version, work);
-  await copyRelease(copierInto(folder, work), origin, release, [ARCHITECTURE]);
+  await copyRelease(copierInto(folder, work), origin, release, [architecture]);
   await storeRelease(folder, release);
 }

@@ -1,13 +1,14 @@
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { EnvHttpProxyAgent, fetch, type Response } from "undici";
-import { failure, messageOf, SlipwayError } from "../../core/util/error.ts";
+import { failure, SlipwayError } from "../../core/util/error.ts";
 import { reported, type Work } from "../../core/util/events.ts";
 import { atMost, TooLarge } from "../../core/util/files.ts";
 import { checkedProxy } from "../../core/util/proxy.ts";
-import { bareUrl, hasCredentials, redact } from "../../core/util/urls.ts";
+import { bareUrl, hasCredentials } from "../../core/util/urls.ts";
 import { retry } from "../../core/util/wait.ts";
 import { MOST_DOCUMENT_BYTES } from "./files.ts";
+import { networkFault } from "./network-fault.ts";
 
 const RETRY_SECONDS = 20;
 
@@ -23,6 +24,7 @@ export class WrongContent extends Error {}
 class BadAddress extends Error {}
 
 const isFinal = (error: unknown) =>
+  networkFault(error).fix !== undefined ||
   [WrongContent, TooLarge, BadAddress, SlipwayError].some((Class) => error instanceof Class) ||
   (error instanceof HttpError && error.response.status < 500 && ![408, 429].includes(error.response.status));
 
@@ -80,7 +82,7 @@ export async function transfer<T>(url: string, work: Work, attempt: () => Promis
     work.signal.throwIfAborted();
     if (error instanceof SlipwayError) throw error;
     const missing = error instanceof HttpError && error.response.status === 404;
-    const reason = messageOf(error instanceof TypeError ? (error.cause ?? error) : error);
+    const { reason, fix } = networkFault(error);
     throw failure(
       {
         rule:
@@ -91,11 +93,12 @@ export async function transfer<T>(url: string, work: Work, attempt: () => Promis
               : missing
                 ? "download-missing"
                 : "download-failed",
-        message: `could not download ${bareUrl(url)}: ${redact(reason)}`,
+        message: `could not download ${bareUrl(url)}: ${reason}`,
         path: missing ? "version" : "artifacts.source",
         fix: missing
           ? "choose a version that this source has"
-          : "check the source, the network and HTTPS_PROXY, then run the same command again; finished files are kept",
+          : (fix ??
+            "check the source, the network and HTTPS_PROXY, then run the same command again; finished files are kept"),
       },
       { cause: error },
     );

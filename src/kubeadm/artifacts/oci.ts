@@ -29,20 +29,23 @@ export const MANIFEST_TYPES = [
   "application/vnd.docker.distribution.manifest.list.v2+json",
 ];
 
-/** The manifest for this machine's architecture. */
-async function storedManifest(folder: string, image: string) {
+async function storedManifest(folder: string, image: string, architecture: string) {
   const pathOf = (digest?: string) => join(folder, layout.manifest(image, digest));
   const tagged = await readStored(pathOf(), asJson(imageIndex.or(imageManifest)));
   if (!("manifests" in tagged)) return tagged;
-  return readStored(pathOf(entryFor(tagged, ARCHITECTURE)?.digest), asJson(imageManifest));
+  return readStored(pathOf(entryFor(tagged, architecture)?.digest), asJson(imageManifest));
 }
 
 /** The entries of an archive as `docker save` writes it, which Docker, Podman and containerd all read. */
-export async function imageArchive(folder: string, imagesByTag: Record<string, string>): Promise<TarEntry[]> {
+export async function imageArchive(
+  folder: string,
+  imagesByTag: Record<string, string>,
+  architecture = ARCHITECTURE,
+): Promise<TarEntry[]> {
   const blobs = new Map<string, string>();
   const contents = await Promise.all(
     Object.entries(imagesByTag).map(async ([tag, image]) => {
-      const manifest = await storedManifest(folder, image);
+      const manifest = await storedManifest(folder, image, architecture);
       const include = ({ digest }: { digest: string }) => {
         const name = digest.slice("sha256:".length);
         blobs.set(name, join(folder, layout.blob(image, digest)));

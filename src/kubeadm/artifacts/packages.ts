@@ -6,18 +6,32 @@ import { newestPackaged, withoutPatch } from "../../core/catalog/versions.ts";
 import { taskGroup } from "../../core/util/concurrency.ts";
 import { quietly, type Work } from "../../core/util/events.ts";
 import { runProgram } from "../../core/util/program.ts";
+import { ADD_SUITE } from "./containerd.ts";
 import { storeText, storeWithChecksum } from "./files.ts";
 import { type Blob, blobOf, writeImage } from "./oci.ts";
-import { BINARIES, COMPONENTS, layout, NODE_PACKAGES, type Release, storeRelease, upstreamRelease } from "./release.ts";
+import {
+  BINARIES,
+  COMPONENTS,
+  layout,
+  NODE_PACKAGES,
+  PACKAGED_DEBIAN,
+  type Release,
+  storeRelease,
+  upstreamRelease,
+} from "./release.ts";
 import { type TarEntry, tarOf } from "./tar.ts";
 
 const DEBIAN_SUITE = "trixie";
 const UNREAD = ["/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*"];
 const HOOKS = {
-  // mmdebstrap copies these in from the host.
-  minbase: '--customize-hook=rm -f "$1/etc/resolv.conf" "$1/etc/hostname"',
-  extract:
+  minbase: [
+    `--setup-hook=${ADD_SUITE}`,
+    // mmdebstrap copies these in from the host.
+    '--customize-hook=rm -f "$1/etc/resolv.conf" "$1/etc/hostname"',
+  ],
+  extract: [
     '--extract-hook=cd "$1/usr/bin" && for name in $(./busybox --list); do [ -e "$name" ] || ln -s busybox "$name"; done',
+  ],
 };
 
 /** A layer of Debian. `minbase` is a working system; `extract` only the packages' files, with BusyBox's commands. */
@@ -32,7 +46,7 @@ export async function debianLayer(
     `--variant=${variant}`,
     `--include=${packages.join(",")}`,
     ...UNREAD.map((path) => `--dpkgopt=path-exclude=${path}`),
-    HOOKS[variant],
+    ...HOOKS[variant],
     DEBIAN_SUITE,
     archive,
   ];
@@ -73,7 +87,6 @@ const POD_PACKAGES = [
 ];
 const ETCD = "registry.k8s.io/etcd:3.5.16-0";
 const BUSYBOX = "docker.io/library/busybox:1.37";
-const BASE = "localhost/slipway/debian:trixie";
 
 const IPTABLES = ["iptables", "ip6tables"]
   .flatMap((name) => [name, `${name}-save`, `${name}-restore`])
@@ -114,7 +127,7 @@ async function assemble(version: string, place: { folder: string; scratch: strin
   const release = {
     version,
     cniPlugins: `v${versionOf("cni-plugins")}`,
-    base: BASE,
+    base: PACKAGED_DEBIAN,
     images: { ...images, etcd: ETCD, coredns, busybox: BUSYBOX },
   };
 
@@ -135,7 +148,7 @@ async function assemble(version: string, place: { folder: string; scratch: strin
   await Promise.all([
     ...BINARIES.map((name) => publish(layout.binary(version, name), createReadStream(join(prefix, "bin", name)))),
     publish(layout.cniPlugins(release.cniPlugins), tarOf(plugins).pipe(createGzip({ level: 1 }))),
-    writeImage(place, BASE, [system]),
+    writeImage(place, PACKAGED_DEBIAN, [system]),
     writeImage(place, ETCD, [libraries]),
     writeImage(place, images.pause, [libraries], { Entrypoint: ["sleep", "inf"] }),
     podImage(coredns, [program("coredns")], { Entrypoint: ["coredns"] }),

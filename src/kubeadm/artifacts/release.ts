@@ -3,6 +3,7 @@ import { z } from "zod";
 import { CNI_PLUGINS_VERSION, companionTags } from "../../core/catalog/versions.ts";
 import { shortHash } from "../../core/util/names.ts";
 import { withoutQuery, withoutTrailingSlash } from "../../core/util/urls.ts";
+import { CONTAINERD_SUITE } from "./containerd.ts";
 import { asJson, readStored, storeText } from "./files.ts";
 
 // These end up in paths and in the node's configuration, and a mirror supplies them.
@@ -28,11 +29,22 @@ export const COMPONENTS = ["kube-apiserver", "kube-controller-manager", "kube-sc
 export const PLAIN_DEBIAN = "docker.io/library/debian:trixie-slim";
 /** What a local cluster's registry runs. Debian 13 has the same version. */
 export const REGISTRY_IMAGE = "docker.io/library/registry:2.8.3";
+/** With the packages of a node. */
+export const PACKAGED_DEBIAN = "localhost/slipway/debian:trixie-containerd2";
 export const ARCHITECTURE: string = process.arch === "x64" ? "amd64" : process.arch;
 
 /** Debian's packages on a node. */
 export const NODE_PACKAGES = [
-  ...["systemd", "systemd-sysv", "dbus", "cloud-init", "containerd", "runc", "haproxy", "dnsmasq-base"],
+  ...[
+    "systemd",
+    "systemd-sysv",
+    "dbus",
+    "cloud-init",
+    `containerd/${CONTAINERD_SUITE}`,
+    "runc",
+    "haproxy",
+    "dnsmasq-base",
+  ],
   ...["iptables", "nftables", "iproute2", "conntrack", "ethtool", "kmod", "procps", "mount", "inotify-tools"],
   ...["ca-certificates", "curl", "jq", "openssl", "busybox-static"],
 ];

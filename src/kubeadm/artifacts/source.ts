@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
 import { newestPackaged, PACKAGED_VERSIONS, withoutPatch } from "../../core/catalog/versions.ts";
-import { failure } from "../../core/util/error.ts";
+import { failure, SlipwayError } from "../../core/util/error.ts";
 import type { Work } from "../../core/util/events.ts";
 import { cacheFolder } from "../../core/util/files.ts";
 import { readStored, sha256, storeText } from "./files.ts";
+import { networkFault } from "./network-fault.ts";
 import { originOf, urlOf } from "./origin.ts";
-import { exactVersion, layout } from "./release.ts";
+import { ARCHITECTURE, exactVersion, layout, PACKAGED_DEBIAN, readRelease } from "./release.ts";
 
 // A source is "upstream", "packages" or the URL of a mirror. What downloads or builds is loaded only when needed.
 
@@ -15,20 +16,24 @@ export const sourceName = (source: string): string =>
   source === "upstream" || source === "packages" ? source : `mirror-${sha256(source).slice(0, 12)}`;
 
 /** Where the cache keeps what came from a source. Served over HTTP, this folder is a mirror. */
-export const sourceFolder = (source: string): string => join(cacheFolder(), sourceName(source));
+export const sourceFolder = (source: string, architecture = ARCHITECTURE): string =>
+  join(cacheFolder(), sourceName(source) + (architecture === ARCHITECTURE ? "" : `-${architecture}`));
 
-const isCached = (source: string, version: string): boolean =>
-  existsSync(join(sourceFolder(source), layout.release(version)));
+const isCached = (source: string, version: string, architecture?: string): boolean =>
+  existsSync(join(sourceFolder(source, architecture), layout.release(version)));
 
-/** Whether a cluster of this version can be had from upstream: from the cache, or because upstream answers. */
-export async function upstreamServes(asked: string): Promise<boolean> {
-  const minor = withoutPatch(asked);
-  if (isCached("upstream", (await pinnedIn(sourceFolder("upstream"), asked)) ?? "")) return true;
+/** Why a cluster of this version cannot be had from upstream, unless it is in the cache or upstream answers. */
+export async function upstreamFault(asked: string, architecture: string) {
+  if (isCached("upstream", (await pinnedIn(sourceFolder("upstream"), asked)) ?? "", architecture)) return undefined;
   const { get, HttpError, textOf } = await import("./http.ts");
-  return get(urlOf(originOf("upstream").release, layout.stable(minor)), AbortSignal.timeout(5000)).then(
-    (response) => textOf(response).then(Boolean, () => false),
-    (error) => error instanceof HttpError && error.response.status === 404,
-  );
+  try {
+    const url = urlOf(originOf("upstream").release, layout.stable(withoutPatch(asked)));
+    await textOf(await get(url, AbortSignal.timeout(5000)));
+    return undefined;
+  } catch (error) {
+    if (error instanceof SlipwayError) throw error;
+    return error instanceof HttpError && error.response.status === 404 ? undefined : networkFault(error);
+  }
 }
 
 /** The patch release for a file's version. A minor version stays at the patch that is in the cache. */
@@ -58,24 +63,38 @@ function packagedVersion(asked: string): string {
   });
 }
 
+const missingTools = () => ["mmdebstrap", "micromamba"].filter((tool) => !which.sync(tool, { nothrow: true }));
+
+/** Whether this machine can make a cluster of this version from packages. */
+export const canPackage = (asked: string, architecture: string): boolean =>
+  architecture === ARCHITECTURE && (isCached("packages", newestPackaged(asked) ?? "") || missingTools().length === 0);
+
 /** Fails, saying what to install, unless this machine can get the release. */
-export function requireTools(source: string, version: string): void {
-  if (source !== "packages" || isCached(source, version)) return;
-  const missing = ["mmdebstrap", "micromamba"].filter((tool) => !which.sync(tool, { nothrow: true }));
-  if (missing.length === 0) return;
+export function requireTools(source: string, version: string, architecture = ARCHITECTURE): void {
+  if (source !== "packages" || canPackage(version.slice(1), architecture)) return;
+  const other = "use upstream or a mirror as artifacts.source";
+  const isFit = process.platform === "linux" && architecture === ARCHITECTURE;
   throw failure({
     rule: "packages-tools-missing",
     path: "artifacts.source",
-    message: `the packages source needs ${missing.join(" and ")}, which this machine lacks`,
-    fix: "install Debian's mmdebstrap and debian-archive-keyring, and micromamba; or use upstream or a mirror as artifacts.source",
+    message: isFit
+      ? `the packages source needs ${missingTools().join(" and ")}, which this machine lacks`
+      : `the packages source needs Slipway to run on Linux on ${architecture}, as the nodes do`,
+    fix: isFit ? `install Debian's mmdebstrap and debian-archive-keyring, and micromamba; or ${other}` : other,
   });
 }
 
+/** What an earlier Slipway made from packages has containerd 1.7. It still serves where it cannot be made again. */
+const isOutdated = async (source: string, version: string) =>
+  source === "packages" &&
+  (await readRelease(sourceFolder(source), version)).base !== PACKAGED_DEBIAN &&
+  missingTools().length === 0;
+
 /** Fills the cache, if need be, and returns the folder. */
-export async function obtainRelease(source: string, version: string, work: Work): Promise<string> {
-  const folder = sourceFolder(source);
-  if (isCached(source, version)) return folder;
+export async function obtainRelease(source: string, version: string, work: Work, architecture?: string) {
+  const folder = sourceFolder(source, architecture);
+  if (isCached(source, version, architecture) && !(await isOutdated(source, version))) return folder;
   if (source === "packages") await (await import("./packages.ts")).buildRelease(version, folder, work);
-  else await (await import("./download.ts")).downloadRelease(originOf(source), version, folder, work);
+  else await (await import("./download.ts")).downloadRelease(originOf(source), version, folder, work, architecture);
   return folder;
 }

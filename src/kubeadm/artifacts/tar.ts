@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { pack } from "tar-stream";
 
-export type TarEntry = { name: string; executable?: boolean } & (
+export type TarEntry = { name: string; executable?: boolean; isPrivate?: boolean } & (
   | { text: string }
   | { file: string }
   | { link: string }
@@ -15,7 +15,8 @@ export function tarOf(entries: readonly TarEntry[]): Readable {
   const archive = pack();
   const fill = async () => {
     for (const entry of entries) {
-      const header = { name: entry.name, mode: entry.executable ? 0o755 : 0o644, mtime: new Date(0) };
+      const mode = (entry.executable ? 0o755 : 0o644) & (entry.isPrivate ? 0o700 : 0o777);
+      const header = { name: entry.name, mode, mtime: new Date(0) };
       if ("text" in entry) archive.entry(header, entry.text);
       else if ("link" in entry) archive.entry({ ...header, type: "symlink", linkname: entry.link });
       else {

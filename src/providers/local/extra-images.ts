@@ -4,7 +4,6 @@ import type { Work } from "../../core/util/events.ts";
 import { copierInto, copyImage } from "../../kubeadm/artifacts/copier.ts";
 import { describeRelease } from "../../kubeadm/artifacts/download.ts";
 import { originOf } from "../../kubeadm/artifacts/origin.ts";
-import { ARCHITECTURE } from "../../kubeadm/artifacts/release.ts";
 import { sourceFolder } from "../../kubeadm/artifacts/source.ts";
 import { loadCachedImages } from "./load-image.ts";
 import type { Runtime } from "./runtime/runtime.ts";
@@ -17,12 +16,12 @@ export async function loadExtraImages(
   work: Work,
 ): Promise<void> {
   const origin = originOf(mirror);
-  const folder = sourceFolder(mirror);
+  const folder = sourceFolder(mirror, runtime.architecture);
   const { extraImages = [] } = await describeRelease(origin, version, work);
   if (extraImages.length === 0) return;
   await inTurn("cache", work, async () => {
     const copier = copierInto(folder, work);
-    await copier.all(extraImages.map((image) => copyImage(copier, origin, image, [ARCHITECTURE])));
+    await copier.all(extraImages.map((image) => copyImage(copier, origin, image, [runtime.architecture])));
   });
   await loadCachedImages(runtime, built, { key: "mirror", folder, images: extraImages }, work);
 }

@@ -82,6 +82,10 @@ export async function loadCachedImages(
   { key, folder, images }: { key: string; folder: string; images: string[] },
   work: Work,
 ): Promise<void> {
-  const archive = await imageArchive(folder, Object.fromEntries(images.map((image) => [image, image])));
+  const archive = await imageArchive(
+    folder,
+    Object.fromEntries(images.map((image) => [image, image])),
+    runtime.architecture,
+  );
   await handToNodes(runtime, observed, { key, archive: tarOf(archive) }, work);
 }

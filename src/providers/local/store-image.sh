@@ -6,7 +6,7 @@ cd /slipway/shared/images
 trap 'rm -f incoming' EXIT
 cat >incoming
 # A broken archive must not be kept, or no new node could boot.
-ctr --namespace k8s.io images import - <incoming | grep '^unpacking' >/dev/null || {
+ctr --namespace k8s.io images import --local - <incoming | grep -F "sha256:" >/dev/null || {
   echo "it is not an archive of a named image, as 'podman save NAME' or 'docker save NAME' writes" >&2
   exit 1
 }

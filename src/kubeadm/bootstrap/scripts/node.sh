@@ -8,6 +8,8 @@ release() { jq -r "$1" /etc/slipway/release.json; }
 run_pre_bootstrap() {
   local script=/etc/slipway/pre-bootstrap
   [[ -e $script ]] || return 0
+  # shellcheck disable=SC1091
+  [[ ! -e /etc/slipway/host/proxy.env ]] || { set -a && source /etc/slipway/host/proxy.env; }
   if [[ $(head -c 2 "$script") == '#!' ]]; then "$script"; else bash -e "$script"; fi
 }
 

@@ -37,6 +37,8 @@ inapplicable_checks() {
 
 prepare_machine() {
   route_pods
+  adopt_host_settings
+  name_btrfs_device
   # Pods cannot reach a resolver on the node's loopback, where Docker puts its own.
   dnsmasq --conf-file=/dev/null --no-hosts --bind-interfaces --listen-address "$(node_address)"
   echo "nameserver $(node_address)" >/etc/slipway/resolv.conf
@@ -45,9 +47,30 @@ prepare_machine() {
   [[ ! -d /slipway/keys ]] || systemctl start --no-block open-claims
 }
 
+# The host's proxy is for containerd and preBootstrap alone, so that no call within the cluster takes it.
+adopt_host_settings() {
+  local bundle=/etc/ssl/certs/ca-certificates.crt
+  [[ -d /etc/slipway/host ]] || return 0
+  [[ -e $STATE/usual.crt ]] || cp $bundle "$STATE/usual.crt"
+  cat "$STATE/usual.crt" /etc/slipway/host/authorities.pem >$bundle
+  install -m 644 /etc/slipway/host/authorities.pem /usr/local/share/ca-certificates/host.crt
+  printf '[Service]\nEnvironmentFile=/etc/slipway/host/proxy.env\n' >/etc/systemd/system/containerd.service.d/proxy.conf
+  systemctl daemon-reload
+}
+
+# On btrfs the kubelet stops unless the disk's device file is there. It never opens it, so one that leads nowhere does.
+name_btrfs_device() {
+  local device
+  for device in $(findmnt --raw --noheadings --nofsroot --types btrfs --output SOURCE || :); do
+    [[ $device != /dev/* || -e $device ]] || { mkdir -p "${device%/*}" && mknod "$device" b 0 0; }
+  done
+}
+
 # Nodes share a link, so each answers ARP for its own pods and none needs routes to the others.
 route_pods() {
   sysctl -q net.ipv4.ip_forward=1 net.ipv4.conf.eth0.proxy_arp=1 net.ipv4.neigh.eth0.proxy_delay=0
+  # A new namespace inherits these from the host. With them set, a pod's own gateway would not answer it.
+  sysctl -q net.ipv4.conf.{all,default,eth0}.arp_{ignore,filter}=0
   ip route replace "$POD_CIDR" dev eth0
   ip route replace "$SERVICE_CIDR" dev eth0
   # A Service address that kube-proxy has not translated is refused at once, and never leaves the node.

@@ -11,6 +11,7 @@ import {
 } from "../../../core/engine/kind.ts";
 import { FREE } from "../../../core/plan/meters.ts";
 import { parseAddress } from "../../../core/util/cidr.ts";
+import type { NodeFile } from "../../../kubeadm/bootstrap/cloud-config.ts";
 import {
   createObject,
   findObjects,
@@ -56,6 +57,8 @@ export interface Description {
 interface Launch {
   flags: string[];
   command?: string[];
+  /** Copied in before each start, so that they show in no argument and no description. `isNew`: it has never run. */
+  files?(isNew: boolean): NodeFile[];
 }
 
 const PLACE_LABEL = "slipway-place";
@@ -99,7 +102,8 @@ export function containerKind<Props extends ContainerProps>(
       const labels = { ...props.labels, [PLACE_LABEL]: recorded };
       return runContainer(runtime, object, container, { ...props, labels }, launch(runtime, props as Props));
     },
-    update: (runtime, found, { isolated }) => startContainer(runtime, found, isolated),
+    update: (runtime, found, props) =>
+      startContainer(runtime, found, props.isolated, launch(runtime, props as Props).files),
     delete: (runtime, found) => removeObject(runtime, "container", found.name),
     retrySeconds,
   };
@@ -145,7 +149,7 @@ async function runContainer(
   kind: ObjectKind<Description>,
   name: string,
   props: ContainerProps,
-  { flags, command = [] }: Launch,
+  { flags, command = [], files }: Launch,
 ) {
   const { image, network, address, volumes, labels } = props;
   const args = [
@@ -163,7 +167,7 @@ async function runContainer(
     if (!(await removeRemnant(runtime, name, image))) throw error;
     return create();
   });
-  return startContainer(runtime, foundContainer(created), props.isolated);
+  return startContainer(runtime, foundContainer(created), props.isolated, files);
 }
 
 /** Podman, if it is itself killed while creating, leaves a record without labels that holds on to the name. */
@@ -175,18 +179,34 @@ async function removeRemnant(runtime: Runtime, name: string, image: string): Pro
   return true;
 }
 
+/** The platform is named, since DOCKER_DEFAULT_PLATFORM may ask for one that is only emulated. */
 export const createArguments = (runtime: Runtime): string[] => [
-  ...(runtime.program === "podman" ? [...podmanCreateArguments(), "--http-proxy=false"] : ["create"]),
+  ...(runtime.program === "podman"
+    ? [...podmanCreateArguments(), "--http-proxy=false"]
+    : ["create", `--platform=linux/${runtime.architecture}`]),
   // The console is read back from the log, whatever the host's default driver.
   `--log-driver=${runtime.program === "podman" ? "k8s-file" : "json-file"}`,
   ...["--pull", "never", "--security-opt", "label=disable"],
 ];
 
+async function copyInto(runtime: Runtime, container: string, files: NodeFile[]): Promise<void> {
+  if (files.length === 0) return;
+  const { tarOf } = await import("../../../kubeadm/artifacts/tar.ts");
+  const input = tarOf(files.map(({ path, content }) => ({ name: path.slice(1), text: content, isPrivate: true })));
+  await oneAtATime(() => runtime.run(["cp", "-", `${container}:/`], { input }));
+}
+
 /** Brings a container to a fresh start, or lets a paused one go on. */
-export async function startContainer(runtime: Runtime, { name, props }: Found<{ state: string }>, isolated: boolean) {
+export async function startContainer(
+  runtime: Runtime,
+  { name, props }: Found<{ state: string }>,
+  isolated: boolean,
+  files?: Launch["files"],
+) {
   if (props.state === "paused") await runtime.run(["unpause", name]);
   else {
     if (props.state !== "exited" && props.state !== "created") await runtime.run(["stop", name]);
+    await copyInto(runtime, name, files?.(props.state === "created") ?? []);
     await runtime.run(["start", name], await launchOptions(runtime, isolated));
   }
   const [description] = await inspect<Description>(runtime, "container", [name]);

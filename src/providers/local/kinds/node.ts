@@ -7,6 +7,7 @@ import type { Mount } from "../../local-fields.ts";
 import { workerAddresses } from "../graph/addresses.ts";
 import { FACTS_LABEL, type LocalFacts } from "../graph/facts.ts";
 import { findGuests } from "../runtime/guests.ts";
+import { hasProxy, hostFiles } from "../runtime/host-settings.ts";
 import { bootStateOf } from "../runtime/node-console.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { balancer } from "./balancer.ts";
@@ -20,24 +21,27 @@ export interface NodeProps extends ContainerProps {
   mounts: Mount[];
 }
 
-/** Hosts that are sandboxes themselves withhold this one, and Docker fails where Podman does without. */
-function withheldCapabilities(): string[] {
+/** Hosts that are sandboxes themselves withhold this one. Before 23 Docker fails unless told so, and since then if told. */
+function withheldCapabilities({ majorVersion = 0 }: Runtime): string[] {
+  if (majorVersion >= 23) return [];
   const SYS_RESOURCE = 1n << 24n;
   const bounds = process.platform === "linux" && /^CapBnd:\s*(\w+)/m.exec(readFileSync("/proc/self/status", "utf8"));
   return bounds && !(BigInt(`0x${bounds[1]}`) & SYS_RESOURCE) ? ["--cap-drop=SYS_RESOURCE"] : [];
 }
 
 /** Enough to run containers inside. Unlike --privileged, it does not hand over the host's disks and terminals. */
-export function nestingFlags({ program }: Runtime): string[] {
-  const unmasked = program === "podman" ? "unmask=ALL" : "systempaths=unconfined";
+export function nestingFlags(runtime: Runtime): string[] {
+  const unmasked = runtime.program === "podman" ? "unmask=ALL" : "systempaths=unconfined";
   const options = ["seccomp=unconfined", "apparmor=unconfined", unmasked];
-  return ["--cap-add=ALL", ...withheldCapabilities(), ...options.map((option) => `--security-opt=${option}`)];
+  return ["--cap-add=ALL", ...withheldCapabilities(runtime), ...options.map((option) => `--security-opt=${option}`)];
 }
 
 const machineFlags = (runtime: Runtime) => [
   ...nestingFlags(runtime),
   ...["--device-cgroup-rule=a *:* rwm", "--device=/dev/kmsg:/dev/kmsg:r", "--cgroupns=private", "--pids-limit=-1"],
   ...["--tmpfs=/run:exec", "--tmpfs=/tmp:exec,mode=1777", "--stop-signal=37", "--tty"],
+  // systemd must be the first process, whatever the daemon's default.
+  "--init=false",
   ...(runtime.program === "podman" ? ["--systemd=false"] : []),
 ];
 
@@ -48,7 +52,8 @@ const container = containerKind<NodeProps>(
     favoured: IN_THE_NAME,
     mounts: atCreation("they are in a worker's name, and control planes are replaced one by one"),
   },
-  (runtime, { userData, favoured, isolated, mounts }) => ({
+  (runtime, { userData, favoured, isolated, labels, mounts }) => ({
+    files: () => (isolated && !hasProxy() ? [] : hostFiles(runtime, JSON.parse(labels[FACTS_LABEL] as string))),
     flags: [
       ...machineFlags(runtime),
       `--env=SLIPWAY_USER_DATA=${gzipSync(userData).toString("base64")}`,

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Work } from "../../../core/util/events.ts";
 import { cleaningUp } from "../../../core/util/scope.ts";
+import { ADD_SUITE } from "../../../kubeadm/artifacts/containerd.ts";
 import { imageArchive } from "../../../kubeadm/artifacts/oci.ts";
 import { BINARIES, layout, NODE_PACKAGES, PLAIN_DEBIAN, readRelease } from "../../../kubeadm/artifacts/release.ts";
 import { type TarEntry, tarOf } from "../../../kubeadm/artifacts/tar.ts";
@@ -27,29 +28,32 @@ export async function buildNodeImage(
   { folder, version }: { folder: string; version: string },
   work: Work,
 ): Promise<void> {
+  const { architecture } = runtime;
   const release = await readRelease(folder, version);
   // Under a name of our own, so that the user's image of the same name stays what it is.
   const base = `${image}-base`;
   work.progress("loading Debian");
   await runtime.run(["load", "--quiet"], {
-    input: tarOf(await imageArchive(folder, { [base]: release.base })),
+    input: tarOf(await imageArchive(folder, { [base]: release.base }, architecture)),
     signal: work.signal,
   });
 
   const pods = await imageArchive(
     folder,
     Object.fromEntries(Object.values(release.images).map((name) => [name, name])),
+    architecture,
   );
   const inputs: TarEntry[] = [
     { name: "provision.sh", text: provision },
     // In a file, because the builder's environment would end up in the image.
     { name: "proxies.sh", text: shellAssignments(proxySettings()) },
-    { name: "cni.tgz", file: join(folder, layout.cniPlugins(release.cniPlugins)) },
+    { name: "add-suite.sh", text: ADD_SUITE },
+    { name: "cni.tgz", file: join(folder, layout.cniPlugins(release.cniPlugins, architecture)) },
     { name: "root/etc/slipway/release.json", text: JSON.stringify(release) },
     ...nodeImageFiles.map(({ path, content, executable }) => ({ name: `root${path}`, text: content, executable })),
     ...BINARIES.map((name) => ({
       name: `root/usr/local/bin/${name}`,
-      file: join(folder, layout.binary(version, name)),
+      file: join(folder, layout.binary(version, name, architecture)),
       executable: true,
     })),
     ...pods.map((entry) => ({ ...entry, name: `images/${entry.name}` })),
@@ -58,7 +62,8 @@ export async function buildNodeImage(
   const { name: builder, create } = helperContainer(runtime, "build");
   const args = [
     ...[...create, "--interactive", "--network", missing.length > 0 ? "host" : "none"],
-    ...["--tmpfs=/build:exec", "--tmpfs=/run", ...nestingFlags(runtime)],
+    // A volume, since an overlay cannot lie on an overlay, and memory would not hold it in a small virtual machine.
+    ...["--mount=type=volume,dst=/build", "--tmpfs=/run", ...nestingFlags(runtime)],
     ...[base, "sh", "-c", 'cd /build && tar -x && bash provision.sh "$@"', "provision", ...missing],
   ];
   try {

@@ -8,7 +8,9 @@ mkdir -p /var/lib/slipway/imported
 for archive in /slipway/shared/images/*.tar; do
   mark=/var/lib/slipway/imported/${archive##*/}
   [[ -e $mark ]] && continue
-  ctr import "$archive" | sed -n 's/^unpacking \(\S*\) .*/\1/p' | while read -r name; do
+  said=$(ctr import --local "$archive")
+  # The wording differs between versions of containerd, so its names are the words that name an image.
+  ctr list --quiet | { grep -Fxf <(tr -s '[:space:]' '\n' <<<"$said") || :; } | while read -r name; do
     echo "$name"
     # Podman calls a local build localhost/app, where Kubernetes looks for docker.io/library/app.
     case $name in

@@ -6,6 +6,7 @@ if (($#)); then
   echo "installing Debian's packages"
   # shellcheck disable=SC1091
   set -a && source proxies.sh && set +a
+  sh add-suite.sh /
   apt-get -qq update
   DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@"
   apt-get clean
@@ -38,7 +39,7 @@ until ctr version >/dev/null 2>&1; do
   kill -0 $! 2>/dev/null || { tail containerd.log && exit 1; }
   sleep 0.1
 done
-tar -c -C images . | ctr --namespace k8s.io images import - >/dev/null
+tar -c -C images . | ctr --namespace k8s.io images import --local - >/dev/null
 # The packed layers are of no further use.
 ctr --namespace k8s.io content prune references
 kill $!

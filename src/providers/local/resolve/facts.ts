@@ -2,15 +2,15 @@ import { isDeepStrictEqual } from "node:util";
 import { ID_TAG } from "../../../core/engine/tags.ts";
 import { type Cidr, overlaps, split } from "../../../core/util/cidr.ts";
 import { type Finding, failure } from "../../../core/util/error.ts";
-import { quietly, type Run } from "../../../core/util/events.ts";
+import type { Run } from "../../../core/util/events.ts";
 import { shortHash } from "../../../core/util/names.ts";
-import { exactVersionOf, upstreamServes } from "../../../kubeadm/artifacts/source.ts";
-import { DEFAULT_LOCAL_VERSION } from "../catalog/versions.ts";
 import type { LocalSpec } from "../fields.ts";
 import type { LocalFacts } from "../graph/facts.ts";
 import { nodeImageName } from "../node-image/image.ts";
 import { freeLoopbackPort, rangesInUse } from "../runtime/host-network.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { freeRanges, withRanges } from "./ranges.ts";
+import { sourceAndVersion } from "./source.ts";
 
 /** One in each private block, since a VPN may route a whole block. */
 const SUBNET_POOLS = ["10.89.0.0/16", "172.29.0.0/16", "192.168.128.0/17"];
@@ -19,9 +19,7 @@ const isIsolated = (spec: LocalSpec, source: string): boolean => source === "pac
 
 /** Settles all that a file leaves open, for a cluster that does not exist yet. */
 export async function newFacts(runtime: Runtime, spec: LocalSpec, run: Run): Promise<LocalFacts> {
-  const asked = spec.version ?? DEFAULT_LOCAL_VERSION;
-  const source = spec.artifacts.source ?? (await defaultSource(asked, run));
-  const version = await exactVersionOf(source, asked, quietly(run));
+  const { source, version } = await sourceAndVersion(runtime, spec, run);
   const isolated = isIsolated(spec, source);
   // Podman cannot publish a port of an internal network, which only a Linux host reaches directly.
   const unpublished = isolated && runtime.program === "podman";
@@ -34,26 +32,18 @@ export async function newFacts(runtime: Runtime, spec: LocalSpec, run: Run): Pro
       fix: "use Docker, or an open network",
     });
   }
-  const { podCidr, serviceCidr } = spec.network;
+  const inUse = await rangesInUse(runtime);
+  const ranges = freeRanges(spec, isolated ? [] : inUse);
   return {
     version,
     source,
     image: nodeImageName(source, version),
-    subnet: subnetFor(spec, await rangesInUse(runtime)),
+    subnet: subnetFor(withRanges(spec, ranges), inUse),
     isolated,
     loopbackPort: unpublished ? undefined : await freeLoopbackPort(),
-    podCidr,
-    serviceCidr,
+    ...ranges,
     tags: spec.tags,
   };
-}
-
-async function defaultSource(asked: string, run: Run): Promise<string> {
-  if (await upstreamServes(asked)) return "upstream";
-  const message =
-    "Upstream is out of reach, so the cluster is made from Debian's and conda-forge's packages, on an isolated network.";
-  run.emit({ type: "notice", message });
-  return "packages";
 }
 
 function subnetFor({ name, network }: LocalSpec, inUse: Cidr[]): Cidr {

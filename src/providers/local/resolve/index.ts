@@ -24,23 +24,27 @@ import { controlPlaneOf } from "../kubeadm.ts";
 import { hasImage, versionOfImage } from "../node-image/image.ts";
 import { poolOf, recordedFacts } from "../observed.ts";
 import { findGuests } from "../runtime/guests.ts";
+import { proxyFindings } from "../runtime/host-settings.ts";
 import { nameClash, namesOf } from "../runtime/objects.ts";
 import { podmanHostFindings } from "../runtime/podman-host.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { newFacts, refusedEdits } from "./facts.ts";
 import { mountFindings, portFindings, takenAddresses } from "./host.ts";
 import { registryPreparations } from "./registry.ts";
+import { withRanges } from "./ranges.ts";
 import { imageSharing } from "./share-images.ts";
 import { poolImages, revised } from "./versions.ts";
 
 export async function resolveLocal(
   runtime: Runtime,
-  spec: LocalSpec,
+  file: LocalSpec,
   observed: readonly Live[],
   run: Run,
   stage?: Stage,
 ): Promise<Resolved> {
   const recorded = recordedFacts(observed);
+  const facts = recorded ? revised(recorded, file, stage) : await newFacts(runtime, file, run);
+  const spec = withRanges(file, facts);
   const isClaimsInUse = observed.some(({ name }) => name === claimsName(spec.name));
   const { claims: kept, owner } = (isClaimsInUse ? undefined : await findClaims(runtime)) ?? {};
   const foreign = foreignClaims(runtime, owner, spec.id);
@@ -48,7 +52,6 @@ export async function resolveLocal(
     const message = `The volume ${kept.name} exists, with the claims' data of an earlier cluster. This one takes it up.`;
     run.emit({ type: "notice", message });
   }
-  const facts = recorded ? revised(recorded, spec, stage) : await newFacts(runtime, spec, run);
   const images = poolImages(spec, facts, observed, stage);
   const nodes = new Map(liveOf(observed, node).map((live) => [live.name, live.props]));
   const guests = liveOf(observed, network).length > 0 ? await findGuests(runtime, observed) : [];
@@ -70,11 +73,13 @@ export async function resolveLocal(
   ]);
   return {
     resources,
+    spec,
     findings: [
       ...refusedEdits(spec, recorded ?? facts),
       ...foreign,
       ...clashes,
       ...host,
+      ...(facts.isolated ? [] : proxyFindings(runtime)),
       ...ports,
       ...mountFindings(spec),
       ...takenAddresses(runtime, resources, guests),
@@ -117,14 +122,14 @@ export async function resolveLocal(
 async function imagePreparations(runtime: Runtime, image: string, source: string): Promise<Step[]> {
   if (await hasImage(runtime, image)) return [];
   const version = `v${versionOfImage(image)}`;
-  requireTools(source, version);
+  requireTools(source, version, runtime.architecture);
   const step: Step = {
     action: "build",
     name: `node image ${version} (${source})`,
     run: (work) =>
       inTurn("cache", work, async () => {
         if (await hasImage(runtime, image)) return;
-        const folder = await obtainRelease(source, version, work);
+        const folder = await obtainRelease(source, version, work, runtime.architecture);
         const { buildNodeImage } = await import("../node-image/build.ts");
         await buildNodeImage(runtime, image, { folder, version }, work);
       }),
@@ -149,7 +154,7 @@ async function nameClashes(
 
 function untestedVersion({ version }: LocalFacts): Finding[] {
   if (minorOf(version) <= NEWEST_LOCAL_MINOR) return [];
-  const message = `nodes have containerd 1.7, which is not supported with Kubernetes ${version}`;
+  const message = `nodes have containerd 2.1, which is older than Kubernetes ${version}`;
   const fix = `if the nodes do not come up, use 1.${NEWEST_LOCAL_MINOR}`;
   return [{ rule: "version-too-new", severity: "warning", path: "version", message, fix }];
 }

@@ -87,7 +87,7 @@ export const nameClash = ({ program }: Runtime, name: string): Finding => ({
 export async function removeObject(runtime: Runtime, type: ObjectType, name: string): Promise<void> {
   const atOnce = runtime.program === "podman" ? ["--time", "0"] : [];
   try {
-    await runtime.run([type, "rm", ...(type === "container" ? ["--force", ...atOnce] : []), name]);
+    await runtime.run([type, "rm", ...(type === "container" ? ["--force", "--volumes", ...atOnce] : []), name]);
   } catch (error) {
     if (!GONE.test(messageOf(error))) throw error;
   }

@@ -1,9 +1,11 @@
+import { machine } from "node:os";
 import which from "which";
 import { fileLeases } from "../../../core/engine/file-leases.ts";
 import type { LeaseStore } from "../../../core/engine/lock.ts";
 import { CLUSTER_TAG } from "../../../core/engine/tags.ts";
 import { failure, messageOf } from "../../../core/util/error.ts";
 import { type ProgramOptions, runProgram } from "../../../core/util/program.ts";
+import { ARCHITECTURE } from "../../../kubeadm/artifacts/release.ts";
 
 export const KIND_LABEL = "slipway-kind";
 
@@ -19,6 +21,10 @@ const READS = /^(info|ps|logs|(container|network|volume|image) (ls|inspect)|exec
 export interface Runtime {
   program: (typeof RUNTIMES)[number];
   cluster: string;
+  /** Of the machine that runs the containers, as images name it. Node itself may be emulated, or elsewhere. */
+  architecture: string;
+  /** Of Docker's daemon. */
+  majorVersion?: number;
   run(args: string[], options?: ProgramOptions): Promise<string>;
 }
 
@@ -30,10 +36,10 @@ export const leasesOf = ({ program, cluster }: Runtime): LeaseStore => fileLease
 /** Never empty. */
 export async function usableRuntimes(cluster: string): Promise<Runtime[]> {
   const candidates = await Promise.all(
-    installedRuntimes(cluster).map(async (runtime) => ({
-      runtime,
-      obstacle: await OBSTACLES[runtime.program](runtime),
-    })),
+    installedRuntimes(cluster).map(async (runtime) => {
+      const { obstacle, ...daemon } = await INSPECTIONS[runtime.program](runtime);
+      return { runtime: { ...runtime, ...daemon }, obstacle };
+    }),
   );
   const usable = candidates.filter(({ obstacle }) => !obstacle).map(({ runtime }) => runtime);
   const [first] = usable;
@@ -78,30 +84,46 @@ function installedRuntimes(cluster: string): Runtime[] {
   return installed.map((program) => ({
     program,
     cluster,
+    architecture: architectureIn(machine()),
     run: (args, options) => runProgram(program, args, { readOnly: READS.test(args.join(" ")), ...options }),
   }));
 }
 
-type Obstacle = { message: string; fix: string } | undefined;
+type Inspection = { obstacle?: { message: string; fix: string } } & Partial<
+  Pick<Runtime, "architecture" | "majorVersion">
+>;
 
-const OBSTACLES: Record<Runtime["program"], (runtime: Runtime) => Promise<Obstacle>> = {
+function architectureIn(text: string): string {
+  if (/\b(aarch64|arm64)\b/.test(text)) return "arm64";
+  return /\b(x86_64|amd64)\b/.test(text) ? "amd64" : ARCHITECTURE;
+}
+
+const obstacle = (message: string, fix: string): Inspection => ({ obstacle: { message, fix } });
+
+const INSPECTIONS: Record<Runtime["program"], (runtime: Runtime) => Promise<Inspection>> = {
   async docker(runtime) {
-    const info = await runtime.run(["info", "--format", "{{.ServerVersion}} {{.SecurityOptions}}"]).catch(messageOf);
-    if (/^\d.*rootless/.test(info)) return { message: "Docker is rootless", fix: "use the system's Docker daemon" };
-    if (/^\d/.test(info)) return undefined;
-    if (/permission denied/i.test(info)) {
-      return { message: "you may not use Docker's socket", fix: "join the group `docker` and log in again" };
+    const format = "{{.ServerVersion}} {{.OSType}} {{.Architecture}} {{.SecurityOptions}}";
+    const info = await runtime.run(["info", "--format", format]).catch(messageOf);
+    if (/^\d.*rootless/.test(info)) return obstacle("Docker is rootless", "use the system's Docker daemon");
+    if (/^\d.*name=userns/.test(info)) {
+      return obstacle("Docker remaps users, so a node would not be root", "use a daemon without userns-remap");
     }
-    return { message: "Docker's daemon does not answer", fix: "start Docker" };
+    if (/^\d\S* windows /.test(info))
+      return obstacle("Docker runs Windows containers", "switch it to Linux containers");
+    if (/^\d/.test(info)) return { architecture: architectureIn(info), majorVersion: Number.parseInt(info, 10) };
+    if (/permission denied/i.test(info)) {
+      return obstacle("you may not use Docker's socket", "join the group `docker` and log in again");
+    }
+    return obstacle("Docker's daemon does not answer", "start Docker");
   },
   async podman(runtime) {
     if (process.platform === "linux") {
       const fix = 'run it as `sudo env "PATH=$PATH" "HOME=$HOME" slipway ...`';
-      return process.getuid?.() === 0 ? undefined : { message: "Podman can run nodes only as root", fix };
+      return process.getuid?.() === 0 ? {} : obstacle("Podman can run nodes only as root", fix);
     }
-    if ((await runtime.run(["info", "--format", "{{.Host.Security.Rootless}}"]).catch(messageOf)) === "false")
-      return undefined;
+    const info = await runtime.run(["info", "--format", "{{.Host.Security.Rootless}} {{.Host.Arch}}"]).catch(messageOf);
+    if (info.startsWith("false ")) return { architecture: architectureIn(info) };
     const fix = "run `podman machine set --rootful` and `podman machine start`";
-    return { message: "Podman's machine is stopped or rootless", fix };
+    return obstacle("Podman's machine is stopped or rootless", fix);
   },
 };

@@ -1,3 +1,4 @@
+import { versionsOf } from "../../../../core/catalog/versions.ts";
 import { NOBODY } from "../../../../core/checks/access.ts";
 import { allowedRanges } from "../../../../core/checks/cloud.ts";
 import type { CloudLimits, Fault, Need, Objection, Quota } from "../../../../core/checks/limits.ts";
@@ -82,6 +83,7 @@ export const limits: CloudLimits<AksSpec> = {
   versions: {
     table: AKS_VERSIONS,
     service: "AKS",
+    usual: versionsOf(AKS_VERSIONS).at(-2)?.version,
     takesPatch: true,
     afterSupport: "and since then AKS makes new clusters of it only with long-term support, on the Premium tier",
   },
