@@ -27,12 +27,18 @@ const HOOKS = {
   minbase: [
     `--setup-hook=${ADD_SUITE}`,
     // mmdebstrap copies these in from the host.
-    '--customize-hook=rm -f "$1/etc/resolv.conf" "$1/etc/hostname"',
+    '--customize-hook=rm -f "$1/etc/resolv.conf" "$1/etc/hostname" && sed -i /Check-Valid-Until/d "$1"/etc/apt/apt.conf.d/*',
   ],
   extract: [
     '--extract-hook=cd "$1/usr/bin" && for name in $(./busybox --list); do [ -e "$name" ] || ln -s busybox "$name"; done',
   ],
 };
+
+/** mmdebstrap reads none of this machine's settings for apt, which say so where its package server is a snapshot. */
+async function hostAptOptions(): Promise<string[]> {
+  const setting = await runProgram("apt-config", ["dump", "Acquire::Check-Valid-Until"], { readOnly: true });
+  return setting ? [`--aptopt=${setting}`] : [];
+}
 
 /** A layer of Debian. `minbase` is a working system; `extract` only the packages' files, with BusyBox's commands. */
 export async function debianLayer(
@@ -43,6 +49,7 @@ export async function debianLayer(
 ): Promise<Blob> {
   const archive = join(scratch, `${variant}.tar`);
   const args = [
+    ...(await hostAptOptions()),
     `--variant=${variant}`,
     `--include=${packages.join(",")}`,
     ...UNREAD.map((path) => `--dpkgopt=path-exclude=${path}`),
