@@ -60,6 +60,8 @@ export interface ControlPlaneMachine {
   address: string;
   /** Why it differs from what its successor would be, such as "it runs 1.33.4". */
   outdated?: string;
+  /** Whether its boot has failed, so that the cluster will not be whole while it stays. */
+  hasFailed(): Promise<boolean>;
   /** Ends it, and returns once it is gone. The next build, or the cloud itself, makes its successor. */
   retire(work: Work): Promise<unknown>;
 }
@@ -96,6 +98,8 @@ export interface Resolved {
   shrinks?: Shrink[];
   /** What puts back the objects that a cluster of our own making starts with, as they are in this exact version. */
   repairs?(api: KubeApi, version: string): Promise<Step[]>;
+  /** What gives those objects the file's settings. It waits until every control plane has taken its own. */
+  settings?(api: KubeApi): Promise<Step[]>;
   /** Where etcd is ours: the members that the file asks for, in order, and the names of those beyond its count. */
   controlPlane?: { machines: ControlPlaneMachine[]; leaving: string[] };
   pools: ResolvedPool[];

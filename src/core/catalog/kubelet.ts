@@ -2,7 +2,7 @@ export type Scalar = "flag" | "whole" | "number" | "text" | "duration" | "quanti
 /** A set holds the values of a choice, and an array the type of a list's items. The key "*" stands for any key. */
 export type Model = Scalar | ReadonlySet<string> | [Model] | { [key: string]: Model };
 
-const all = (model: Model, names: string) => Object.fromEntries(names.split(/\s+/).map((name) => [name, model]));
+export const all = (model: Model, names: string) => Object.fromEntries(names.split(/\s+/).map((name) => [name, model]));
 const oneOf = (...values: string[]) => new Set(values);
 
 const SIGNALS = `memory.available allocatableMemory.available pid.available nodefs.available nodefs.inodesFree

@@ -132,9 +132,9 @@ function objection(key: string, kept: Objection | undefined): Objection | undefi
 const reservedLabels = rule(
   { "reserved-label": "A label that the kubelet, the cloud or Slipway keeps for itself" },
   function* (spec, { keptLabel }) {
-    for (const [pool, at] of poolsOf(spec)) {
-      for (const key of Object.keys(pool.labels)) {
-        const [message, certain = true] = objection(key, keptLabel(key, pool)) ?? [];
+    for (const [pool, at] of [...poolsOf(spec), [undefined, "controlPlane"] as const]) {
+      for (const key of Object.keys((pool ?? spec.controlPlane)?.labels ?? {})) {
+        const [message, certain = true] = objection(key, pool && keptLabel(key, pool)) ?? [];
         if (!message) continue;
         const name = key.split("/").at(-1);
         yield {

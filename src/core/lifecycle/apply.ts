@@ -20,7 +20,7 @@ import {
   type Working,
 } from "./build.ts";
 import { type ChangeOptions, type Plan, refuseIfRisky, requireConsent } from "./consent.ts";
-import { restoreUnseen } from "./drift.ts";
+import { configureSystem, restoreUnseen } from "./drift.ts";
 import { syncNodes } from "./node-steps.ts";
 import { type Observation, observeAndDiffAt, reobserve } from "./observe-and-diff.ts";
 import { type CheckOptions, checkedSpec, locked, operate, reportFindings } from "./operation.ts";
@@ -124,10 +124,14 @@ export async function converge(applying: Applying, found: Observation): Promise<
     kubeconfig = await mergeKubeconfig(driver.context, access, quietly(run), undefined, { origin: originOf(spec) });
     await applying.onAccess?.(access);
     await restoreUnseen(applying, access, resolved, built);
+    // Before the nodes are waited for, since earlier settings may be what keeps Services from working.
+    const isDue = !skipAddons && agreed.steps.some(({ action }) => action === "configure");
+    if (isDue) await configureSystem(kubeApi(access, run.signal), resolved, run);
   }
   const access = await watch.awaitCluster(built, run, remember);
   const api = kubeApi(access, run.signal);
   await syncNodes(applying, api, resolved, [...built, ...toDelete]);
+  if (!skipAddons && spec.kubernetes) await configureSystem(api, resolved, run);
   if (!skipAddons) await convergeAddons(addons, { driver, access, built }, agreed, run);
 
   const roll = (inner: Run) => rollNodes(driver, api, found, { built, toDelete }, inner);

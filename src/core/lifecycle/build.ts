@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Driver, Resolved } from "../driver.ts";
+import type { ControlPlaneMachine, Driver, Resolved } from "../driver.ts";
 import type { Change } from "../engine/changes.ts";
 import { build, prune, removalsOf } from "../engine/converge.ts";
 import type { Cloud } from "../engine/kind.ts";
@@ -9,6 +9,7 @@ import type { Access } from "../kube/api.ts";
 import type { Stage } from "../plan/upgrade-route.ts";
 import { launchInZones } from "../surge/fleet.ts";
 import { withinSurge } from "../surge/hold.ts";
+import { gather } from "../util/concurrency.ts";
 import { failure } from "../util/error.ts";
 import type { Run } from "../util/events.ts";
 import { isUpgrade, type Plan, requireListed } from "./consent.ts";
@@ -123,6 +124,16 @@ export async function removeLeavingMembers(applying: Applying, resolved: Resolve
   if (resolved.controlPlane?.leaving.length) await (await membersOf(applying, resolved, cluster)).removeLeavers();
 }
 
+/** The build comes first, since a cloud starts the successors by itself. Their etcd data stays. */
+async function retireFailed(applying: Applying, found: Observation, failed: ControlPlaneMachine[]) {
+  const { cloud } = applying.driver;
+  await buildAgreed(applying, withinSurge(cloud.kinds, found), cloud);
+  await runSteps(
+    failed.map(({ name, retire }) => ({ action: "retire", name, run: retire })),
+    applying.run,
+  );
+}
+
 /** Converges once, and again after it has retired each outdated control plane, one at a time. */
 export async function replacingControlPlanes(
   applying: Applying,
@@ -132,6 +143,15 @@ export async function replacingControlPlanes(
   const retired = new Set<string>();
   for (let found = first; ; found = await applying.look()) {
     const machines = found.resolved.controlPlane?.machines ?? [];
+    // Settings that a control plane did not come up with are taken back before anything waits for it.
+    const failed = await gather(machines, async (each) =>
+      each.outdated && !retired.has(each.name) && (await each.hasFailed()) ? each : undefined,
+    );
+    if (failed.length > 0) {
+      await retireFailed(applying, found, failed);
+      for (const { name } of failed) retired.add(name);
+      continue;
+    }
     // The first goes last: its boot script does not wait for the others to update the cluster's own add-ons.
     const next = machines.findLast(({ outdated }) => outdated);
     const cluster = await converge(next ? { ...applying, skipAddons: true } : applying, found);

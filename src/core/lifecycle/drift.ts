@@ -1,10 +1,11 @@
 import type { Driver, Resolved, Step } from "../driver.ts";
 import type { Live } from "../engine/observe.ts";
-import { type Access, type KubeApi, kubeApi, unlessApiFails } from "../kube/api.ts";
+import { type Access, apiRetrySeconds, type KubeApi, kubeApi, unlessApiFails } from "../kube/api.ts";
 import type { Spec } from "../spec/spec.ts";
 import { listOf } from "../spec/words.ts";
 import { caught, type Finding, SlipwayError } from "../util/error.ts";
-import type { Run } from "../util/events.ts";
+import { quietly, type Run } from "../util/events.ts";
+import { retry } from "../util/wait.ts";
 import type { Plan } from "./consent.ts";
 import { nodeSteps } from "./node-steps.ts";
 import { runSteps } from "./steps.ts";
@@ -24,6 +25,11 @@ const restoringSteps: Steps = async (api, { kubeadm }, { repairs }, machines) =>
 /** All that can be set right in the cluster as it is, but for its add-ons. */
 export const driftSteps: Steps = async (...args) =>
   (await Promise.all([nodeSteps(...args), restoringSteps(...args)])).flat();
+
+/** Gives the objects that the first boot installed the file's settings. */
+export async function configureSystem(api: KubeApi, { settings }: Resolved, run: Run): Promise<void> {
+  if (settings) await runSteps(await retry(quietly(run), apiRetrySeconds, () => settings(api)), run);
+}
 
 /** For a cluster whose API the plan could not ask. Its nodes and DNS may never be ready without these objects. */
 export async function restoreUnseen(

@@ -5,6 +5,7 @@ import { requireIgnorable } from "../checks/ignore.ts";
 import { checkOffline } from "../checks/index.ts";
 import type { Driver } from "../driver.ts";
 import { acquireLock } from "../engine/lock.ts";
+import { kubernetesFilesOf } from "../spec/kubernetes-files.ts";
 import type { ClusterFile } from "../spec/load.ts";
 import { artifactSourceProblem } from "../spec/schema.ts";
 import { isPublicKey, type Locator, type Spec } from "../spec/spec.ts";
@@ -98,7 +99,9 @@ export function checkedSpec(file: ClusterFile, run: Run): Spec {
   if (problem) findings.push({ ...problem, severity: "error", message: `SLIPWAY_ARTIFACTS: ${problem.message}` });
   reportFindings(findings, run);
   spec = definitionOf(spec as Spec).withPaths?.(spec as Spec, (path) => pathIn(file, path)) ?? spec;
-  return withOrigin(withAddonPaths(withKeyPath(spec as Spec, file), file), file);
+  const kubernetesFiles = kubernetesFilesOf(spec as Spec, file.path);
+  const whole = { ...(spec as Spec), ...(kubernetesFiles && { kubernetesFiles }) };
+  return withOrigin(withAddonPaths(withKeyPath(whole, file), file), file);
 }
 
 /** For what only has to find the cluster, which works on a file that no longer passes its checks. */

@@ -59,6 +59,7 @@ async function lookInside(driver: Driver, found: Observation, run: Run, options:
   const { askApi } = options;
   const nothing = {
     dueNow: [] as Step[],
+    settings: [] as Step[],
     forAddons: { steps: [] } as { steps: PlannedStep[]; installed?: Plan["installed"] },
     hurt: [] as Hurt[],
     unseen: [] as string[],
@@ -73,7 +74,7 @@ async function lookInside(driver: Driver, found: Observation, run: Run, options:
   try {
     const api = kubeApi(await driver.access(observed), run.signal);
     hasApi = true;
-    const [dueNow, forAddons, obstacles, stranded, hurt, crowded] = await retry(quietly(run), briefly, () =>
+    const [dueNow, forAddons, obstacles, stranded, hurt, crowded, settings] = await retry(quietly(run), briefly, () =>
       Promise.all([
         askApi ? driftSteps(api, driver, resolved, observed) : [],
         askApi ? addonPlan(addons, run, api) : nothing.forAddons,
@@ -81,10 +82,11 @@ async function lookInside(driver: Driver, found: Observation, run: Run, options:
         askApi ? strandedVolumes(driver, found, api) : [],
         askApi ? hurtBy(driver, found, api) : [],
         askApi ? lackOfRoom(driver, found, api, run) : [],
+        (askApi && resolved.settings?.(api)) || [],
       ]),
     );
     reportFindings([...obstacles, ...stranded, ...crowded], run);
-    return { ...nothing, dueNow, forAddons, hurt };
+    return { ...nothing, dueNow, settings, forAddons, hurt };
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
     const unseen = [
@@ -113,7 +115,7 @@ export async function planOf(
 ): Promise<{ plan: Plan; dueNow: Step[]; isBlind: boolean }> {
   const { spec, resolved, upgrade } = found;
   const { buildsOnly, prices = "cache" } = options;
-  const [{ dueNow, forAddons, hurt, unseen, isBlind }, { estimateOf }, { explain }] = await Promise.all([
+  const [{ dueNow, settings, forAddons, hurt, unseen, isBlind }, { estimateOf }, { explain }] = await Promise.all([
     lookInside(driver, found, run, options),
     import("../plan/estimate.ts"),
     import("../plan/explain.ts"),
@@ -135,7 +137,7 @@ export async function planOf(
     name,
   }));
   const steps = [
-    ...[...resolved.preparations, ...dueNow].map(asPlanned),
+    ...[...resolved.preparations, ...dueNow, ...settings].map(asPlanned),
     ...forAddons.steps,
     ...(buildsOnly ? [] : controlPlaneSteps(resolved, upgrade)),
     ...(upgrade ? upgradeSteps(upgrade, driver) : []),

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import * as z from "zod/mini";
 import { fingerprintOf } from "../addons/addon.ts";
 import type { Change } from "../engine/changes.ts";
+import { kubernetesFilesOf } from "../spec/kubernetes-files.ts";
 import type { ClusterFile } from "../spec/load.ts";
 import { failure, messageOf } from "../util/error.ts";
 import type { Addons } from "./addons.ts";
@@ -13,10 +14,11 @@ import { lineOf, type Plan, type PlanItem, subjectOf, withoutCaller } from "./co
 const MOST_BYTES = 64 * 2 ** 20;
 
 /** A plan's lines do not show what a new resource will be like, so it also records what it was made from. */
-export const inputsOf = ({ spec }: ClusterFile, { all }: Addons): string =>
+export const inputsOf = ({ spec, path }: ClusterFile, { all }: Addons): string =>
   fingerprintOf(
     spec,
     all.map(({ fingerprint }) => fingerprint),
+    ...((spec && kubernetesFilesOf(spec, path)) ?? []),
   );
 
 const item = { action: z.string(), name: z.string(), risks: z.array(z.string()) };

@@ -107,7 +107,8 @@ export interface Fields<S = Spec, Located = unknown> extends Gives<S, Located> {
 
 declare const LOCATOR: unique symbol;
 /** A target's spec. The key that no value has lets `LocatorOf` find the fields that locate it. */
-export type SpecOf<F> = Given<F, 0> & Pick<Spec, "origin" | "generations"> & { [LOCATOR]?: Given<F, 1> };
+export type SpecOf<F> = Given<F, 0> &
+  Pick<Spec, "origin" | "generations" | "kubernetesFiles"> & { [LOCATOR]?: Given<F, 1> };
 export type LocatorOf<S> = S extends { [LOCATOR]?: infer Located } ? Located & Pick<S, keyof S & keyof Locator> : never;
 
 export const flag: Type<boolean> = { kind: "flag", expects: "true or false", example: true };

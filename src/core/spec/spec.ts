@@ -44,7 +44,12 @@ export interface Spec {
     cni?: "default" | "none";
   };
   access?: Access;
-  controlPlane?: { count: number };
+  controlPlane?: { count: number; labels?: Record<string, string> };
+  kubernetes?: KubernetesSettings;
+  /** By registry: its mirrors. */
+  registries?: Record<string, string | string[]>;
+  /** Added by the operations: the texts of `kubernetes.files`. */
+  kubernetesFiles?: { path: string; content: string }[];
   rollout?: Rollout;
   pools: Pool[];
   artifacts?: { source?: string };
@@ -64,6 +69,16 @@ export interface Spec {
 /** The fields whose default would loosen what a running cluster has. */
 export const GUARDS = ["protect", "access.api.public", "access.api.allow"] as const;
 export type Guard = (typeof GUARDS)[number];
+
+export type Component = "apiServer" | "controllerManager" | "scheduler";
+
+/** Each component has its flags, by name. */
+export interface KubernetesSettings extends Partial<Record<Component, Record<string, string>>> {
+  featureGates?: Record<string, boolean>;
+  /** By its path on a node: where each is on this machine. */
+  files?: Record<string, string>;
+  kubeProxy?: Record<string, unknown>;
+}
 
 export interface Rehearsal {
   of: string;

@@ -1,6 +1,7 @@
 import { isIPv4 } from "node:net";
 import { withAllThresholds } from "../../core/catalog/kubelet.ts";
 import type { KubeletSettings, Taint } from "../../core/spec/spec.ts";
+import { flagsOf, kubeProxySettings, type OwnSettings, volumesOf } from "./own-settings.ts";
 
 const KUBEADM = "kubeadm.k8s.io/v1beta4";
 
@@ -12,6 +13,7 @@ export interface ClusterSettings {
   controlPlaneAddresses: string[];
   podCidr: string;
   serviceCidr: string;
+  own: OwnSettings;
 }
 
 export interface NodeSettings {
@@ -56,21 +58,24 @@ function registration({ labels, taints }: NodeSettings, { kubeletFlags }: Tuning
 }
 
 /** A merge patch for the KubeletConfiguration that all nodes share. */
-export const kubeletPatch = ({ maxPods, kubelet }: NodeSettings, tuning: Tuning) => ({
+export const kubeletPatch = ({ maxPods, kubelet }: NodeSettings, tuning: Tuning, { kubernetes }: OwnSettings) => ({
   maxPods,
   ...withAllThresholds(kubelet, tuning.kubelet.evictionHard as object | undefined),
+  ...(kubernetes?.featureGates && { featureGates: { ...kubernetes.featureGates, ...Object(kubelet?.featureGates) } }),
 });
 
 /** kubeadm's documents for a worker. The node adds its name, its address and where to find the token. */
 export function joinDocuments(node: NodeSettings, tuning: Tuning): object[] {
   // Short, because the node tries again with the newest token.
-  const timeouts = { discovery: "15s", kubernetesAPICall: "15s", tlsBootstrap: "1m" };
+  const timeouts = { discovery: "15s", kubernetesAPICall: "15s", kubeletHealthCheck: "30s", tlsBootstrap: "1m" };
   return [{ apiVersion: KUBEADM, kind: "JoinConfiguration", ...registration(node, tuning), timeouts }];
 }
 
 /** kubeadm's documents for a control plane. The node adds its name, its address, the API's names and the release's versions. */
 export function initDocuments(cluster: ClusterSettings, node: NodeSettings, tuning: Tuning): object[] {
   const extraEnvs = flags(tuning.environment);
+  const { own } = cluster;
+  const proxy = kubeProxySettings(own);
   return [
     // kubeadm insists on a token here. Workers use the ones that are published, so this one may lapse at once.
     { apiVersion: KUBEADM, kind: "InitConfiguration", ...registration(node, tuning), bootstrapTokens: [{ ttl: "1m" }] },
@@ -83,24 +88,36 @@ export function initDocuments(cluster: ClusterSettings, node: NodeSettings, tuni
       networking: { podSubnet: cluster.podCidr, serviceSubnet: cluster.serviceCidr },
       apiServer: {
         extraEnvs,
-        extraArgs: flags({ "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml" }),
+        extraArgs: flags(
+          flagsOf(own, "apiServer", { "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml" }),
+        ),
+        extraVolumes: volumesOf(own, "apiServer"),
       },
-      scheduler: { extraEnvs },
+      scheduler: {
+        extraEnvs,
+        extraArgs: flags(flagsOf(own, "scheduler", {})),
+        extraVolumes: volumesOf(own, "scheduler"),
+      },
       controllerManager: {
         extraEnvs,
         // At the default rate, making the controllers' service accounts alone takes several seconds.
-        extraArgs: flags({
-          "kube-api-qps": "200",
-          "kube-api-burst": "400",
-          "leader-elect-retry-period": "500ms",
-          ...tuning.controllerManagerFlags,
-        }),
-        extraVolumes: Object.entries(tuning.controllerManagerFolders).map(([name, path]) => ({
-          name,
-          hostPath: path,
-          mountPath: path,
-          pathType: "Directory",
-        })),
+        extraArgs: flags(
+          flagsOf(own, "controllerManager", {
+            "kube-api-qps": "200",
+            "kube-api-burst": "400",
+            "leader-elect-retry-period": "500ms",
+            ...tuning.controllerManagerFlags,
+          }),
+        ),
+        extraVolumes: [
+          ...volumesOf(own, "controllerManager"),
+          ...Object.entries(tuning.controllerManagerFolders).map(([name, path]) => ({
+            name,
+            hostPath: path,
+            mountPath: path,
+            pathType: "Directory",
+          })),
+        ],
       },
     },
     {
@@ -114,6 +131,8 @@ export function initDocuments(cluster: ClusterSettings, node: NodeSettings, tuni
       kind: "KubeProxyConfiguration",
       mode: "iptables",
       ...tuning.kubeProxy,
+      ...proxy,
+      conntrack: { ...Object(tuning.kubeProxy).conntrack, ...Object(proxy).conntrack },
     },
   ];
 }

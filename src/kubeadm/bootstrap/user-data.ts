@@ -8,12 +8,14 @@ import {
   type NodeSettings,
   type Tuning,
 } from "./kubeadm-config.ts";
+import { registryFiles } from "./own-settings.ts";
 import boot from "./scripts/boot.sh?raw";
 import certificates from "./scripts/certificates.sh?raw";
 import controlPlane from "./scripts/control-plane.sh?raw";
 import etcd from "./scripts/etcd.sh?raw";
 import keys from "./scripts/keys.sh?raw";
 import common from "./scripts/node.sh?raw";
+import ownSettings from "./scripts/own-settings.sh?raw";
 import steps from "./scripts/steps.sh?raw";
 import worker from "./scripts/worker.sh?raw";
 import { shellAssignments } from "./shell.ts";
@@ -99,8 +101,9 @@ function sharedFiles(
     SERVICE_CIDR: cluster.serviceCidr,
     ...platform.values,
   });
+  const watch = node.kubelet || cluster.own.kubernetes ? { "own-settings": ownSettings } : undefined;
   // The parts are read in the order of their names.
-  const library = Object.entries({ steps, node: common, ...platform.scripts, ...role }).map(
+  const library = Object.entries({ steps, node: common, ...platform.scripts, ...role, ...watch }).map(
     ([name, content], index) => ({
       path: `/etc/slipway/lib/${String(index).padStart(2, "0")}-${name}.sh`,
       content: withoutComments(content),
@@ -112,6 +115,7 @@ function sharedFiles(
     { path: BOOT_SCRIPT, content: boot, executable: true },
     ...library,
     ...platform.files,
-    json("patches/kubeletconfiguration+merge.json", kubeletPatch(node, platform.tuning)),
+    ...registryFiles(cluster.own),
+    json("patches/kubeletconfiguration+merge.json", kubeletPatch(node, platform.tuning, cluster.own)),
   ];
 }

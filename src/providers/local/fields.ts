@@ -1,5 +1,6 @@
 import { type SpecOf, section, withDefault } from "../../core/spec/declare.ts";
 import { addons, NEED_A_CLOUD } from "../../core/spec/fields/addons.ts";
+import { controlPlaneLabels, kubernetes, registries } from "../../core/spec/fields/components.ts";
 import * as file from "../../core/spec/fields/file.ts";
 import { kubelet } from "../../core/spec/fields/kubelet.ts";
 import * as net from "../../core/spec/fields/network.ts";
@@ -35,7 +36,9 @@ export const fields = file.clusterFile(
       podCidr: net.podCidr,
       serviceCidr: net.serviceCidr,
     }),
-    controlPlane: pool.controlPlane({ count: withDefault(pool.count, 1) }),
+    controlPlane: pool.controlPlane({ count: withDefault(pool.count, 1), labels: controlPlaneLabels }),
+    kubernetes,
+    registries,
     rollout,
     pools: { ...pool.pools(POOL), note: "On local, with no workers the control planes run workloads." },
     addons: addons(BUILT_IN_ADDONS.filter((name) => !NEED_A_CLOUD.includes(name))),

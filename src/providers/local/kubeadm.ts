@@ -6,10 +6,11 @@ import { CONTROL_PLANE } from "../../core/kube/nodes.ts";
 import { WHY_ROLLED } from "../../core/plan/node-images.ts";
 import { failure } from "../../core/util/error.ts";
 import { cleaningUp } from "../../core/util/scope.ts";
+import { controlPlaneDigest, WHY_RETUNED } from "../../kubeadm/bootstrap/own-settings.ts";
 import { folderOf, foldersSince } from "./claims.ts";
 import type { LocalSpec } from "./fields.ts";
 import { controlPlaneAddresses } from "./graph/addresses.ts";
-import { type LocalFacts, lastRoll, madeWith } from "./graph/facts.ts";
+import { type LocalFacts, lastRoll, madeWith, SETTINGS_LABEL } from "./graph/facts.ts";
 import { claimsName } from "./graph/index.ts";
 import { machinesOf, resourceName } from "./graph/machines.ts";
 import { apiProxy } from "./kinds/api-proxy.ts";
@@ -36,9 +37,16 @@ export function controlPlaneOf(
     const { image = facts.image } = live?.props ?? {};
     const isRolled = live && generationOf(live) < (lastRoll(facts, CONTROL_PLANE)?.generation ?? 0);
     const hasOtherMounts = live && !isDeepStrictEqual(madeWith(live).mounts ?? [], spec.local?.mounts ?? []);
-    const edited = hasOtherMounts ? "it has other mounts" : undefined;
+    const isRetuned = live && live.props.labels?.[SETTINGS_LABEL] !== controlPlaneDigest(spec);
+    const edited = hasOtherMounts ? "it has other mounts" : isRetuned ? WHY_RETUNED : undefined;
     const outdated = isRolled ? WHY_ROLLED : image === facts.image ? edited : `it runs ${versionOfImage(image)}`;
-    return { name, address, outdated, retire: () => removeObject(runtime, "container", name) };
+    return {
+      name,
+      address,
+      outdated,
+      hasFailed: async () => live?.props.state === "failed",
+      retire: () => removeObject(runtime, "container", name),
+    };
   });
   // By their volumes, since a member whose container is gone still has its seat.
   const leaving = liveOf(observed, volume)

@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { destroy, plan } from "../../../src/index.ts";
+import { destroy, exportCluster, plan } from "../../../src/index.ts";
 import { filesOf } from "../../quick/bootstrap/support.ts";
 import { build, expectSettled, linesOf, REGION, useAccount } from "../support/account.ts";
 import { allClients, NODES, tiny } from "./support.ts";
@@ -48,4 +50,23 @@ test("scripts that leave preBootstrap no room go through the store, which is men
 
   await destroy(file);
   expect(await account.emulator.inventory(REGION)).toEqual({});
+});
+
+test("kubernetes.files lie encrypted where only control planes read, and show in no plan or export", async () => {
+  const [path, source] = ["/etc/kubernetes/extra/webhook.conf", join(account.folder, "webhook.conf")];
+  const file = tiny({ kubernetes: { files: { [path]: source } } });
+  const inStore = async (text) => {
+    writeFileSync(source, text);
+    expect(JSON.stringify(await build(file))).not.toContain("hunter2");
+    const { files, parameters } = await bootOf("shop-control-plane-1");
+    expect(files[path]).toBe(text);
+    await expectSettled(file);
+    return parameters.filter(({ Name }) => Name.startsWith(`${NODES}/keys/`));
+  };
+  const first = await inStore(`token: hunter2 {{größer 😀}}\n${noise(5000)}`);
+  expect(first.map(({ Type }) => Type)).toEqual(["SecureString", "SecureString"]);
+  await expect(exportCluster(file, { format: "terraform" })).rejects.toMatchObject({ code: "secret-in-export" });
+
+  writeFileSync(source, "other");
+  expect((await plan(file)).steps).toMatchObject([{ action: "replace", risks: ["disruption"] }]);
 });

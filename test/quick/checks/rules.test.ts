@@ -55,6 +55,8 @@ const TAINTED = pool("taints: [team=a:NoSchedule]");
 const tolerant = (name, key = "team") =>
   `{ name: ${name}, values: { tolerations: [{ key: ${key}, operator: Exists }] } }`;
 
+const flag = (component, flags) => `kubernetes: { ${component}: { ${flags} } }`;
+
 const ERRORS = [
   ["eks", `${pool("taints: [a:NoSchedule]")}\naddons: [karpenter]`, "karpenter-needs-pool addons[0]"],
   ["eks", 'version: "1.36"\naddons: [{ name: karpenter, version: 1.12.2 }]', "karpenter-version addons[0].version"],
@@ -71,6 +73,20 @@ const ERRORS = [
   ["local", addons("{ name: storage, values: { a: 1 } }"), "addon-takes-no-settings addons[0].values"],
   ["eks", addons("storage", "aws-ebs-csi-driver"), "duplicate-add-on addons[1]"],
   ["eks", addons("{ name: coredns, values: { a: { $ref: {} } } }"), "reserved-key addons[0].values"],
+  ["local", flag("apiServer", "secure-port: 443"), "reserved-flag kubernetes.apiServer.secure-port"],
+  ["local", flag("apiServer", "anonymous-auth: false"), "reserved-flag kubernetes.apiServer.anonymous-auth"],
+  ["ec2", flag("apiServer", "authorization-mode: Webhook"), "reserved-flag kubernetes.apiServer.authorization-mode"],
+  ["ec2", flag("apiServer", "runtime-config: api/all=false"), "reserved-flag kubernetes.apiServer.runtime-config"],
+  ["ec2", flag("scheduler", "leader-elect: false"), "reserved-flag kubernetes.scheduler.leader-elect"],
+  ["ec2", flag("scheduler", "feature-gates: A=true"), "reserved-flag kubernetes.scheduler.feature-gates"],
+  ["local", flag("scheduler", "config: /etc/a/b.yaml"), "flag-file-missing kubernetes.scheduler.config"],
+  ["local", flag("kubeProxy", "mode: none"), "invalid-kube-proxy-setting kubernetes.kubeProxy.mode"],
+  [
+    "local",
+    flag("kubeProxy", "conntrack: { min: 1 }"),
+    "invalid-kube-proxy-setting kubernetes.kubeProxy.conntrack.min",
+  ],
+  ["ec2", "controlPlane: { labels: { slipway/pool: a } }", 'reserved-label controlPlane.labels["slipway/pool"]'],
   ["local", kubelet("evictionHard: { memory.availble: 1Gi }"), `${BAD_KUBELET}.evictionHard["memory.availble"]`],
   ["local", kubelet("evictionHard: { memory.available: 1GB }"), `${BAD_KUBELET}.evictionHard["memory.available"]`],
   ["local", kubelet("evictionSoft: { memory.available: 1Gi }"), `${BAD_KUBELET}.evictionSoft["memory.available"]`],
@@ -324,6 +340,7 @@ const WARNINGS = [
   ["eks", `${TAINTED}\n${addons(tolerant("coredns"), "metrics-server")}`, "every-pool-tainted pools[0].taints"],
   ["eks", second("os: windows"), "unenforced-pods pools[1].os"],
   ["eks", "addons: [{ name: policy, chart: ./tigera-operator }]", "network-policy addons[0]"],
+  ["local", "registries: { quay.io: 'http://localhost:5000' }", 'mirror-on-loopback registries["quay.io"]'],
   ["eks", "tags: { kubernetes.io/role/elb: a }", 'controller-tag tags["kubernetes.io/role/elb"]'],
   ["ec2", "tags: { karpenter.sh/nodepool: a }", 'controller-tag tags["karpenter.sh/nodepool"]'],
   ["eks", `${pool("min: 1, maxPods: 6")}\naddons: [ingress]`, "too-few-pods pools[0].machine"],

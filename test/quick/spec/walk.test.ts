@@ -44,7 +44,9 @@ const textsIn = (value) => {
 function groupsIn(graph) {
   const byKey = new Map(graph.map((resource) => [keyOf(resource), resource.props]));
   const groups = graph.flatMap(({ kind, name, props }) => {
-    if (kind.endsWith(".node")) return [[name, { boots: [props.image, props.userData] }]];
+    if (kind.endsWith(".node")) {
+      return [[name, { boots: [props.image, props.userData], fingerprint: props.labels["slipway-settings"] }]];
+    }
     if (!props.templateId) return [];
     const { tags: _, machineTags: _also, nodeSettings, ...template } = byKey.get(props.templateId.$ref.resource);
     const boots = [template, props.machines, props.spot, props.amiType, props.subnetIds];

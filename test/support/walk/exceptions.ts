@@ -30,6 +30,7 @@ export const NOT_IN_THE_GRAPH = [
 export const SAME_MACHINES = [
   [/^local local\.registry$/, "Running nodes are handed the one file that it takes."],
   [/^(local|ec2|eks unmanaged) pools\[\]\.(labels|taints)$/, "Running nodes get them through the Kubernetes API."],
+  [/ (controlPlane\.labels|kubernetes\.kubeProxy)$/, "A running cluster gets them through the Kubernetes API."],
   [/^local controlPlane\.count$/, "The list of control planes matters only to a node that joins."],
   [/^ec2 artifacts\.source$/, "A running machine has all that it would download."],
   [/^ec2 network\.existing\.subnetIds$/, "A machine stays in its subnet, and later ones start in the new one."],

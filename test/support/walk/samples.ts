@@ -193,6 +193,16 @@ export const SAMPLES = {
   "controlPlane.machine": { odd: ODD_MACHINES, values: ["m5.large"] },
   "controlPlane.diskGiB": { values: [77] },
 
+  "controlPlane.labels": { values: [{ "ingress-ready": "yes" }] },
+  kubernetes: { values: [{ apiServer: { "event-ttl": "2h" } }] },
+  "kubernetes.featureGates": { values: [{ ImageVolume: true }] },
+  "kubernetes.apiServer": { values: [{ "event-ttl": "3h" }], more: [{ "oidc-username-prefix": TRICKY }] },
+  "kubernetes.controllerManager": { values: [{ "node-monitor-grace-period": "1m" }] },
+  "kubernetes.scheduler": { values: [{ "kube-api-qps": "77" }] },
+  "kubernetes.files": { values: [{ "/etc/kubernetes/extra/a.yaml": fixture("claim.yaml") }] },
+  "kubernetes.kubeProxy": { values: [{ metricsBindAddress: "0.0.0.0:10249" }] },
+  registries: { values: [{ "docker.io": "https://mirror.example.com" }] },
+
   "rollout.surge": { values: [2], more: [0, "50%"] },
   "rollout.maxUnavailable": { values: ["50%"], more: [2] },
   "rollout.drainTimeout": { values: ["45m"] },

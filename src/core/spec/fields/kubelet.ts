@@ -1,6 +1,5 @@
 import { KUBELET_FIELDS } from "../../catalog/kubelet.ts";
 import { converted, field, free, map, text } from "../declare.ts";
-import type { KubeletSettings } from "../spec.ts";
 
 /** They are sized to a cloud's machine, or lean on its system, and a container has neither. */
 const OF_THE_MACHINE =
@@ -20,13 +19,15 @@ function normalised(value: unknown, model: unknown): unknown {
   );
 }
 
-const settings = converted(
-  map(text("a field of KubeletConfiguration", "containerLogMaxSize"), { ...free, example: "50Mi" }),
-  (written) => normalised(written, KUBELET_FIELDS) as KubeletSettings,
-);
+/** Fields of one of Kubernetes' configuration types. A rule holds them against the model. */
+export const modelled = (type: string, model: object, [name, example]: [string, string]) =>
+  converted(
+    map(text(`a field of ${type}`, name), { ...free, example }),
+    (written) => normalised(written, model) as Record<string, unknown>,
+  );
 
 export const kubelet = field(
-  settings,
+  modelled("KubeletConfiguration", KUBELET_FIELDS, ["containerLogMaxSize", "50Mi"]),
   "Fields of KubeletConfiguration. Thresholds that `evictionHard` leaves out keep their defaults.",
   {
     aliases: "kubeletExtraConfig kubeletConfig kubeletConfiguration kubeletExtraArgs",

@@ -10,6 +10,7 @@ boot_role() {
   step "checking the etcd membership" take_etcd_seat
   step "checking the certificates" tend_certificates
   step "waiting for etcd and the API server" start_control_plane
+  ! declare -F await_components >/dev/null || once "waiting for the controllers" await_components
   step "configuring the cluster" configure_cluster
   step "publishing a join token" keep_join_token_fresh
   once "registering the node" phase mark-control-plane

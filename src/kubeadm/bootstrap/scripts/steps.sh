@@ -39,6 +39,7 @@ retry() {
   shift 2
   until output=$("$@" 2>&1); do
     ((SECONDS < deadline)) || { printf '%s\n' "$output" && return 1; }
+    ! declare -F stop_if_hopeless >/dev/null || stop_if_hopeless
     sleep "$pause"
   done
   printf '%s\n' "$output"

@@ -1,5 +1,6 @@
 import { machinesOf, POOL_SIZES, poolsOf, type RuleFinding, rule } from "../../../core/checks/rule.ts";
 import { thousands } from "../../../core/spec/limits.ts";
+import type { Spec } from "../../../core/spec/spec.ts";
 import { hasAddon, initialSize } from "../../../core/spec/spec.ts";
 import { type Ec2Machine, ec2Machine } from "../catalog/index.ts";
 import type { AwsPool } from "../fields.ts";
@@ -169,7 +170,10 @@ export const userDataSize = <S extends AwsSpec>(
     function* (spec: S) {
       for (const [pool, at] of poolsOf(spec)) {
         const { preBootstrap, labels, taints } = pool;
-        if (JSON.stringify([preBootstrap, labels, taints]).length < SURELY_FITS) continue;
+        if (
+          JSON.stringify([preBootstrap, labels, taints, pool.kubelet, (spec as Spec).registries]).length < SURELY_FITS
+        )
+          continue;
         const bytes = bytesOf(spec, pool);
         if (bytes <= MOST_USER_DATA_BYTES) continue;
         yield {

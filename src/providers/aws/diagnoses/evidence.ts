@@ -87,7 +87,7 @@ export function barrier(all: SecurityGroup[], from: End, to: End, port: Port): O
   };
 }
 
-async function consoleOf({ ec2 }: Aws, InstanceId: string): Promise<string[]> {
+export async function consoleOf({ ec2 }: Aws, InstanceId: string): Promise<string[]> {
   const ask = (Latest: boolean) => ec2.send(new GetConsoleOutputCommand({ InstanceId, Latest })).catch(unlessAbsent);
   // Only Nitro machines give their latest output. Others give what was posted shortly after their boot.
   const { Output = "" } = (await ask(true).catch(unless(/^Unsupported/))) ?? (await ask(false)) ?? {};

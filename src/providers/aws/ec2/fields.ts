@@ -1,5 +1,6 @@
 import { choice, compound, field, flag, part, type SpecOf, section, withDefault } from "../../../core/spec/declare.ts";
 import { addons } from "../../../core/spec/fields/addons.ts";
+import { controlPlaneLabels, kubernetes, registries } from "../../../core/spec/fields/components.ts";
 import * as file from "../../../core/spec/fields/file.ts";
 import { domain } from "../../../core/spec/fields/kubernetes.ts";
 import * as net from "../../../core/spec/fields/network.ts";
@@ -24,6 +25,7 @@ const controlPlane = {
     rehearsal: "left out: disks",
   }),
   ...onAws.CONTROL_PLANE_RIGHTS,
+  labels: controlPlaneLabels,
 };
 export const CONTROL_PLANE_FIELDS = section(controlPlane);
 
@@ -51,6 +53,8 @@ export const fields = file.clusterFile(
     access: net.access(onAws.ACCESS_EDITS, {}),
     dns: field(dns, "A name for the API.", { edit: "in place", rehearsal: "left out: dns" }),
     controlPlane: pool.controlPlane(controlPlane),
+    kubernetes,
+    registries,
     rollout,
     pools: pool.pools(POOL),
     addons: addons(BUILT_IN_ADDONS, { aliases: { storage: "aws-ebs-csi-driver" } }),

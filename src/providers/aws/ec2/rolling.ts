@@ -3,10 +3,13 @@ import { type Live, liveOf } from "../../../core/engine/observe.ts";
 import { CONTROL_PLANE } from "../../../core/kube/nodes.ts";
 import { generationsIn, type Rollable, WHY_ROLLED } from "../../../core/plan/node-images.ts";
 import { compareVersions } from "../../../core/plan/upgrade-route.ts";
+import { caught, SlipwayError } from "../../../core/util/error.ts";
 import type { Work } from "../../../core/util/events.ts";
 import { retry } from "../../../core/util/wait.ts";
+import { bootStateIn } from "../../../kubeadm/bootstrap/console.ts";
 import type { Aws } from "../client/aws.ts";
 import { awaitGone } from "../client/waiting.ts";
+import { consoleOf } from "../diagnoses/evidence.ts";
 import { type Group, groupsIn } from "../groups.ts";
 import { imagesOf, rollablePools } from "../images.ts";
 import {
@@ -85,6 +88,13 @@ export async function retire(aws: Aws, { outputs }: Group, work: Work): Promise<
   }
 }
 
+/** A console that cannot be read shows no failure. */
+async function hasFailed(aws: Aws, group: Group | undefined): Promise<boolean> {
+  const [id] = group?.outputs.instanceIds ?? [];
+  const lines = id && (await consoleOf(aws, id).catch(caught(SlipwayError)));
+  return Array.isArray(lines) && bootStateIn(lines).stage === "failed";
+}
+
 /** A group launches from the newest template, so a machine is outdated if it was launched with other `settings`. */
 export function controlPlaneOf(
   aws: Aws,
@@ -104,11 +114,12 @@ export function controlPlaneOf(
         ? `it runs ${versionIn(other)}`
         : hashIn(other) === hashIn(settings)
           ? WHY_ROLLED
-          : "its machine, its disk or the SSH key changed";
+          : "its machine, its disk, the SSH key or its settings for Kubernetes changed";
     return {
       name,
       address: liveOf(observed, networkInterface).find((each) => each.name === name)?.outputs.address ?? "",
       outdated: old && why(old),
+      hasFailed: () => hasFailed(aws, group),
       retire: async (work: Work) => group && retire(aws, group, work),
     };
   });

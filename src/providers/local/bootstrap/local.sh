@@ -71,6 +71,8 @@ route_pods() {
   sysctl -q net.ipv4.ip_forward=1 net.ipv4.conf.eth0.proxy_arp=1 net.ipv4.neigh.eth0.proxy_delay=0
   # A new namespace inherits these from the host. With them set, a pod's own gateway would not answer it.
   sysctl -q net.ipv4.conf.{all,default,eth0}.arp_{ignore,filter}=0
+  # So do pods, which then answer only a question from an address of their own subnet.
+  sysctl -q net.ipv4.conf.all.arp_announce=2
   ip route replace "$POD_CIDR" dev eth0
   ip route replace "$SERVICE_CIDR" dev eth0
   # A Service address that kube-proxy has not translated is refused at once, and never leaves the node.

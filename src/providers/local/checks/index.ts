@@ -11,6 +11,7 @@ import {
   withPaths,
 } from "../../../core/checks/rule.ts";
 import { size } from "../../../core/util/cidr.ts";
+import { KUBEADM_RULES } from "../../../kubeadm/checks.ts";
 import { preBootstrap } from "../../pre-bootstrap.ts";
 import { NEWEST_LOCAL_MINOR } from "../catalog/versions.ts";
 import type { LocalSpec } from "../fields.ts";
@@ -91,7 +92,7 @@ export const checks: Checks<LocalSpec> = {
     keptLabel: () => undefined,
     tagKeyFaults: () => [[/=/, 'has a "=", which would end the name of a container\'s label', 'remove the "="']],
   },
-  rules: [{ localSize, poolNames, repeated, preBootstrap }],
+  rules: [KUBEADM_RULES, { localSize, poolNames, repeated, preBootstrap }],
   accountRules: async () => (await import("./account.ts")).LOCAL_RULES,
   doctor: {
     shows: ["machines", "kubeadm", "a shell"],

@@ -38,5 +38,8 @@ export const madeWith = ({
   props: { labels?: Record<string, string> };
 }): { mounts?: object[]; registry?: number } => JSON.parse(props.labels?.[LOCAL_LABEL] ?? "{}");
 
+/** On a control plane: the digest of the file's settings for Kubernetes that it was made with, if there were any. */
+export const SETTINGS_LABEL = "slipway-settings";
+
 /** On a node: the labels and taints that it was booted with. */
 export const BOOTED_WITH_LABEL = "slipway-marks";

@@ -1,6 +1,7 @@
 import { declare } from "../../../core/engine/kind.ts";
 import { type Resource, ref } from "../../../core/engine/resource.ts";
 import { CONTROL_PLANE } from "../../../core/kube/nodes.ts";
+import { controlPlaneDigest } from "../../../kubeadm/bootstrap/own-settings.ts";
 import { CLAIMS_FOLDER } from "../bootstrap/platform.ts";
 import type { LocalSpec } from "../fields.ts";
 import { apiProxy } from "../kinds/api-proxy.ts";
@@ -9,7 +10,7 @@ import { node } from "../kinds/node.ts";
 import { volume } from "../kinds/volume.ts";
 import { networkName } from "../runtime/guests.ts";
 import { apiAddress, controlPlaneAddresses, workerAddresses } from "./addresses.ts";
-import { BOOTED_WITH_LABEL, FACTS_LABEL, LOCAL_LABEL, type LocalFacts } from "./facts.ts";
+import { BOOTED_WITH_LABEL, FACTS_LABEL, LOCAL_LABEL, type LocalFacts, SETTINGS_LABEL } from "./facts.ts";
 import { localUserData, type Machine, machinesOf, type PoolImages, resourceName } from "./machines.ts";
 import { type Mount, mount, servicesOf } from "./services.ts";
 
@@ -45,13 +46,21 @@ export function localGraph(
   const machine = ({ name, pool, settings }: Machine, address: string, volumes: Mount[], after: Resource[] = []) => {
     const disk = declare(volume, `${name}.disk`, { labels }, { after });
     const bootedWith = JSON.stringify({ labels: settings.labels, taints: settings.taints });
+    const digest = pool === CONTROL_PLANE && controlPlaneDigest(spec);
     const props = {
       ...container,
       image: images?.get(pool)?.image ?? image,
-      labels: { ...labels, [BOOTED_WITH_LABEL]: bootedWith, [LOCAL_LABEL]: JSON.stringify({ mounts, registry }) },
+      labels: {
+        ...labels,
+        [BOOTED_WITH_LABEL]: bootedWith,
+        [LOCAL_LABEL]: JSON.stringify({ mounts, registry }),
+        ...(digest && { [SETTINGS_LABEL]: digest }),
+      },
       address,
       userData: userData.get(pool) as string,
       mounts,
+      secretFiles: pool === CONTROL_PLANE ? spec.kubernetesFiles : undefined,
+      hasMirrors: spec.registries && true,
       favoured: pool === CONTROL_PLANE,
       volumes: [mount(disk, "/slipway/disk"), mount(claims, CLAIMS_FOLDER), ...volumes],
     };

@@ -4,6 +4,7 @@ import { initialSize, type Pool } from "../../../core/spec/spec.ts";
 import type { Cidr } from "../../../core/util/cidr.ts";
 import { fit, shortHash } from "../../../core/util/names.ts";
 import type { ClusterSettings, NodeSettings } from "../../../kubeadm/bootstrap/kubeadm-config.ts";
+import { ownSettingsOf, workerDigest } from "../../../kubeadm/bootstrap/own-settings.ts";
 import { controlPlaneUserData, workerUserData } from "../../../kubeadm/bootstrap/user-data.ts";
 import { localPlatform } from "../bootstrap/platform.ts";
 import { type LocalSpec, POOL } from "../fields.ts";
@@ -26,7 +27,10 @@ export function resourceName(cluster: string, part: string): string {
 
 function controlPlaneSettings(spec: LocalSpec): NodeSettings {
   const alone = spec.pools.every((pool) => initialSize(pool) === 0);
-  return { labels: {}, taints: alone ? [] : [{ key: CONTROL_PLANE_LABEL, effect: "NoSchedule" }] };
+  return {
+    labels: spec.controlPlane.labels ?? {},
+    taints: alone ? [] : [{ key: CONTROL_PLANE_LABEL, effect: "NoSchedule" }],
+  };
 }
 
 function poolSettings({ name, labels, taints, maxPods, kubelet, preBootstrap }: Pool): NodeSettings {
@@ -34,11 +38,7 @@ function poolSettings({ name, labels, taints, maxPods, kubelet, preBootstrap }: 
 }
 
 /** What only a new node can take is part of the name, so that editing it makes new nodes before the old are drained. */
-function generation(
-  { local }: LocalSpec,
-  pool: Pool | undefined,
-  { upgradedTo, rolls }: Partial<PoolImage> = {},
-): string {
+function generation(spec: LocalSpec, pool: Pool | undefined, { upgradedTo, rolls }: Partial<PoolImage> = {}): string {
   const released = { maxPods: pool?.maxPods, preBootstrap: pool?.preBootstrap };
   const { maxPods, preBootstrap, ...later } = pool ? forNewNodes(POOL, pool, released) : released;
   const fixed = [
@@ -47,7 +47,8 @@ function generation(
     ...Object.entries(later),
     ...(upgradedTo ? [upgradedTo] : []),
     ...(rolls ? [rolls] : []),
-    ...((pool && local?.mounts) ?? []),
+    ...((pool && spec.local?.mounts) ?? []),
+    ...[(pool && workerDigest(spec)) ?? []].flat(),
   ];
   return fixed.some(Boolean) ? `-${shortHash(JSON.stringify(fixed), 5)}` : "";
 }
@@ -86,6 +87,7 @@ export function clusterSettingsOf(spec: LocalSpec, subnet: Cidr | undefined): Cl
       : Array.from({ length: count }, (_, index) => `<address of control plane ${index + 1}>`),
     podCidr: spec.network.podCidr,
     serviceCidr: spec.network.serviceCidr,
+    own: ownSettingsOf(spec),
   };
 }
 

@@ -3,6 +3,7 @@ import { gzipSync } from "node:zlib";
 import pLimit from "p-limit";
 import { atCreation, IN_THE_NAME } from "../../../core/engine/kind.ts";
 import { failure } from "../../../core/util/error.ts";
+import type { NodeFile } from "../../../kubeadm/bootstrap/cloud-config.ts";
 import type { Mount } from "../../local-fields.ts";
 import { workerAddresses } from "../graph/addresses.ts";
 import { FACTS_LABEL, type LocalFacts } from "../graph/facts.ts";
@@ -16,6 +17,10 @@ import { port } from "./port.ts";
 
 export interface NodeProps extends ContainerProps {
   userData: string;
+  /** What may hold a secret, which user data never does. */
+  secretFiles?: NodeFile[];
+  /** It pulls from somewhere, even if it is isolated. */
+  hasMirrors?: boolean;
   /** Goes first when the host's processors are all busy. */
   favoured: boolean;
   mounts: Mount[];
@@ -49,11 +54,16 @@ const container = containerKind<NodeProps>(
   "container.node",
   {
     userData: atCreation("what only a new node can take is in its name"),
+    secretFiles: atCreation("control planes are replaced one by one for another digest of them"),
+    hasMirrors: atCreation("it follows from the user data"),
     favoured: IN_THE_NAME,
     mounts: atCreation("they are in a worker's name, and control planes are replaced one by one"),
   },
-  (runtime, { userData, favoured, isolated, labels, mounts }) => ({
-    files: () => (isolated && !hasProxy() ? [] : hostFiles(runtime, JSON.parse(labels[FACTS_LABEL] as string))),
+  (runtime, { userData, favoured, isolated, labels, mounts, secretFiles = [], hasMirrors }) => ({
+    files: (isNew) => [
+      ...(isNew ? secretFiles : []),
+      ...(!isolated || hasMirrors || hasProxy() ? hostFiles(runtime, JSON.parse(labels[FACTS_LABEL] as string)) : []),
+    ],
     flags: [
       ...machineFlags(runtime),
       `--env=SLIPWAY_USER_DATA=${gzipSync(userData).toString("base64")}`,

@@ -30,8 +30,8 @@ import { podmanHostFindings } from "../runtime/podman-host.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { newFacts, refusedEdits } from "./facts.ts";
 import { mountFindings, portFindings, takenAddresses } from "./host.ts";
-import { registryPreparations } from "./registry.ts";
 import { withRanges } from "./ranges.ts";
+import { registryPreparations } from "./registry.ts";
 import { imageSharing } from "./share-images.ts";
 import { poolImages, revised } from "./versions.ts";
 
@@ -98,6 +98,10 @@ export async function resolveLocal(
         nodeCount: machines.size,
       };
       return systemRepairs(api, bootstrap, version);
+    },
+    async settings(api) {
+      const { kubeProxySteps } = await import("../../../kubeadm/system/kube-proxy-settings.ts");
+      return kubeProxySteps(api, spec, localPlatform);
     },
     controlPlane: controlPlaneOf(runtime, spec, facts, observed),
     pools: [

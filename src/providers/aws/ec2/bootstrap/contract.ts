@@ -1,3 +1,4 @@
+import type { OwnSettings } from "../../../../kubeadm/bootstrap/own-settings.ts";
 import { DRAIN_HOOK_NAME } from "../../kinds/autoscaling/drain-hook.ts";
 
 // What a node on EC2 expects of the resources around it. Running clusters rely on all of it.
@@ -16,6 +17,7 @@ export interface Ec2Cluster {
   source: string;
   podCidr: string;
   serviceCidr: string;
+  own: OwnSettings;
 }
 
 /** Where a cluster's SSM parameters lie, below a path of its own such as /slipway/shop/nodes. */

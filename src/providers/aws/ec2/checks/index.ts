@@ -8,6 +8,7 @@ import { allMachines, type Checks, poolsOf, rule } from "../../../../core/checks
 import type { Pool } from "../../../../core/spec/spec.ts";
 import { DOCUMENTATION_RANGES } from "../../../../core/util/cidr.ts";
 import type { Finding } from "../../../../core/util/error.ts";
+import { KUBEADM_RULES } from "../../../../kubeadm/checks.ts";
 import { preBootstrap } from "../../../pre-bootstrap.ts";
 import { EC2_MACHINES, ec2Machine } from "../../catalog/index.ts";
 import { IAM_RULES, policyQuotas } from "../../checks/iam.ts";
@@ -179,9 +180,10 @@ const poolNames = rule(
 /** For the partition's domain and the version, which are settled later. */
 const SETTLED_LATER = 32;
 
-function userDataBytes({ name, region, artifacts, network }: Ec2Spec, pool: Pool): number {
+function userDataBytes(spec: Ec2Spec, pool: Pool): number {
+  const { name, region, artifacts, network } = spec;
   const cluster = { name, region, ...artifacts, ...network, parameters: nodesPath(name), version: "", dnsSuffix: "" };
-  return packUserData(ec2WorkerBoot(cluster, workerSettings(pool)).text).length + SETTLED_LATER;
+  return packUserData(ec2WorkerBoot({ ...cluster, own: spec }, workerSettings(pool)).text).length + SETTLED_LATER;
 }
 
 export const checks: Checks<Ec2Spec> = {
@@ -213,6 +215,7 @@ export const checks: Checks<Ec2Spec> = {
     NETWORK_RULES,
     IAM_RULES,
     SECURITY_RULES,
+    KUBEADM_RULES,
     {
       dedicatedTenancy,
       diskSize,

@@ -1,6 +1,7 @@
 import { CONTROL_PLANE } from "../../../../core/kube/nodes.ts";
 import { forNewNodes } from "../../../../core/spec/defaults.ts";
 import { shortHash } from "../../../../core/util/names.ts";
+import { controlPlaneDigest, workerDigest } from "../../../../kubeadm/bootstrap/own-settings.ts";
 import { resourceName } from "../../graph/builder.ts";
 import { type Choice, fixedAtBoot, type NetworkFacts, type PoolFacts } from "../../graph/facts.ts";
 import { nodeSettingsFrom } from "../../kinds/autoscaling/machines.ts";
@@ -76,8 +77,8 @@ export const apiName = ({ name, dns }: Ec2Spec): string | undefined => dns && `$
 // Each stands for what only a new node can take. They are made from the file alone, so that neither a newer image nor
 // a newer Slipway replaces nodes.
 
-export const nodeSettingsOf = (pool: Ec2Pool, publicKey: string | undefined): string =>
-  shortHash(JSON.stringify(forNewNodes(POOL, pool, { ...fixedAtBoot(pool), publicKey })), 10);
+export const nodeSettingsOf = (spec: Ec2Spec, pool: Ec2Pool, publicKey: string | undefined): string =>
+  shortHash(JSON.stringify(forNewNodes(POOL, pool, { ...fixedAtBoot(pool), publicKey, own: workerDigest(spec) })), 10);
 
 export function controlPlaneSettingsOf(
   spec: Ec2Spec,
@@ -85,6 +86,11 @@ export function controlPlaneSettingsOf(
   generation = 0,
 ): string {
   const { machine, diskGiB } = spec.controlPlane;
-  const settings = forNewNodes(CONTROL_PLANE_FIELDS, spec.controlPlane, { machine, diskGiB, publicKey });
+  const settings = forNewNodes(CONTROL_PLANE_FIELDS, spec.controlPlane, {
+    machine,
+    diskGiB,
+    publicKey,
+    own: controlPlaneDigest(spec),
+  });
   return nodeSettingsFrom(shortHash(JSON.stringify(settings), 10), version, generation);
 }

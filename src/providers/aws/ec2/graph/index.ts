@@ -90,7 +90,8 @@ function addPools(setting: Setting): void {
     const machineTags = { ...machineTagsOf(graph), ...pool.tags };
     const name = groupName(spec.name, pool.name);
     const poolFacts = facts.pools.get(pool.name) as Ec2PoolFacts;
-    const { version = facts.version, nodeSettings = `${nodeSettingsOf(pool, facts.publicKey)}@${version}` } = poolFacts;
+    const { version = facts.version, nodeSettings = `${nodeSettingsOf(spec, pool, facts.publicKey)}@${version}` } =
+      poolFacts;
     const boot = poolBoot(spec, pool, version, setting.moreFiles);
     const template = graph.add(
       launchTemplate,

@@ -1,5 +1,6 @@
 import { type Input, type Ref, type Resource, ref } from "../../../../core/engine/resource.ts";
-import { CONTROL_PLANE, CONTROL_PLANE_LABEL } from "../../../../core/kube/nodes.ts";
+import { CONTROL_PLANE } from "../../../../core/kube/nodes.ts";
+import { ownSettingsOf } from "../../../../kubeadm/bootstrap/own-settings.ts";
 import { ec2Principals, partitionOf } from "../../client/partition.ts";
 import { kubernetesTag } from "../../client/tags.ts";
 import { type Builder, roleName } from "../../graph/builder.ts";
@@ -12,7 +13,13 @@ import type { Policy } from "../../kinds/iam/policy.ts";
 import { bootFile } from "../../kinds/ssm/boot-file.ts";
 import { type Ec2Cluster, nodesPath } from "../bootstrap/contract.ts";
 import type { Boot } from "../bootstrap/stored-files.ts";
-import { ec2ControlPlaneBoot, ec2WorkerBoot, type MoreFiles, workerSettings } from "../bootstrap/user-data.ts";
+import {
+  controlPlaneSettings,
+  ec2ControlPlaneBoot,
+  ec2WorkerBoot,
+  type MoreFiles,
+  workerSettings,
+} from "../bootstrap/user-data.ts";
 import type { Ec2Spec } from "../fields.ts";
 import type { Ec2Pool, Facts } from "./facts.ts";
 
@@ -94,7 +101,7 @@ export const templateProps = ({ graph, spec, sshKey }: Setting, choice: Choice, 
   ...withDiskKey(spec, graph.tags),
 });
 
-export const clusterOf = ({ name, region, network, artifacts }: Ec2Spec, version: string): Ec2Cluster => ({
+export const clusterOf = ({ name, region, network, artifacts, ...rest }: Ec2Spec, version: string): Ec2Cluster => ({
   name,
   region,
   version,
@@ -103,14 +110,11 @@ export const clusterOf = ({ name, region, network, artifacts }: Ec2Spec, version
   serviceCidr: network.serviceCidr,
   dnsSuffix: partitionOf(region).dnsSuffix,
   parameters: nodesPath(name),
+  own: ownSettingsOf(rest),
 });
 
 export const controlPlaneBoot = (spec: Ec2Spec, version: string, more?: MoreFiles): Boot =>
-  ec2ControlPlaneBoot(
-    clusterOf(spec, version),
-    { labels: {}, taints: [{ key: CONTROL_PLANE_LABEL, effect: "NoSchedule" }] },
-    more,
-  );
+  ec2ControlPlaneBoot(clusterOf(spec, version), controlPlaneSettings(spec.controlPlane.labels), more);
 
 export const poolBoot = (spec: Ec2Spec, pool: Ec2Pool, version: string, more?: MoreFiles): Boot =>
   ec2WorkerBoot(clusterOf(spec, version), workerSettings(pool), more);

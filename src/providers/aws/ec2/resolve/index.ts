@@ -1,7 +1,8 @@
 import { DEFAULT_VERSION, withoutPatch } from "../../../../core/catalog/versions.ts";
 import type { Resolved } from "../../../../core/driver.ts";
 import type { Live } from "../../../../core/engine/observe.ts";
-import { CONTROL_PLANE } from "../../../../core/kube/nodes.ts";
+import { bootedWith, labelsAndTaintsPatch } from "../../../../core/kube/labels-and-taints.ts";
+import { CONTROL_PLANE, isControlPlaneNode, type Node } from "../../../../core/kube/nodes.ts";
 import { generationFor } from "../../../../core/plan/node-images.ts";
 import { type Stage, versionAt } from "../../../../core/plan/upgrade-route.ts";
 import { publicKeyOf } from "../../../../core/spec/public-key.ts";
@@ -84,7 +85,7 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
       spec.pools.map((pool, index) =>
         fitPool(aws, pool, groups, {
           kind: scalingGroup,
-          nodeSettings: nodeSettingsOf(pool, publicKey),
+          nodeSettings: nodeSettingsOf(spec, pool, publicKey),
           version: { ofNewNodes, roll },
           generation: generationFor(spec, pool.name, generationsOf(groupName(spec.name, pool.name), observed)),
           renamedFrom: renamed.get(pool.name),
@@ -107,6 +108,7 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
   const ofPools = resolvedPools(pools, groups);
   return {
     ...ofPools,
+    labelsAndTaintsFor: (node) => (isControlPlaneNode(node) ? ownLabels(spec, node) : ofPools.labelsAndTaintsFor(node)),
     resources,
     findings: [
       ...placement.findings,
@@ -126,7 +128,17 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
         exact,
       );
     },
+    async settings(api) {
+      const { kubeProxySteps } = await import("../../../../kubeadm/system/kube-proxy-settings.ts");
+      return kubeProxySteps(api, spec, ec2Platform(clusterOf(spec, version), "control plane"));
+    },
     controlPlane: members,
     pools: [{ name: CONTROL_PLANE, size: spec.controlPlane.count }, ...ofPools.pools],
   };
+}
+
+/** Nothing where the file neither has nor had any. */
+function ownLabels({ controlPlane: { labels = {} } }: Ec2Spec, node: Node) {
+  const marks = { wanted: { labels, taints: [] }, bootedWith: bootedWith(node) };
+  return labelsAndTaintsPatch(node, marks.wanted, marks.bootedWith) && marks;
 }

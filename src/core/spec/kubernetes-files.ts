@@ -1,0 +1,49 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { parseDocument } from "yaml";
+import { messageOf, problem } from "../util/error.ts";
+import { withHome } from "../util/files.ts";
+import { childPath } from "./path.ts";
+import type { Spec } from "./spec.ts";
+
+/** On ec2 each 3 KiB of what cannot be compressed takes a parameter. */
+const MOST_KIB = 256;
+
+function textAt(source: string): string {
+  const found = statSync(source);
+  if (!found.isFile()) throw new Error("it is not a plain file");
+  if (found.size > MOST_KIB * 1024) throw new Error(`it is larger than ${MOST_KIB} KiB`);
+  const bytes = readFileSync(source);
+  if (!isUtf8(bytes)) throw new Error("it is not UTF-8 text");
+  return bytes.toString();
+}
+
+/** The texts of `kubernetes.files`, by their paths on a node. `clusterFile` is where relative paths start from. */
+export function kubernetesFilesOf({ kubernetes }: Spec, clusterFile: string): Spec["kubernetesFiles"] {
+  if (!kubernetes?.files) return undefined;
+  return Object.entries(kubernetes.files).map(([path, source]) => {
+    const field = childPath("kubernetes.files", path);
+    let content: string;
+    try {
+      content = textAt(resolve(dirname(clusterFile), withHome(source)));
+    } catch (error) {
+      const fix = "name a text file, by its path from the cluster file's folder";
+      throw problem("file-unreadable", field, `cannot read ${source}: ${messageOf(error)}`, fix);
+    }
+    if (path === kubernetes.apiServer?.["authentication-config"] && shutsOutProbes(content)) {
+      const message = `${source} refuses anonymous requests that the API server's probes and a joining node make`;
+      throw problem("reserved-flag", field, message, `allow them for ${OPEN_PATHS.join(", ")}`);
+    }
+    return { path, content };
+  });
+}
+
+const OPEN_PATHS = ["/livez", "/readyz", "/version"];
+
+function shutsOutProbes(authentication: string): boolean {
+  const { anonymous } = Object(parseDocument(authentication).toJSON());
+  if (!anonymous) return false;
+  const paths = [anonymous.conditions ?? []].flat().map((condition) => Object(condition).path);
+  return !anonymous.enabled || (paths.length > 0 && OPEN_PATHS.some((path) => !paths.includes(path)));
+}
