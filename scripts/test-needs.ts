@@ -27,7 +27,7 @@ const RELEASED = ".tools/released";
 
 export const NEEDS: Need[] = [
   tool("moto/bin/python", "install-moto.sh", /^test\/(aws\/|export\/(emulator|second)|cluster\/(eks|ec2)-)/),
-  tool("tofu/providers", "install-judges.sh", /^test\/export\/(aks|emulator|second|terraform)/),
+  tool("tofu/providers", "install-judges.sh", /^test\/export\/(aks|emulator|passed|second|terraform)/),
   tool("checkov/installed", "install-judges.sh", /^test\/export\/checkov/),
   tool("awscli/installed", "install-judges.sh", /^test\/(aws\/credentials\/|export\/second)/),
   tool(
@@ -37,7 +37,7 @@ export const NEEDS: Need[] = [
   ),
   { of: CLUSTERS, isMet: has("micromamba"), step: MICROMAMBA },
   {
-    of: /^test\/(cluster\/|export\/(checkov|command|signals|terraform))/,
+    of: /^test\/(cluster\/|export\/(checkov|command|passed|signals|terraform))/,
     isMet: succeeds("unshare", "--net", "true"),
     step: "run as root on Linux",
   },

@@ -2,6 +2,7 @@
 import { fileURLToPath } from "node:url";
 import { Command } from "commander";
 import { askAws } from "./aws.ts";
+import { awsRequests } from "./aws-requests.ts";
 import { askAzure } from "./azure.ts";
 import { azureRequests } from "./azure-requests.ts";
 import { store } from "./tables.ts";
@@ -15,6 +16,11 @@ program
   .command("aws <regions...>")
   .description("zones, and the machines and EKS versions of these regions of one partition")
   .action(async (regions) => store(folderOf("aws"), await askAws(regions)));
+
+program
+  .command("aws-requests")
+  .description("the members that a file may pass through, from the installed SDK")
+  .action(() => store(folderOf("aws"), awsRequests()));
 
 program
   .command("azure <regions...>")

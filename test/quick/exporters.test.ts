@@ -60,6 +60,12 @@ const FILES = [
       azure: { agentPool: { properties: { osDiskType: "Managed", scaleDownMode: "Deallocate" } } },
     })),
   },
+  {
+    ...{ target: "eks", region: "eu-central-1", aws: { cluster: { zonalShiftConfig: { enabled: true } } } },
+    pools: [
+      { name: "a", subnets: "public", aws: { launchTemplate: { NetworkInterfaces: [{ InterfaceType: "efa" }] } } },
+    ],
+  },
   ...STORIES,
 ];
 

@@ -70,3 +70,30 @@ export function merge<Request extends object>(model: Model, base: Request, given
   }
   return over(model.root, base, given) as Request;
 }
+
+/** Less the members whose names `drops` picks, and any section or list that this leaves empty. */
+export function without<Value extends object>(model: Model, value: Value, drops: (name: string) => boolean): Value {
+  function less(typeName: string, at: unknown, name: string): unknown {
+    if (name && drops(name)) return undefined;
+    const type = typeNamed(model, typeName);
+    const keys = keysOfList(type);
+    const isList = keys !== undefined && Array.isArray(at);
+    if (!isList && !isMap(at)) return at;
+    const before = Object.entries(at);
+    const after = before.map(([key, item]): [string, unknown] => [
+      key,
+      less(inside(type, key), item, isList ? `${name}[${itemKey(keys, item)}]` : childPath(name, key)),
+    ]);
+    if (after.every(([, item], index) => item === before[index]?.[1])) return at;
+    const left = after.filter(([, item]) => item !== undefined);
+    if (left.length === 0) return undefined;
+    return isList ? left.map(([, item]) => item) : Object.fromEntries(left);
+  }
+  return (less(model.root, value, "") ?? {}) as Value;
+}
+
+/** The same for the same members, in whatever order the file has them. */
+export const fingerprintOf = (model: Model, value: object = {}): string[] =>
+  leavesOf(model, value)
+    .map(({ name, value: leaf }) => `${name}=${JSON.stringify(leaf)}`)
+    .sort();

@@ -75,6 +75,8 @@ export function readPassed(model: Model, root: Tree, rootPath: string, report: (
   }
 
   function readList({ item, keys }: ModelType & { kind: "list" }, tree: List, path: string): unknown[] | undefined {
+    // Such a list is merged, so an empty one says nothing.
+    if (keys.length > 0 && tree.items.length === 0) return undefined;
     const seen = new Set<string>();
     const items = tree.items.map((each, index) => {
       const at = childPath(path, index);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Cidr, overlaps, split } from "../util/cidr.ts";
 import { type Fields, formOf, type Member, type Section, type Shape } from "./declare.ts";
-import { childPath } from "./path.ts";
+import { childPath, stepsOf } from "./path.ts";
 
 export const DEFAULT_POD_CIDR = "10.244.0.0/16";
 
@@ -79,7 +79,7 @@ export function project(
 export function forNewNodes<Released extends object>(type: Section, section: object, released: Released): Released {
   const take: Parameters<typeof project>[2] = (field, value, around, path) =>
     field.edit === "new nodes" &&
-    !(path === field.key && (path === "name" || field.name in released)) &&
+    !(path === field.key ? path === "name" || field.name in released : String(stepsOf(path)[0]) in released) &&
     !isDeepStrictEqual(value, defaultOf(field, around)) && [value];
   return { ...released, ...project(type, section, take) };
 }

@@ -1,13 +1,19 @@
 import type { Fate } from "../../core/spec/declare.ts";
 import {
+  choice,
   compound,
+  converted,
   either,
+  type FieldSet,
   field,
   group,
   list,
   locating,
   nonEmptyList,
   part,
+  passed,
+  section,
+  type Type,
   text,
   type Values,
   whole,
@@ -21,6 +27,7 @@ import { poolRollout } from "../../core/spec/fields/rollout.ts";
 import * as security from "../../core/spec/fields/security.ts";
 import { awsZonesOf } from "./catalog/index.ts";
 import { policy, roleArn } from "./iam-fields.ts";
+import { LAUNCH_TEMPLATE, type PassedByPool, SCALING_GROUP } from "./passed/requests.ts";
 
 const ZONE = "eu-central-1a";
 export const DEFAULT_MACHINE = "t3.medium";
@@ -42,21 +49,67 @@ export const VPC = {
 
 export const TENANCY = "Whether machines run on hardware of your account alone.";
 
-/** `edit` is what other subnets take, as long as the control plane can stay where it is. */
-export const existing = (edit: Fate["edit"]) =>
+const subnetId = text("a subnet's id", "subnet-0a", /^subnet-[0-9a-z]+$/);
+
+/** `edit` is what other subnets take while the control plane can stay where it is, and `move` what it takes to move that. */
+export const existing = (edit: Fate["edit"], move: Fate["edit"]) =>
   net.existing(
     compound({
       vpcId: part(text("a VPC id", "vpc-0abc", /^vpc-[0-9a-z]+$/), "The VPC.", { required: true }),
       subnetIds: { ...net.subnetIds, ...net.NETWORK, edit },
+      controlPlaneSubnetIds: field(nonEmptyList(subnetId), "Subnets for the control plane alone. They get no nodes.", {
+        ...net.NETWORK,
+        otherwise: "those of the nodes",
+        edit: move,
+      }),
     }),
   );
 
 export const ACCESS_EDITS = { public: "in place", publicKey: "new nodes" } as const;
 
+const GROUP_OR_LIST = /^(?:sg|pl)-[0-9a-z]+$/;
+const aRange = net.sourceRange as Type<string> & { kind: "text" };
+
+const source = converted(
+  text("an IPv4 range, or the id of a security group or a prefix list", "10.0.0.0/8", (value) =>
+    GROUP_OR_LIST.test(value) ? undefined : aRange.problemOf?.(value),
+  ),
+  (value) => (GROUP_OR_LIST.test(value) ? value : (aRange.convert?.(value) as string)),
+);
+
 const opening = compound({
-  port: part(whole(1, 65_535, 22), "A TCP port.", { required: true }),
-  from: part(nonEmptyList(net.sourceRange), "Who may reach it.", { required: true }),
+  port: part(whole(1, 65_535, 22), "The port, or the first of a range. Needed for tcp and udp.", {
+    aliases: "fromPort",
+  }),
+  toPort: part(whole(1, 65_535, 32_767), "The last port of a range."),
+  protocol: part(choice(["tcp", "udp", "icmp", "all"], { all: "-1" }), "The protocol.", { otherwise: "`tcp`" }),
+  from: part(nonEmptyList(source), "Who may reach it.", {
+    required: true,
+    aliases: "cidrBlocks sourceSecurityGroupId prefixListIds",
+  }),
 });
+
+export const PASSED = { edit: "in place", rehearsal: "left out: what is passed to AWS" } as const;
+
+/** `more` are the requests that only this target makes. */
+export const passedByPool = <F extends FieldSet>(more: F) =>
+  field(
+    section({
+      launchTemplate: field(
+        passed(LAUNCH_TEMPLATE, { Monitoring: { Enabled: true } }),
+        "For disks, interfaces, placement, capacity reservations and monitoring.",
+        { ...PASSED, edit: "new nodes" },
+      ),
+      ...more,
+      scalingGroup: field(
+        passed(SCALING_GROUP, { MaxInstanceLifetime: 604_800 }),
+        "For a pool that EKS does not manage: spot mixes, health checks and target groups. A placement group or a reservation takes new nodes.",
+        PASSED,
+      ),
+    }),
+    "[Passed through](passing-through.md) to AWS, in its own spelling.",
+    PASSED,
+  );
 
 export const poolFields = <const System extends string>(systems: System[]) => ({
   name: pool.name,
@@ -77,6 +130,11 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
   maxPods: pool.maxPods,
   kubelet,
   zones: pool.zones(ZONE),
+  subnets: field(
+    either(choice(["private", "public"]), nonEmptyList(subnetId)),
+    "Where its nodes run. Public ones get public addresses, and stay closed but for `ingress`. Ids need `network.existing`.",
+    { ...net.NETWORK, default: "private", aliases: "privateNetworking associatePublicIp", edit: "new nodes" },
+  ),
   ...pool.LABELS_AND_TAINTS,
   tags: pool.tags,
   policies: pool.policies(
@@ -148,4 +206,4 @@ export const AWS_SETTINGS = {
 
 export const aws = group("Settings for AWS.", AWS_SETTINGS);
 
-export type AwsPool = Values<ReturnType<typeof poolFields<string>>>;
+export type AwsPool = Values<ReturnType<typeof poolFields<string>>> & { aws?: PassedByPool };

@@ -68,7 +68,9 @@ export const rollablePools = <Pool extends AwsPool>(
     return {
       pool: pool.name,
       ...generationsOf(name, observed),
-      pinnedBy: pool.image && `${at}.image`,
+      pinnedBy: pool.aws?.nodeGroup?.releaseVersion
+        ? `${at}.aws.nodeGroup.releaseVersion`
+        : pool.image && `${at}.image`,
       images: () => imagesOf(aws, oldest, newest),
     };
   });

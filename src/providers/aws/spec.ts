@@ -24,3 +24,9 @@ export const theirKeysOf = ({ encryption }: AwsSpec): Named[] =>
     [encryption.secrets, "encryption.secrets"],
     [encryption.disks, "encryption.disks"],
   ]);
+
+/** Every subnet of the user's that the file names. */
+export function allSubnetsOf({ network: { existing }, pools }: AwsSpec): string[] {
+  const ofPools = pools.flatMap(({ subnets }) => (Array.isArray(subnets) ? subnets : []));
+  return existing ? [...new Set([...existing.subnetIds, ...(existing.controlPlaneSubnetIds ?? []), ...ofPools])] : [];
+}

@@ -23,6 +23,12 @@ async function inAccount(run) {
     const third = await addSubnet(vpcId, "10.8.2.0/24", "b");
     const { GroupId } = await ec2.createSecurityGroup({ VpcId: vpcId, GroupName: "theirs", Description: "theirs" });
     name([THEIRS.vpc, ...THEIRS.subnets, THEIRS.securityGroup], [vpcId, ...subnetIds, third, GroupId]);
+    if (text.includes(THEIRS.controlPlaneSubnets[0])) {
+      name(THEIRS.controlPlaneSubnets, [
+        await addSubnet(vpcId, "10.8.3.0/28", "a"),
+        await addSubnet(vpcId, "10.8.3.16/28", "b"),
+      ]);
+    }
   }
   if (text.includes(THEIRS.otherVpc)) {
     const { vpcId, subnetIds } = await addWayOut(await usersNetwork({ cidr: "10.9" }));

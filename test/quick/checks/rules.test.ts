@@ -56,6 +56,17 @@ const tolerant = (name, key = "team") =>
   `{ name: ${name}, values: { tolerations: [{ key: ${key}, operator: Exists }] } }`;
 
 const flag = (component, flags) => `kubernetes: { ${component}: { ${flags} } }`;
+const launch = (members, more = "min: 1") => second(`${more}, aws: { launchTemplate: { ${members} } }`);
+const LAUNCH = "pools[1].aws.launchTemplate";
+const disk = (device, ebs, more?) => launch(`BlockDeviceMappings: [{ DeviceName: ${device}, Ebs: { ${ebs} } }]`, more);
+const DISK = `${LAUNCH}.BlockDeviceMappings[0].Ebs`;
+const spotMix = (members, more = "spot: true") =>
+  second(`${more}, aws: { scalingGroup: { MixedInstancesPolicy: { InstancesDistribution: { ${members} } } } }`);
+const MIX = "pools[1].aws.scalingGroup.MixedInstancesPolicy.InstancesDistribution";
+const nodeGroup = (members, more = "min: 1") => second(`${more}, aws: { nodeGroup: { ${members} } }`);
+const NODE_GROUP = "pools[1].aws.nodeGroup";
+const IN_VPC =
+  "network: { existing: { vpcId: vpc-1, subnetIds: [subnet-a, subnet-b], controlPlaneSubnetIds: [subnet-c, subnet-d] } }";
 
 const ERRORS = [
   ["eks", `${pool("taints: [a:NoSchedule]")}\naddons: [karpenter]`, "karpenter-needs-pool addons[0]"],
@@ -87,6 +98,52 @@ const ERRORS = [
     "invalid-kube-proxy-setting kubernetes.kubeProxy.conntrack.min",
   ],
   ["ec2", "controlPlane: { labels: { slipway/pool: a } }", 'reserved-label controlPlane.labels["slipway/pool"]'],
+  ["eks", "aws: { cluster: { logging: { clusterLogging: [] } } }", "member-has-field aws.cluster.logging"],
+  [
+    "eks",
+    "aws: { cluster: { upgradePolicy: { supportTyp: STANDARD } } }",
+    "unknown-key aws.cluster.upgradePolicy.supportTyp",
+  ],
+  [
+    "eks",
+    "aws: { cluster: { kubernetesNetworkConfig: { ipFamily: ipv6 } } }",
+    "member-refused aws.cluster.kubernetesNetworkConfig.ipFamily",
+  ],
+  ["ec2", "aws: { cluster: { upgradePolicy: { supportType: STANDARD } } }", "not-for-target aws.cluster"],
+  ["ec2", launch("ImageId: ami-1"), `member-has-field ${LAUNCH}.ImageId`],
+  ["eks", launch("MetadataOptions: { HttpTokens: optional }"), `member-refused ${LAUNCH}.MetadataOptions.HttpTokens`],
+  ["eks", launch("HibernationOptions: { Configured: true }"), `member-refused ${LAUNCH}.HibernationOptions`],
+  [
+    "eks",
+    launch("InstanceMarketOptions: { MarketType: capacity-block }"),
+    `member-misfit ${LAUNCH}.InstanceMarketOptions`,
+  ],
+  [
+    "eks",
+    launch("NetworkInterfaces: [{ DeviceIndex: 1 }]", "subnets: public"),
+    `member-misfit ${LAUNCH}.NetworkInterfaces`,
+  ],
+  ["eks", disk("/dev/xvda", "VolumeSize: 80"), `member-has-field ${DISK}.VolumeSize`],
+  ["eks", disk("/dev/xvdb", "VolumeSize: 80", "os: bottlerocket"), `member-has-field ${DISK}.VolumeSize`],
+  ["ec2", disk("/dev/sdf", "VolumeSize: 80, Encrypted: false"), `member-refused ${DISK}.Encrypted`],
+  ["ec2", disk("/dev/xvda", "Iops: 4000", "os: ubuntu"), `member-misfit ${DISK}`],
+  ["ec2", disk("/dev/xvda", "VolumeType: io2"), `member-misfit ${DISK}`],
+  ["ec2", spotMix("SpotMaxPrice: 0.10", "min: 1"), `member-refused ${MIX}.SpotMaxPrice`],
+  ["ec2", spotMix("SpotInstancePools: 2"), `member-misfit ${MIX}.SpotInstancePools`],
+  ["eks", spotMix("OnDemandBaseCapacity: 1"), "member-misfit pools[1].aws.scalingGroup"],
+  ["eks", nodeGroup("nodeRepairConfig: { enabled: true }", "managed: false"), `member-misfit ${NODE_GROUP}`],
+  ["eks", nodeGroup("amiType: BOTTLEROCKET_x86_64_FIPS"), `member-has-field ${NODE_GROUP}.amiType`],
+  [
+    "eks",
+    `version: "1.35"\n${nodeGroup("releaseVersion: 1.34.2-20260101")}`,
+    `member-misfit ${NODE_GROUP}.releaseVersion`,
+  ],
+  ["eks", pool("subnets: [subnet-a]"), "pool-subnets pools[0].subnets"],
+  ["ec2", `${IN_VPC}\n${pool("subnets: [subnet-a, subnet-c]")}`, "pool-subnets pools[0].subnets[1]"],
+  ["eks", IN_VPC.replace("subnet-c, ", ""), "too-few-zones network.existing.controlPlaneSubnetIds"],
+  ["eks", pool("ingress: [{ from: [10.0.0.0/8] }]"), "ingress-ports pools[0].ingress[0]"],
+  ["ec2", pool("ingress: [{ protocol: icmp, port: 8, from: [sg-1] }]"), "ingress-ports pools[0].ingress[0].port"],
+  ["ec2", pool("ingress: [{ port: 90, toPort: 80, from: [pl-1] }]"), "ingress-ports pools[0].ingress[0].toPort"],
   ["local", kubelet("evictionHard: { memory.availble: 1Gi }"), `${BAD_KUBELET}.evictionHard["memory.availble"]`],
   ["local", kubelet("evictionHard: { memory.available: 1GB }"), `${BAD_KUBELET}.evictionHard["memory.available"]`],
   ["local", kubelet("evictionSoft: { memory.available: 1Gi }"), `${BAD_KUBELET}.evictionSoft["memory.available"]`],

@@ -21,6 +21,7 @@ const awsPolicy = (name) => `arn:aws:iam::aws:policy/${name}`;
 export const THEIRS = {
   vpc: "vpc-0aaaaaaaaaaaaaaa1",
   subnets: ["subnet-0aaaaaaaaaaaaaaa1", "subnet-0aaaaaaaaaaaaaaa2", "subnet-0aaaaaaaaaaaaaaa3"],
+  controlPlaneSubnets: ["subnet-0ccccccccccccccc1", "subnet-0ccccccccccccccc2"],
   otherVpc: "vpc-0bbbbbbbbbbbbbbb1",
   otherSubnets: ["subnet-0bbbbbbbbbbbbbbb1", "subnet-0bbbbbbbbbbbbbbb2"],
   securityGroup: "sg-0aaaaaaaaaaaaaaa1",
@@ -167,6 +168,7 @@ export const SAMPLES = {
     aws: { beside: IN_VPC, values: [[THEIRS.subnets[0], THEIRS.subnets[2]]] },
     aks: { beside: { "network.existing.subnetIds": [THEIRS.azureSubnets[0]] }, values: [[THEIRS.azureSubnets[1]]] },
   },
+  "network.existing.controlPlaneSubnetIds": { beside: IN_VPC, values: [THEIRS.controlPlaneSubnets] },
 
   "access.api.allow": { values: [["8.8.8.0/24"]], more: [["8.8.8.8", "9.9.0.0/16"]] },
   "access.ssh": { values: [{ publicKey: KEY }] },
@@ -247,6 +249,7 @@ export const SAMPLES = {
     aks: { values: [[`AcrPull on ${SCOPE}/resourceGroups/logs`]] },
   },
   "pools[].subnets": {
+    values: ["public"],
     aks: { choices: undefined, values: ["public"] },
   },
   ...statementIn("pools[].policies", { "pools[].policies": [STATEMENT] }),
@@ -254,6 +257,17 @@ export const SAMPLES = {
   "pools[].ingress": { values: [OPENING["pools[].ingress"]] },
   "pools[].ingress[].port": { beside: OPENING, values: [9090] },
   "pools[].ingress[].from": { beside: OPENING, values: [["10.1.0.0/16", "10.11.0.0/16"]] },
+  "pools[].ingress[].toPort": { beside: OPENING, values: [8090] },
+  "pools[].ingress[].protocol": { beside: OPENING, values: ["udp"] },
+  "pools[].aws.launchTemplate": {
+    values: [{ Monitoring: { Enabled: true } }],
+    more: [{ BlockDeviceMappings: [{ DeviceName: "/dev/sdf", Ebs: { VolumeSize: 100, Iops: 4000 } }] }],
+  },
+  "pools[].aws.nodeGroup": { values: [{ nodeRepairConfig: { enabled: true } }], unmanaged: [] },
+  "pools[].aws.scalingGroup": {
+    ec2: { values: [{ MaxInstanceLifetime: 604_800 }] },
+    unmanaged: [{ TerminationPolicies: ["OldestInstance"] }],
+  },
   "pools[].securityGroups": { beside: IN_VPC, values: [[THEIRS.securityGroup]] },
 
   addons: {
@@ -301,6 +315,7 @@ export const SAMPLES = {
   },
 
   "artifacts.source": { values: ["https://mirror.example.com"] },
+  "aws.cluster": { values: [{ upgradePolicy: { supportType: "STANDARD" } }] },
   "aws.account": { values: ["111122223333"] },
   "aws.fargate": { values: [[{ namespace: "jobs" }]] },
   "aws.fargate[].namespace": { beside: FARGATE, values: ["batch-*"] },

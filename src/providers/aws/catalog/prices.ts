@@ -6,7 +6,9 @@ import { awsPartitionOf } from "./index.ts";
 
 // A meter's `pick` is matched against the usage type. These are the meters that several kinds share.
 
-export const GP3 = monthly("gp3", { servicecode: "AmazonEC2", productFamily: "Storage", volumeApiName: "gp3" });
+export const diskMeter = (volumeApiName: string) =>
+  monthly(volumeApiName, { servicecode: "AmazonEC2", productFamily: "Storage", volumeApiName });
+export const GP3 = diskMeter("gp3");
 export const PUBLIC_ADDRESS = hourly(
   "public-address",
   { servicecode: "AmazonVPC", group: "VPCPublicIPv4Address" },

@@ -66,7 +66,9 @@ export function* poolQuotas({ access: { ssh } }: AwsSpec, pool: AwsPool, at: str
   const of = `security groups on a node, with Slipway's ${GROUPS_OF_OURS}`;
   yield { path: `${at}.securityGroups`, count, of, quota: 5, most: 16 };
   const openings = [...pool.ingress, { port: 22, from: ssh?.allow ?? [] }];
-  const rules = new Set(openings.flatMap(({ port, from }) => from.map((range) => `${port} ${range}`))).size;
+  const rules = new Set(
+    openings.flatMap(({ from, ...ports }) => from.map((source) => `${Object.values(ports)} ${source}`)),
+  ).size;
   const path = pool.ingress.length > 0 ? `${at}.ingress` : "access.ssh.allow";
   yield { path, count: rules, of: `rules in the security group of ${pool.name}`, quota: 60, most: 1000 };
 }
@@ -84,11 +86,15 @@ export function addressNeeds<S extends AwsSpec>(
   const forSubnets = `a public and a private /28 subnet in each of ${zones} zones`;
   if (size(cidr) < zones * 32) return [{ room: size(cidr), needs: zones * 32, forWhat: forSubnets, vital: true }];
 
-  const inAZone = size(subnetRanges(cidr, zones).private[0] as Cidr) - KEPT_IN_A_SUBNET;
+  const ranges = subnetRanges(cidr, zones);
+  const inAZone = (side: keyof typeof ranges) => size(ranges[side][0] as Cidr) - KEPT_IN_A_SUBNET;
   // Pools that name their zones have only those subnets.
   const narrowed = spec.pools.filter((pool) => pool.zones && pool.zones.length < zones);
+  const outside = spec.pools.filter(({ subnets }) => subnets === "public");
+  const inside = spec.pools.filter((pool) => !outside.includes(pool));
   const groups = [
-    { pools: spec.pools, zones, nodes: mostNodes(spec), whose: "" },
+    { pools: inside, zones, nodes: mostNodes({ ...spec, pools: inside }), whose: "" },
+    { pools: outside, zones, nodes: sum(outside.map(({ max }) => max)), whose: " in the public subnets" },
     ...narrowed.map((pool) => ({
       pools: [pool],
       zones: pool.zones?.length ?? zones,
@@ -97,7 +103,7 @@ export function addressNeeds<S extends AwsSpec>(
     })),
   ];
   return groups.flatMap(({ pools, zones, nodes, whose }): Need[] => {
-    const room = inAZone * zones;
+    const room = inAZone(pools[0]?.subnets === "public" ? "public" : "private") * zones;
     const forNodes = { room, needs: nodes, forWhat: `${nodes} nodes${whose}`, vital: true };
     if (!podsOf) return [forNodes];
     const forWhat = `${nodes} nodes${whose} and their pods, which on EKS take addresses of the VPC`;

@@ -1,5 +1,5 @@
 import { zonesOfPools } from "../../../core/checks/cloud.ts";
-import { rule, withPaths } from "../../../core/checks/rule.ts";
+import { poolsOf, rule, withPaths } from "../../../core/checks/rule.ts";
 import type { BuiltInAddon } from "../../../core/spec/spec.ts";
 import { quote } from "../../../core/spec/words.ts";
 import { prefixOf } from "../../../core/util/cidr.ts";
@@ -11,7 +11,11 @@ export const addonReach = (pulls: (addon: BuiltInAddon) => boolean) =>
   rule(
     { "addon-needs-internet": "A built-in add-on needs a registry or a service that nodes without NAT cannot reach" },
     function* (spec: AwsSpec) {
-      for (const [{ kind, name }, path] of spec.network.nat === "none" ? withPaths(spec.addons, "addons") : []) {
+      const arePublic =
+        spec.target === "eks" && spec.pools.length > 0 && spec.pools.every(({ subnets }) => subnets === "public");
+      for (const [{ kind, name }, path] of spec.network.nat === "none" && !arePublic
+        ? withPaths(spec.addons, "addons")
+        : []) {
         if (kind !== "builtIn" || !(pulls(name) || name === "external-dns")) continue;
         yield {
           rule: "addon-needs-internet",
@@ -53,8 +57,11 @@ export const zoneCount = (oneZone?: string) =>
       const count = existing?.subnetIds.length ?? (Array.isArray(wanted) ? wanted.length : wanted);
       const path = existing ? "network.existing.subnetIds" : "network.zones";
       const distinct = new Set(zonesOfPools(spec).map(([zone]) => zone)).size;
-      if (oneZone && count === 1) yield { rule: "too-few-zones", path, message: oneZone, fix: "add a second zone" };
-      else if (!Array.isArray(wanted) && distinct > (count ?? 0)) {
+      const apart = existing?.controlPlaneSubnetIds;
+      if (oneZone && (apart?.length ?? count) === 1) {
+        const at = apart ? "network.existing.controlPlaneSubnetIds" : path;
+        yield { rule: "too-few-zones", path: at, message: oneZone, fix: "add a second zone" };
+      } else if (!Array.isArray(wanted) && distinct > (count ?? 0)) {
         const message = `the pools name ${distinct} zones, and the network reaches ${count}`;
         yield {
           rule: "too-few-zones",
@@ -67,4 +74,66 @@ export const zoneCount = (oneZone?: string) =>
     },
   );
 
-export const NETWORK_RULES = { existingNetwork, nodeRange };
+const poolSubnets = rule(
+  {
+    "pool-subnets": "A pool names subnets without `network.existing`, beside `zones`, twice, or of the control plane's",
+  },
+  function* (spec: AwsSpec) {
+    const { existing } = spec.network;
+    const apart = existing?.controlPlaneSubnetIds ?? [];
+    const finding = (path: string, message: string, fix: string) =>
+      ({ rule: "pool-subnets", path, uses: ["network.existing"], message, fix }) as const;
+    if (existing?.subnetIds.every((id) => apart.includes(id))) {
+      yield finding(
+        "network.existing.subnetIds",
+        "these are all the control plane's, so none is left for nodes",
+        "add others",
+      );
+    }
+    for (const [{ subnets, zones }, at] of poolsOf(spec)) {
+      if (!Array.isArray(subnets)) continue;
+      if (!existing) {
+        yield finding(
+          `${at}.subnets`,
+          "Slipway makes this network, so its subnets have no ids yet",
+          "write private or public, or add network.existing",
+        );
+      } else if (zones)
+        yield finding(`${at}.zones`, "the pool's subnets already say which zones it runs in", "remove it");
+      for (const [index, [id, path]] of withPaths(subnets, `${at}.subnets`).entries()) {
+        if (apart.includes(id))
+          yield finding(path, `${id} is the control plane's, and gets no nodes`, "name another subnet");
+        else if (subnets.indexOf(id) < index) yield finding(path, `${id} is named twice`, "remove one");
+      }
+    }
+  },
+);
+
+const openings = rule(
+  {
+    "ingress-ports":
+      "An entry of a pool's `ingress` lacks its port, has one that its protocol does not take, or a range that runs backwards",
+  },
+  function* (spec: AwsSpec) {
+    const all = poolsOf(spec).flatMap(([{ ingress }, at]) => withPaths(ingress, `${at}.ingress`));
+    for (const [{ protocol = "tcp", port, toPort }, at] of all) {
+      const finding = { rule: "ingress-ports", uses: [`${at}.port`, `${at}.protocol`] } as const;
+      if (protocol === "icmp" || protocol === "all") {
+        const path = `${at}.${port ? "port" : "toPort"}`;
+        if (port || toPort)
+          yield { ...finding, path, message: `the protocol ${protocol} has no ports`, fix: "remove it" };
+      } else if (!port) {
+        yield { ...finding, path: at, message: `${at}.port is missing`, fix: 'add "port: 22"' };
+      } else if (toPort && toPort < port) {
+        yield {
+          ...finding,
+          path: `${at}.toPort`,
+          message: `the range ends before its first port, ${port}`,
+          fix: "swap the two",
+        };
+      }
+    }
+  },
+);
+
+export const NETWORK_RULES = { existingNetwork, nodeRange, openings, poolSubnets };

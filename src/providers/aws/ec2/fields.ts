@@ -10,7 +10,7 @@ import { BUILT_IN_ADDONS } from "../../../core/spec/spec.ts";
 import { rehearsalSettings } from "../../local-fields.ts";
 import * as onAws from "../fields.ts";
 
-export const POOL = section(onAws.poolFields(["ubuntu", "debian"]));
+export const POOL = section({ ...onAws.poolFields(["ubuntu", "debian"]), aws: onAws.passedByPool({}) });
 
 const controlPlane = {
   count: withDefault(pool.count, 3),
@@ -48,7 +48,7 @@ export const fields = file.clusterFile(
       tenancy: field(choice(["default", "dedicated"]), onAws.TENANCY, { ...net.NETWORK, default: "default" }),
       podCidr: net.podCidr,
       serviceCidr: net.serviceCidr,
-      existing: onAws.existing("in place"),
+      existing: onAws.existing("in place", "refused"),
     }),
     access: net.access(onAws.ACCESS_EDITS, {}),
     dns: field(dns, "A name for the API.", { edit: "in place", rehearsal: "left out: dns" }),

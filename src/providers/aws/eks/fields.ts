@@ -1,4 +1,15 @@
-import { choice, converted, field, flag, group, part, type SpecOf, section, text } from "../../../core/spec/declare.ts";
+import {
+  choice,
+  converted,
+  field,
+  flag,
+  group,
+  part,
+  passed,
+  type SpecOf,
+  section,
+  text,
+} from "../../../core/spec/declare.ts";
 import { addons } from "../../../core/spec/fields/addons.ts";
 import * as file from "../../../core/spec/fields/file.ts";
 import * as identity from "../../../core/spec/fields/identity.ts";
@@ -11,6 +22,7 @@ import { rehearsalSettings } from "../../local-fields.ts";
 import { KNOWN_EKS_ADDONS } from "../catalog/eks-addons.ts";
 import * as onAws from "../fields.ts";
 import { policy, WELL_KNOWN } from "../iam-fields.ts";
+import { CLUSTER, NODE_GROUP } from "../passed/requests.ts";
 import { autoMode, fargate } from "./compute-fields.ts";
 
 export const POOL = section({
@@ -30,7 +42,20 @@ export const POOL = section({
       rehearsal: "left out: identities",
     },
   ),
+  aws: onAws.passedByPool({
+    nodeGroup: field(
+      passed(NODE_GROUP, { nodeRepairConfig: { enabled: true } }),
+      "For a managed pool: node repair, a warm pool and a pinned release. The release, image type and capacity type take new nodes.",
+      onAws.PASSED,
+    ),
+  }),
 });
+
+const cluster = field(
+  passed(CLUSTER, { upgradePolicy: { supportType: "STANDARD" } }),
+  "[Passed through](passing-through.md) to EKS, in its own spelling.",
+  onAws.PASSED,
+);
 
 const BUILT_INS: BuiltInAddon[] = [...BUILT_IN_ADDONS, "karpenter"];
 
@@ -60,7 +85,7 @@ export const fields = file.clusterFile(
       tenancy: field(sharedTenancy, onAws.TENANCY, net.NETWORK),
       serviceCidr: net.serviceCidr,
       policy: security.networkPolicy("On eks by the VPC CNI, on Linux nodes."),
-      existing: onAws.existing("new nodes"),
+      existing: onAws.existing("new nodes", "in place"),
     }),
     access: net.access(onAws.ACCESS_EDITS, {
       admins: identity.admins(principal, "IAM ARNs on eks."),
@@ -76,7 +101,7 @@ export const fields = file.clusterFile(
       `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}.`,
       { method },
     ),
-    aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, autoMode, fargate }),
+    aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, autoMode, fargate, cluster }),
     local: rehearsalSettings,
   },
 );

@@ -69,8 +69,20 @@ const subnetList = ({ network }: AwsSpec, name: string, which: string): string =
   awsPlaceholder({
     name,
     type: "list",
-    description: `Of ${listOf(network.existing?.subnetIds ?? [], "and")}: ${which}`,
+    description: `Of ${listOf(network.existing?.subnetIds.filter((id) => !network.existing?.controlPlaneSubnetIds?.includes(id)) ?? [], "and")}: ${which}`,
   });
+
+/** A subnet that the file gives the control plane, with its zone. */
+function namedSubnet(id: string) {
+  const label = snakeCase(id);
+  const zone = awsPlaceholder({
+    name: `${label}_zone`,
+    description: `The zone of ${id}`,
+    terraform: { expression: `data.aws_subnet.${label}.availability_zone`, data: [block({ id }, "aws_subnet", label)] },
+    cloudformation: { type: "AWS::EC2::AvailabilityZone::Name" },
+  });
+  return { id, zone };
+}
 
 function existingNetwork(spec: AwsSpec, vpcId: string): Layout {
   const inside = subnetList(
@@ -91,7 +103,10 @@ function existingNetwork(spec: AwsSpec, vpcId: string): Layout {
     description: `The range of ${vpcId}`,
     terraform: { expression: "data.aws_vpc.existing.cidr_block", data: [block({ id: vpcId }, "aws_vpc", "existing")] },
   });
+  const controlPlaneSubnets = spec.network.existing?.controlPlaneSubnetIds?.map(namedSubnet);
   const member = (index: number) => {
+    const own = controlPlaneSubnets?.[index % controlPlaneSubnets.length];
+    if (own) return { subnetId: own.id, zone: own.zone };
     const [name, expression] = [`control_plane_${index + 1}`, `element(${inside}, ${index})`];
     return {
       subnetId: awsPlaceholder({
@@ -109,7 +124,11 @@ function existingNetwork(spec: AwsSpec, vpcId: string): Layout {
     };
   };
   const [subnets, publicSubnets] = [[{ id: inside, zone: zones }], [{ id: outside, zone: zones }]];
-  return { network: { existing: { vpcId, cidrs: [cidr], subnets, publicSubnets } }, zones: [zones], member };
+  return {
+    network: { existing: { vpcId, cidrs: [cidr], subnets, publicSubnets, controlPlaneSubnets } },
+    zones: [zones],
+    member,
+  };
 }
 
 /** From the catalogue. A machine that is newer is Arm if its family has a g after the generation. */
@@ -230,11 +249,12 @@ export async function openGraph(spec: AwsSpec, signals: boolean): Promise<Resour
   const graph = spec.target === "eks" ? openEks(spec, lookUps, signals) : openEc2(spec, lookUps, signals);
   return graph.map((resource) => {
     const pool = spec.pools.find(({ name }) => groupName(spec.name, name) === resource.name);
-    if (!spec.network.existing || !pool?.zones || !("subnetIds" in resource.props)) return resource;
+    if (!spec.network.existing || !pool || !("subnetIds" in resource.props)) return resource;
+    if (!pool.zones && pool.subnets !== "public") return resource;
     const ids = subnetList(
       spec,
       `pool_${snakeCase(pool.name)}_subnet_ids`,
-      `the private ones in ${pool.zones.join(" and ")}`,
+      `the ${pool.subnets} ones${pool.zones ? ` in ${pool.zones.join(" and ")}` : ""}`,
     );
     return { ...resource, props: { ...resource.props, subnetIds: [ids] } };
   });

@@ -38,6 +38,7 @@ import { stackFiles } from "./cloudformation/write.ts";
 import type { AwsExporters, AwsShape } from "./exporter.ts";
 import { awsSteps } from "./manual-steps.ts";
 import { openGraph } from "./open-graph.ts";
+import { refuseLackingMembers } from "./passed.ts";
 import { withUpgradeScript } from "./upgrade-script.ts";
 
 /** A new kind fails to compile here until the .export.ts file of its service has an exporter for it. */
@@ -86,6 +87,7 @@ function stackGuard(spec: AwsSpec): Entry<AwsShape>[] {
 
 export async function renderAws(spec: AwsSpec, format: Format, found?: RunningCluster): Promise<Rendering> {
   const { name: cluster, target, region, aws } = spec;
+  refuseLackingMembers(spec, format);
   const isStack = format === "cloudformation";
   const plain = withPlaceholders(found?.graph ?? (await openGraph(spec, isStack)));
   const graph = isStack ? withSignals(spec, plain) : plain;

@@ -78,7 +78,7 @@ export function autoscalerTagFaults(spec: AwsSpec, pool: AwsPool) {
   const own = Object.keys(autoscalerTags(spec.name, pool));
   const long = own.find((key) => key.length > LONGEST_KEY);
   return {
-    over: new Set([...tagKeysOf(spec, pool), ...own]).size - GROUP_TAGS,
+    over: new Set([...tagKeysOf(spec, pool), ...own]).size + (pool.aws?.scalingGroup ? 1 : 0) - GROUP_TAGS,
     long,
     longBy: (long?.length ?? 0) - LONGEST_KEY,
   };

@@ -1,8 +1,11 @@
 import type { AMITypes } from "@aws-sdk/client-eks";
 import type { Input, Resource } from "../../../core/engine/resource.ts";
+import { unlessEmpty } from "../../../core/export/words.ts";
+import { fingerprintOf } from "../../../core/passthrough/members.ts";
 import type { Cidr } from "../../../core/util/cidr.ts";
 import type { AwsPool } from "../fields.ts";
 import type { Sizes } from "../kinds/autoscaling/machines.ts";
+import { LAUNCH_TEMPLATE, membersNamed, NODE_GROUP, SCALING_GROUP } from "../passed/requests.ts";
 import { resourceName } from "./builder.ts";
 
 /** What the file leaves open about a pool. It is looked up once, and kept for as long as the pool's nodes are. */
@@ -28,13 +31,26 @@ export interface PoolFacts {
 export interface Network {
   vpcId: Input<string>;
   cidrs: Cidr[];
-  subnets: { id: Input<string>; zone: string }[];
+  subnets: { id: Input<string>; zone: string; isPublic?: boolean }[];
+  /** Those that pools name by their ids, where the account has told their zones. */
+  namedSubnets?: Network["subnets"];
+  /** Absent: the control plane is in `subnets`. */
+  controlPlaneSubnets?: Network["subnets"];
   /** Those that lead to an internet gateway. */
   publicSubnets: Network["subnets"];
   /** What has to be ready before a machine can boot in it. */
   wayOut: Resource[];
   /** What has to be ready before anything in it can face the internet. */
   wayIn?: Resource[];
+}
+
+/** Where a pool may run, before its zones and machines narrow that. */
+export function subnetsFor(
+  { subnets: wanted }: Pick<AwsPool, "subnets">,
+  network: Omit<Network, "wayOut">,
+): Network["subnets"] {
+  if (!Array.isArray(wanted)) return wanted === "public" ? network.publicSubnets : network.subnets;
+  return wanted.map((id) => network.namedSubnets?.find((subnet) => subnet.id === id) ?? { id, zone: "" });
 }
 
 /** A service's full name, and those of the network's zones that offer it. */
@@ -75,5 +91,11 @@ export const fixedAtBoot = (pool: AwsPool) => {
     securityGroups: pool.securityGroups.toSorted(),
     // A running node cannot take another role, but its role can take other policies.
     policies: pool.policies.length > 0 || undefined,
+    subnets: pool.subnets === "private" ? undefined : [pool.subnets].flat().sort(),
+    aws: unlessEmpty([
+      ...fingerprintOf(LAUNCH_TEMPLATE, pool.aws?.launchTemplate),
+      ...fingerprintOf(NODE_GROUP, membersNamed(pool.aws?.nodeGroup, NODE_GROUP.atBoot)),
+      ...fingerprintOf(SCALING_GROUP, membersNamed(pool.aws?.scalingGroup, SCALING_GROUP.atBoot)),
+    ]),
   };
 };

@@ -30,6 +30,7 @@ interface NewNetwork {
   public: boolean;
   /** For the private subnets alone. */
   privateTags: Tags;
+  hasPublicNodes: boolean;
   /** The services that stand in for the internet, by their short names. */
   endpoints: Record<string, EndpointService>;
 }
@@ -38,16 +39,18 @@ type Identified = Resource<{ id: string }>;
 
 /** The user's network, or a new one. */
 export function networkOf(graph: Builder, spec: AwsSpec, facts: NetworkFacts): Network {
-  const { network, access } = spec;
+  const { network, access, pools } = spec;
   if (facts.existing) return { ...facts.existing, wayOut: [] };
   const { cidr = "", nat = "none" } = network;
   const tenancy = "tenancy" in network ? network.tenancy : "default";
+  const hasPublicNodes = pools.some(({ subnets }) => subnets === "public");
   return addNetwork(graph, {
     ...facts,
     cidr,
     nat,
     tenancy,
-    public: nat !== "none" || access.api.public,
+    public: nat !== "none" || access.api.public || hasPublicNodes,
+    hasPublicNodes,
     privateTags: karpenterTags(spec),
   });
 }
@@ -66,6 +69,7 @@ function addNetwork(graph: Builder, wanted: NewNetwork): Network {
       vpcId,
       cidr: ranges[side][index] as Cidr,
       zone: zones[index] as string,
+      ...(side === "public" && wanted.hasPublicNodes && { mapsAddresses: true as const }),
       // Load balancer controllers choose their subnets by these.
       tags: {
         ...tags,

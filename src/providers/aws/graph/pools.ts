@@ -4,12 +4,17 @@ import { shortHash } from "../../../core/util/names.ts";
 import { DISK_KEY_TAG, type Tags } from "../client/tags.ts";
 import type { AwsPool } from "../fields.ts";
 import { generationIn } from "../kinds/autoscaling/machines.ts";
+import { EVERY_PORT, type Ports } from "../kinds/ec2/ingress-rule.ts";
 import { keyPair } from "../kinds/ec2/key-pair.ts";
 import type { LaunchTemplateOutputs } from "../kinds/ec2/launch-template.ts";
+import { passedTag } from "../passed/edits.ts";
+import { hasEfa } from "../passed/launch-template.ts";
+import { SCALING_GROUP } from "../passed/requests.ts";
+import { passedBalancers } from "../passed/scaling-group.ts";
 import type { AwsSpec } from "../spec.ts";
 import type { Builder } from "./builder.ts";
-import { CHOICE_TAG, type Network, type PoolFacts, writeChoice } from "./facts.ts";
-import { addFirewall } from "./security.ts";
+import { CHOICE_TAG, type Network, type PoolFacts, subnetsFor, writeChoice } from "./facts.ts";
+import { addFirewall, addRules } from "./security.ts";
 
 /** The name of the key pair, if there is a key. */
 export function addSshKey({ add, named, tags }: Builder, publicKey: string | undefined): Ref<string> | undefined {
@@ -19,14 +24,28 @@ export function addSshKey({ add, named, tags }: Builder, publicKey: string | und
 
 export const sshRules = (ssh: Access["ssh"]) => (ssh ? [{ port: 22, from: ssh.allow }] : []);
 
+function portsOf({ protocol = "tcp", port = 0, toPort = port }: AwsPool["ingress"][number]): Ports {
+  if (protocol === "all") return EVERY_PORT;
+  if (protocol === "icmp") return { ...EVERY_PORT, protocol };
+  return protocol === "tcp" && toPort === port ? port : { protocol, first: port, last: toPort };
+}
+
 /** Every pool has a group, so that a port can be opened later without new nodes. Returns it with the user's own. */
 export function addPoolFirewall(graph: Builder, { vpcId }: Network, pool: AwsPool, ssh: Access["ssh"]) {
-  const { groupId } = addFirewall(graph, `pool-${pool.name}`, {
+  const { group, groupId } = addFirewall(graph, `pool-${pool.name}`, {
     vpcId,
     description: `Ports opened on the pool ${pool.name}`,
-    open: [...sshRules(ssh), ...pool.ingress],
+    open: [...sshRules(ssh), ...pool.ingress.map((opening) => ({ port: portsOf(opening), from: opening.from }))],
     tags: pool.tags,
   });
+  // EFA's traffic has no IP addresses, so only rules that name the group itself let it in and out.
+  if (hasEfa(pool.aws?.launchTemplate)) {
+    addRules(
+      graph,
+      group,
+      [false, true].map((isOut) => ({ port: EVERY_PORT, from: [group], isOut })),
+    );
+  }
   return [groupId, ...new Set(pool.securityGroups)];
 }
 
@@ -38,18 +57,25 @@ export const withDiskKey = ({ encryption: { disks } }: AwsSpec, tags: Tags) =>
   disks ? { diskKey: disks, tags: { ...tags, [DISK_KEY_TAG]: "true" } } : { tags };
 
 /** What every kind of group is told of its pool. */
-export const groupProps = (
-  { machines, spot }: AwsPool,
+export function groupProps(
+  pool: AwsPool,
   { choice, sizes }: PoolFacts,
-  { subnets }: Network,
+  network: Network,
   template: Resource<LaunchTemplateOutputs>,
   tags: Tags,
-) => ({
-  ...sizes,
-  machines,
-  spot,
-  templateId: ref(template, "id"),
-  templateVersion: ref(template, "version"),
-  subnetIds: subnets.filter(({ zone }) => choice.zones.includes(zone)).map(({ id }) => id),
-  tags: { ...tags, [CHOICE_TAG]: writeChoice(choice) },
-});
+) {
+  const { machines, spot, subnets: wanted, aws: { scalingGroup: passed } = {} } = pool;
+  const subnets = subnetsFor(pool, network).filter(({ zone }) => Array.isArray(wanted) || choice.zones.includes(zone));
+  const isPublic = wanted === "public" || subnets.some((subnet) => subnet.isPublic);
+  return {
+    ...sizes,
+    machines,
+    spot,
+    templateId: ref(template, "id"),
+    templateVersion: ref(template, "version"),
+    subnetIds: subnets.map(({ id }) => id),
+    ...(isPublic && { isPublic }),
+    ...(passed && { passed }),
+    tags: { ...tags, ...passedTag(SCALING_GROUP, passed, passedBalancers(passed)), [CHOICE_TAG]: writeChoice(choice) },
+  };
+}

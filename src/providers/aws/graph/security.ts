@@ -17,14 +17,17 @@ import type { Statement } from "./statements.ts";
 type Group = Resource<{ id: string }>;
 
 /** Ports, and the ranges or the groups that may reach them. */
-type Opening = { port: Ports; from: (Cidr | Group)[]; toPrivateApi?: boolean };
+type Opening = { port: Ports; from: (Cidr | Group)[]; toPrivateApi?: boolean; isOut?: boolean };
 
 export function addRules({ add, tags }: Builder, group: Group, open: Opening[]): Resource[] {
   const rules = new Map(
-    open.flatMap(({ port, from: sources, toPrivateApi }) =>
+    open.flatMap(({ port, from: sources, toPrivateApi, isOut }) =>
       sources.map((source) => {
         const [name, from] = typeof source === "string" ? [source, source] : [source.name, ref(source, "id")];
-        return [ruleName(group.name, port, name), { port, from, ...(toPrivateApi && { toPrivateApi }) }];
+        return [
+          ruleName(group.name, port, name, isOut),
+          { port, from, ...(toPrivateApi && { toPrivateApi }), ...(isOut && { isOut }) },
+        ];
       }),
     ),
   );

@@ -15,7 +15,7 @@ export type Tolerance = [reply: RegExp, seconds: number];
 const PASSING_SECONDS = 180;
 
 /** The tags in which graphs note what was looked up. */
-const LOOKED_UP = /^slipway-(?:choice|chosen-for|keys|roll)$/;
+const LOOKED_UP = /^slipway-(?:choice|chosen-for|keys|passed|roll)$/;
 
 /** For every kind of EC2: a new id is not known everywhere at once, and a deleted user lets go slowly. */
 export const EC2_LAG: Tolerance[] = [

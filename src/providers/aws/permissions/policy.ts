@@ -69,6 +69,27 @@ const EKS_CALLS: Grants = [
   ["anywhere", "eks", "ListClusters DescribeClusterVersions DescribeAddonVersions DescribeAddonConfiguration"],
 ];
 
+/** What only some properties take, by a kind and such a property. A policy has no room for what its file does not use. */
+const FOR_PROPERTIES: [kind: string, property: string, grants: Grants][] = [
+  ["aws.subnet", "mapsAddresses", [["tagged", "ec2", "ModifySubnetAttribute"]]],
+  [
+    "aws.ingress-rule",
+    "isOut",
+    [
+      ["made", "ec2", "AuthorizeSecurityGroupEgress"],
+      ["tagged", "ec2", "AuthorizeSecurityGroupEgress RevokeSecurityGroupEgress"],
+    ],
+  ],
+  [
+    "aws.auto-scaling-group",
+    "passed",
+    [
+      ["tagged", "autoscaling", "AttachLoadBalancers AttachLoadBalancerTargetGroups"],
+      ["tagged", "autoscaling", "DetachLoadBalancers DetachLoadBalancerTargetGroups"],
+    ],
+  ],
+];
+
 const OF_TARGET = { ec2: { kinds: EC2_KINDS, calls: EC2_CALLS }, eks: { kinds: EKS_KINDS, calls: EKS_CALLS } };
 
 /** All that the commands need for a cluster that has these resources. */
@@ -83,6 +104,9 @@ function grantsFor(target: Place["target"], resources: readonly Resource[]): Gra
     ...COMMON_CALLS,
     ...VOLUME_CALLS,
     ...calls,
+    ...FOR_PROPERTIES.flatMap(([name, property, grants]) =>
+      resources.some(({ kind, props }) => kind === name && props[property]) ? grants : [],
+    ),
     ...listed.flatMap(({ permissions }) => permissions.always ?? []),
     ...[...wanted]
       .map((name) => permissionsOf(kinds, name))

@@ -14,7 +14,7 @@ import { iamPath } from "../kinds/iam/policy.ts";
 import { EKS_CLUSTER_TAG, karpenterPath, queueName, ruleNames } from "../kinds/karpenter/names.ts";
 import { logGroupName } from "../kinds/logs/names.ts";
 import { bucketArn } from "../kinds/s3/names.ts";
-import { type AwsSpec, theirRolesOf } from "../spec.ts";
+import { type AwsSpec, allSubnetsOf, theirRolesOf } from "../spec.ts";
 
 /** What narrows a policy to one cluster. */
 export interface Place {
@@ -184,6 +184,7 @@ export const SCOPES = {
 } satisfies Record<string, (place: Place) => Reach | undefined>;
 
 export function placeOf(spec: AwsSpec, resources: readonly Resource[], account = spec.aws.account ?? "*"): Place {
+  const { existing } = spec.network;
   const ofKind = (name: string) => resources.filter(({ kind }) => kind === name);
   return {
     cluster: spec.name,
@@ -197,6 +198,6 @@ export function placeOf(spec: AwsSpec, resources: readonly Resource[], account =
     karpenter: hasAddon(spec, "karpenter"),
     autoMode: spec.target === "eks" && spec.aws.autoMode !== undefined,
     records: ofKind("aws.dns-record").flatMap(({ name }) => [name, `_slipway.${name}`]),
-    existing: spec.network.existing,
+    existing: existing && { ...existing, subnetIds: allSubnetsOf(spec) },
   };
 }

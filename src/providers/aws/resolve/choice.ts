@@ -109,7 +109,7 @@ async function zonesOf(
 /** Looks up what the file leaves open about new nodes. `at` is the path of their pool, or of the control plane. */
 export async function chooseFor(
   aws: Aws,
-  pool: Pick<AwsPool, "machines" | "image" | "zones">,
+  pool: Pick<AwsPool, "machines" | "image" | "zones"> & Partial<Pick<AwsPool, "subnets">>,
   at: string,
   clusterZones: string[],
   usualImage: (hardware: Hardware) => Promise<Omit<Choice, "zones" | "podAddresses">>,
@@ -119,5 +119,10 @@ export async function chooseFor(
     pool.image ? ownImage(aws, pool.image, hardware, `${at}.image`) : usualImage(hardware),
     zonesOf(aws, pool, clusterZones, at),
   ]);
+  const lacking = Array.isArray(pool.subnets) ? clusterZones.filter((zone) => !zones.includes(zone)) : [];
+  if (lacking.length > 0) {
+    const message = `${listOf(lacking, "and")} does not offer ${listOf(pool.machines, "and")}`;
+    throw problem("machine-not-offered", `${at}.subnets`, message, `name only subnets in ${listOf(zones, "or")}`);
+  }
   return { ...image, zones, podAddresses: hardware.podAddresses };
 }

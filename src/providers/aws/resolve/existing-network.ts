@@ -8,6 +8,7 @@ import { isCovered, rulesOn, tcp } from "../kinds/ec2/firewall.ts";
 import { defaultRouteOf, hasEndpoint, tableOf } from "../kinds/ec2/route-table.ts";
 import { groupsWhere } from "../kinds/ec2/security-group.ts";
 import { idsOfGroups, where } from "../kinds/ec2/tagging.ts";
+import type { AwsSpec } from "../spec.ts";
 import { isPublic, leadEverywhere, readVpc, routesOut, toInternetGateway, type UsersVpc, VPC } from "./vpc.ts";
 
 export const SUBNETS = "network.existing.subnetIds";
@@ -19,6 +20,8 @@ interface Machines {
   areNew: boolean;
   /** Each has a script or an image of the user's, which may name a proxy. */
   mayUseProxy: boolean;
+  /** Every pool says where it runs, so none lands in a public subnet unasked. */
+  chooseSubnets: boolean;
   /** The API has a load balancer that faces the internet. */
   havePublicBalancer: boolean;
   /** The API has a name that only a private zone answers, or lets nodes in only by that. */
@@ -70,7 +73,7 @@ function sidesOf(listed: Subnet[], vpc: UsersVpc, { havePublicBalancer }: Machin
   return { outside: outside.filter((each) => !inside.includes(each)), inside };
 }
 
-function listedIn({ subnets, vpc: { VpcId }, isShared }: UsersVpc, subnetIds: string[]): Subnet[] {
+export function listedIn({ subnets, vpc: { VpcId }, isShared }: UsersVpc, subnetIds: string[], path: string): Subnet[] {
   return subnetIds.map((id, index) => {
     const found = subnets.find(({ SubnetId }) => SubnetId === id);
     if (found && !found.Ipv6Native) return found;
@@ -80,7 +83,7 @@ function listedIn({ subnets, vpc: { VpcId }, isShared }: UsersVpc, subnetIds: st
           `${VpcId} has no subnet ${id}`,
           `name one of its subnets${isShared ? " that its owner shares with this account" : ""}`,
         ];
-    throw problem("existing-network", `${SUBNETS}[${index}]`, message, fix);
+    throw problem("existing-network", `${path}[${index}]`, message, fix);
   });
 }
 
@@ -119,11 +122,13 @@ function allPublic(listed: Subnet[]): Finding {
 /** Reads a network of the user's. Of its subnets, machines get the private ones if there are any. */
 export async function readExistingNetwork(
   aws: Aws,
-  { vpcId, subnetIds }: { vpcId: string; subnetIds: string[] },
+  { vpcId, subnetIds, controlPlaneSubnetIds = [] }: NonNullable<AwsSpec["network"]["existing"]>,
   machines: Machines,
 ) {
   const vpc = await readVpc(aws, vpcId);
-  const listed = listedIn(vpc, subnetIds);
+  const listed = listedIn(vpc, subnetIds, SUBNETS).filter(
+    ({ SubnetId = "" }) => !controlPlaneSubnetIds.includes(SubnetId),
+  );
   const { inside, outside } = sidesOf(listed, vpc, machines);
   const subnets = inside.length > 0 ? inside : listed;
   return {
@@ -148,7 +153,7 @@ export async function readExistingNetwork(
     findings: [
       ...dnsOff(aws, vpc, machines),
       ...(await closedEndpoints(aws, vpc, subnets, machines)),
-      ...(inside.length === 0 ? [allPublic(listed)] : []),
+      ...(inside.length === 0 && !machines.chooseSubnets ? [allPublic(listed)] : []),
     ],
     zoneOf: (id: string) => vpc.subnets.find(({ SubnetId }) => SubnetId === id)?.AvailabilityZone,
   };

@@ -1,4 +1,5 @@
 import { paginateDescribeSecurityGroupVpcAssociations } from "@aws-sdk/client-ec2";
+import { withPaths } from "../../../core/checks/rule.ts";
 import type { Live } from "../../../core/engine/observe.ts";
 import { keyOf, type Resource } from "../../../core/engine/resource.ts";
 import { gather } from "../../../core/util/concurrency.ts";
@@ -12,6 +13,7 @@ import { where } from "../kinds/ec2/tagging.ts";
 import { vpc } from "../kinds/ec2/vpc.ts";
 import { EKS_GROUP_TAG } from "../kinds/eks/cluster-group.ts";
 import type { AwsKind } from "../kinds/kind.ts";
+import { passedToCluster } from "../passed/cluster.ts";
 import type { AwsSpec } from "../spec.ts";
 
 /** The resources to be made whose names someone else has. */
@@ -43,11 +45,14 @@ async function vpcsSharing({ ec2 }: Aws, groupId: string): Promise<(string | und
   return associations?.filter(({ State }) => State === "associated").map(({ VpcId }) => VpcId);
 }
 
-/** The pools' own security groups. AWS would find a missing one only after minutes of other work. */
-export async function missingGroups(aws: Aws, { pools, network }: AwsSpec): Promise<Finding[]> {
-  const named = pools.flatMap(({ securityGroups }, pool) =>
-    securityGroups.map((id, index) => ({ id, path: `pools[${pool}].securityGroups[${index}]` })),
-  );
+/** The user's own security groups. AWS would find a missing one only after minutes of other work. */
+export async function missingGroups(aws: Aws, spec: AwsSpec): Promise<Finding[]> {
+  const { pools, network } = spec;
+  const { groupIds } = passedToCluster(spec.target === "eks" ? spec.aws.cluster : undefined);
+  const named = [
+    ...pools.flatMap(({ securityGroups }, pool) => withPaths(securityGroups, `pools[${pool}].securityGroups`)),
+    ...withPaths(groupIds, "aws.cluster.resourcesVpcConfig.securityGroupIds"),
+  ].map(([id, path]) => ({ id, path }));
   if (named.length === 0) return [];
   const [present, ours] = await Promise.all([
     groupsWhere(aws, where({ "group-id": named.map(({ id }) => id) })),
@@ -67,6 +72,7 @@ export async function missingGroups(aws: Aws, { pools, network }: AwsSpec): Prom
       };
     }
     if (
+      !path.startsWith("pools") ||
       !isTaggedFor(aws.cluster, group?.Tags) ||
       EKS_GROUP_TAG in fromList(group?.Tags) ||
       ownership(aws, fromList(group?.Tags))

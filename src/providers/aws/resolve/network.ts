@@ -17,6 +17,7 @@ import { isService } from "../kinds/ec2/route-table.ts";
 import { vpc } from "../kinds/ec2/vpc.ts";
 import type { AwsSpec } from "../spec.ts";
 import { readExistingNetwork, SUBNETS } from "./existing-network.ts";
+import { ownSubnets } from "./pool-subnets.ts";
 import { hiddenNetworks, refuseOverlaps } from "./ranges.ts";
 import { unfitForBalancers } from "./service-balancers.ts";
 import { chooseZones } from "./zones.ts";
@@ -90,6 +91,7 @@ export async function resolveNetwork(
       areNew,
       // A control plane of our own runs no script of the user's.
       mayUseProxy: spec.target === "eks" && spec.pools.every(({ preBootstrap, image }) => preBootstrap || image),
+      chooseSubnets: spec.pools.length > 0 && spec.pools.every(({ subnets }) => subnets !== "private"),
       havePublicBalancer: spec.target === "ec2" && spec.access.api.public,
       needPrivateNames: spec.target === "ec2" ? !!spec.dns?.private : !spec.access.api.allow.includes(EVERYONE),
     });
@@ -116,9 +118,8 @@ function resolveExisting(
   isNew: boolean,
 ): ResolvedNetwork {
   const { vpc, vpcId, cidrs, publicSubnets } = existing;
-  const subnets = existing.subnets.filter(
-    ({ zoneId }) => !needs.barred.includes(zoneId) && !(spec.target === "eks" && isAtEdge(zoneId)),
-  );
+  const isBarred = (zoneId: string) => needs.barred.includes(zoneId) || (spec.target === "eks" && isAtEdge(zoneId));
+  const subnets = existing.subnets.filter(({ zoneId }) => !isBarred(zoneId));
   const subnetIds = spec.network.existing?.subnetIds ?? [];
   refuseOverlaps(spec.network, vpc, subnetIds);
   const zones = [...new Set(subnets.map(({ zone }) => zone))];
@@ -142,7 +143,8 @@ function resolveExisting(
     ...(isNew ? hiddenNetworks(spec.network, vpc, subnetIds) : []),
     ...(isNew || hasAddon(spec, "ingress") ? unfitForBalancers(spec, vpc, zones) : []),
   ];
-  const network = { existing: { vpcId, cidrs, subnets, publicSubnets } };
+  const shared = { vpcId, cidrs, subnets, publicSubnets };
+  const network = { existing: { ...shared, ...ownSubnets(spec, vpc, shared, isBarred) } };
   return { network, zones, unseen, unreachable, findings, existing };
 }
 

@@ -18,7 +18,7 @@ export interface Answers<Machines> {
   moreServices?: string[];
   zones(count: number): string[];
   endpointService(short: string): string;
-  existing(network: { vpcId: string; subnetIds: string[] }): Layout;
+  existing(network: NonNullable<AwsSpec["network"]["existing"]>): Layout;
   choose(machines: Machines): Omit<Choice, "zones">;
 }
 
@@ -50,9 +50,11 @@ export const guesses = ({ region, access }: AwsSpec): Answers<{ image?: string }
   publicKey: access.ssh?.publicKey,
   zones: (count) => [..."abcdef"].slice(0, count).map((letter) => region + letter),
   endpointService: (short) => short,
-  existing({ vpcId, subnetIds }) {
-    const subnets = subnetIds.map((id) => ({ id, zone: "" }));
-    const existing = { vpcId, cidrs: [], subnets, publicSubnets: subnets };
+  existing({ vpcId, subnetIds, controlPlaneSubnetIds }) {
+    const unplaced = (id: string) => ({ id, zone: "" });
+    const subnets = subnetIds.filter((id) => !controlPlaneSubnetIds?.includes(id)).map(unplaced);
+    const controlPlaneSubnets = controlPlaneSubnetIds?.map(unplaced);
+    const existing = { vpcId, cidrs: [], subnets, publicSubnets: subnets, controlPlaneSubnets };
     return { network: { existing }, zones: [], member: () => ({ zone: "" }) };
   },
   choose: ({ image }) => ({ image, rootDevice: "", podAddresses: 0 }),

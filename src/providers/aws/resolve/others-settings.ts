@@ -16,6 +16,7 @@ import { loadBalancer } from "../kinds/elb/load-balancer.ts";
 import { iamPath } from "../kinds/iam/policy.ts";
 import { policyAttachment } from "../kinds/iam/policy-attachment.ts";
 import { role } from "../kinds/iam/role.ts";
+import { wasPassed } from "../passed/edits.ts";
 
 // Others configure our resources too. What they set joins the graph, so that no update or replacement takes it away.
 
@@ -112,8 +113,9 @@ const ID_LISTS: Record<string, ("tableIds" | "groupIds")[]> = {
 
 function mergedIds(kind: string, wanted: Props, live: Props, observed: readonly Live[]): Props {
   const lists = (ID_LISTS[kind] ?? []).flatMap((list) => {
-    const theirs = live[list]?.filter((id) => !observed.some((each) => each.id === id)) ?? [];
-    return wanted[list] && theirs.length > 0 ? [[list, [...wanted[list], ...theirs]]] : [];
+    const theirs =
+      live[list]?.filter((id) => !observed.some((each) => each.id === id) && !wasPassed(live.tags, id)) ?? [];
+    return wanted[list] && theirs.length > 0 ? [[list, [...new Set([...wanted[list], ...theirs])]]] : [];
   });
   return Object.fromEntries(lists);
 }

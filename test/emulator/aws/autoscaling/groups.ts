@@ -40,6 +40,9 @@ async function resolveLaunch(aws: Aws, settings: AutoScalingGroup): Promise<void
 
   const policy = settings.MixedInstancesPolicy;
   if (policy) policy.InstancesDistribution = { ...DEFAULT_DISTRIBUTION, ...policy.InstancesDistribution };
+  const { SpotInstancePools, SpotAllocationStrategy } = policy?.InstancesDistribution ?? {};
+  if (SpotInstancePools && SpotAllocationStrategy !== "lowest-price")
+    invalid("SpotInstancePools option is only available with the lowest-price allocation strategy.");
   for (const { InstanceType } of policy?.LaunchTemplate?.Overrides ?? [])
     if (InstanceType) await machineOf(aws, InstanceType);
   const { fixed } = await checkLaunch(aws, launchRequest({ settings }, 0));
@@ -75,6 +78,12 @@ export async function changed(aws: Aws, { settings }: Group, change: Partial<Upd
   // New bounds pull the desired size with them unless it is given too.
   next.DesiredCapacity =
     change.DesiredCapacity ?? Math.min(Math.max(next.DesiredCapacity ?? 0, next.MinSize ?? 0), next.MaxSize ?? 0);
+  // These values clear a setting.
+  if (next.MaxInstanceLifetime === 0) delete next.MaxInstanceLifetime;
+  if (next.DefaultInstanceWarmup === -1) delete next.DefaultInstanceWarmup;
+  if (next.InstanceMaintenancePolicy?.MinHealthyPercentage === -1) delete next.InstanceMaintenancePolicy;
+  const mix = next.MixedInstancesPolicy?.InstancesDistribution;
+  if (mix?.SpotMaxPrice === "") delete mix.SpotMaxPrice;
   checkSizes(next);
   if (switches ?? change.VPCZoneIdentifier) await checkTemplate(aws, next);
   return next;
@@ -129,6 +138,20 @@ export const groups = layer("autoscaling", {
   AttachLoadBalancers({ AutoScalingGroupName, LoadBalancerNames = [] }, aws) {
     const { settings } = groupNamed(aws, AutoScalingGroupName);
     settings.LoadBalancerNames = [...new Set([...(settings.LoadBalancerNames ?? []), ...LoadBalancerNames])];
+    return {};
+  },
+  DetachLoadBalancerTargetGroups({ AutoScalingGroupName, TargetGroupARNs = [] }, aws) {
+    const { settings } = groupNamed(aws, AutoScalingGroupName);
+    if (TargetGroupARNs.some((arn) => !settings.TargetGroupARNs?.includes(arn)))
+      invalid("Trying to remove Target Groups that are not part of the group");
+    settings.TargetGroupARNs = settings.TargetGroupARNs?.filter((arn) => !TargetGroupARNs.includes(arn));
+    return {};
+  },
+  DetachLoadBalancers({ AutoScalingGroupName, LoadBalancerNames = [] }, aws) {
+    const { settings } = groupNamed(aws, AutoScalingGroupName);
+    if (LoadBalancerNames.some((name) => !settings.LoadBalancerNames?.includes(name)))
+      invalid("Trying to remove Load Balancers that are not part of the group");
+    settings.LoadBalancerNames = settings.LoadBalancerNames?.filter((name) => !LoadBalancerNames.includes(name));
     return {};
   },
   SetDesiredCapacity: ({ AutoScalingGroupName, DesiredCapacity }, aws) =>

@@ -26,6 +26,12 @@ export function expand(aws: Aws, { LaunchTemplate, ...request }: RunInstancesReq
   if (!LaunchTemplate) return request;
   const { LaunchTemplateData, LaunchTemplateId, VersionNumber } = resolveTemplate(aws, LaunchTemplate);
   const { NetworkInterfaces = [], TagSpecifications = [], ...data } = LaunchTemplateData as RunInstancesRequest;
+  if (NetworkInterfaces.length > 0 && data.SecurityGroupIds?.length) {
+    fail(
+      "InvalidParameterCombination",
+      "Network interfaces and an instance-level security groups may not be specified on the same request",
+    );
+  }
   const origin = [
     { Key: "aws:ec2launchtemplate:id", Value: LaunchTemplateId },
     { Key: "aws:ec2launchtemplate:version", Value: `${VersionNumber}` },

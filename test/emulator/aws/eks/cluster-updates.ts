@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from "node:util";
 import { type EncryptionConfig, type Logging, LogType, type UpdateClusterConfigRequest } from "@aws-sdk/client-eks";
 import { ifPresent } from "../access/need.ts";
 import type { Aws } from "../aws.ts";
-import { notModelled } from "../error.ts";
 import { writeLogs } from "../logs.ts";
 import { layer } from "../rule.ts";
 import { checkAutoMode, isAboutAutoMode, setAutoMode } from "./auto-mode.ts";
@@ -125,9 +124,44 @@ const autoMode: UpdateKind = (input, stored, aws) =>
     };
   });
 
+const egress: UpdateKind = ({ resourcesVpcConfig: { controlPlaneEgressMode } = {} }, { cluster }) =>
+  controlPlaneEgressMode &&
+  (() => {
+    if (cluster.resourcesVpcConfig?.controlPlaneEgressMode === "CUSTOMER_ROUTED")
+      invalid("The control plane egress mode cannot be changed from CUSTOMER_ROUTED");
+    const apply = () => Object.assign(cluster.resourcesVpcConfig ?? {}, { controlPlaneEgressMode });
+    return { type: "ControlPlaneEgressUpdate", params: {}, apply };
+  });
+
+const COMPONENTS = ["kubeApiServerConfig", "kubeSchedulerConfig", "kubeControllerManagerConfig"] as const;
+type Components = Pick<UpdateClusterConfigRequest, (typeof COMPONENTS)[number]>;
+
+export const mergeComponents = (current: Components, change: Components): Components =>
+  Object.fromEntries(
+    COMPONENTS.map((name) => [name, change[name] ? { ...current[name], ...change[name] } : current[name]]),
+  );
+
+const components: UpdateKind = (input, { cluster }) =>
+  COMPONENTS.some((name) => input[name]) &&
+  (() => ({
+    type: "ControlPlaneComponentConfigUpdate",
+    params: {},
+    apply: () => Object.assign(cluster, mergeComponents(cluster, input)),
+  }));
+
 function plainSetting(
-  field: "upgradePolicy" | "zonalShiftConfig" | "deletionProtection",
-  param: "UpgradePolicy" | "ZonalShiftConfig" | "DeletionProtection",
+  field:
+    | "upgradePolicy"
+    | "zonalShiftConfig"
+    | "deletionProtection"
+    | "remoteNetworkConfig"
+    | "controlPlaneScalingConfig",
+  param:
+    | "UpgradePolicy"
+    | "ZonalShiftConfig"
+    | "DeletionProtection"
+    | "RemoteNetworkConfig"
+    | "ControlPlaneScalingConfig",
 ): UpdateKind {
   return ({ [field]: value }, { cluster }) =>
     value !== undefined &&
@@ -144,6 +178,10 @@ const UPDATE_KINDS = [
   logging,
   authentication,
   autoMode,
+  egress,
+  components,
+  plainSetting("remoteNetworkConfig", "RemoteNetworkConfig"),
+  plainSetting("controlPlaneScalingConfig", "ControlPlaneScalingConfig"),
   plainSetting("upgradePolicy", "UpgradePolicy"),
   plainSetting("zonalShiftConfig", "ZonalShiftConfig"),
   plainSetting("deletionProtection", "DeletionProtection"),
@@ -161,7 +199,6 @@ export const clusterUpdates = layer("eks", {
   /** The cluster stays ACTIVE meanwhile, so only the update tells that it is busy. */
   async UpdateClusterConfig(input, aws) {
     const stored = idleCluster(aws, input.name);
-    if (input.remoteNetworkConfig) notModelled("hybrid nodes");
     const [describe, another] = UPDATE_KINDS.flatMap((kind) => kind(input, stored, aws) || []);
     if (!describe) invalid("The type for cluster update was not provided.");
     if (another) invalid("Only one type of update can be allowed.");

@@ -16,7 +16,7 @@ import {
   removeInterfaces,
   serviceRange,
 } from "./cluster-network.ts";
-import { checkKey, mergeLogging } from "./cluster-updates.ts";
+import { checkKey, mergeComponents, mergeLogging } from "./cluster-updates.ts";
 import { badRequest, clusterNamed, clusters, inUse, invalid, type StoredCluster } from "./state.ts";
 import { isUpdating } from "./updates.ts";
 import { DEFAULT_VERSION, VERSIONS } from "./versions.ts";
@@ -91,6 +91,9 @@ export const clusterLifecycle = layer("eks", {
       logging: mergeLogging(undefined, input.logging),
       upgradePolicy: { supportType: input.upgradePolicy?.supportType ?? "EXTENDED" },
       zonalShiftConfig: input.zonalShiftConfig,
+      remoteNetworkConfig: input.remoteNetworkConfig,
+      controlPlaneScalingConfig: { tier: input.controlPlaneScalingConfig?.tier ?? "standard" },
+      ...mergeComponents({}, input),
       deletionProtection: input.deletionProtection ?? false,
       health: { issues: [] },
       tags: { ...input.tags },

@@ -54,7 +54,10 @@ export function checkTemplate(data: ResponseLaunchTemplateData, group: Partial<C
       data.InstanceInitiatedShutdownBehavior ?? data.HibernationOptions?.Configured,
       "Launch template should not specify shutdown or hibernation behavior.",
     ],
-    [data.InstanceMarketOptions, "Launch template should not specify instance market options. Use capacityType."],
+    [
+      data.InstanceMarketOptions && data.InstanceMarketOptions.MarketType !== "capacity-block",
+      "Launch template should not specify instance market options. Use capacityType.",
+    ],
     [group.diskSize, "Disk size must be specified within the launch template."],
     [group.remoteAccess, "Remote access configuration cannot be specified with a launch template."],
     [

@@ -44,7 +44,7 @@ export function ownTemplateData(
   return {
     ...data,
     ImageId,
-    SecurityGroupIds: groups,
+    SecurityGroupIds: data.NetworkInterfaces ? undefined : groups,
     IamInstanceProfile: { Name: ownName },
   } as RequestLaunchTemplateData;
 }

@@ -57,6 +57,9 @@ function configAfter(
     scalingConfig: { ...current.scalingConfig, ...input.scalingConfig },
     updateConfig: input.updateConfig ?? current.updateConfig,
     nodeRepairConfig: input.nodeRepairConfig ?? current.nodeRepairConfig,
+    warmPoolConfig: input.warmPoolConfig
+      ? { ...current.warmPoolConfig, ...input.warmPoolConfig }
+      : current.warmPoolConfig,
   };
 }
 
@@ -72,7 +75,7 @@ export const nodegroupUpdates = layer("eks", {
   UpdateNodegroupConfig(input, aws) {
     const group = idleGroup(runningCluster(aws, input.clusterName), input.nodegroupName);
     const { labels, taints, scalingConfig, updateConfig, nodeRepairConfig } = input;
-    if (!(labels ?? taints ?? scalingConfig ?? updateConfig ?? nodeRepairConfig))
+    if (!(labels ?? taints ?? scalingConfig ?? updateConfig ?? nodeRepairConfig ?? input.warmPoolConfig))
       invalid("No changes were provided for the node group");
     const wanted = configAfter(described(aws, group), input);
     checkConfig(wanted);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { CreateNodegroupRequest, Issue, Nodegroup } from "@aws-sdk/client-eks";
 import { allGroups } from "../autoscaling/state.ts";
 import type { Aws } from "../aws.ts";
+import { where } from "../ec2/listing.ts";
 import { AwsError, attempt, fail } from "../error.ts";
 import { layer } from "../rule.ts";
 import { addEntry } from "./access-entries.ts";
@@ -64,6 +65,21 @@ function awaitNodes(
   });
 }
 
+/** A subnet that leads to an internet gateway has to assign public addresses, whatever the template says. */
+async function subnetIssue(aws: Aws, SubnetIds: string[] = []): Promise<Issue | undefined> {
+  const { Subnets = [] } = await aws.ec2("DescribeSubnets", { SubnetIds });
+  const { RouteTables = [] } = await aws.ec2("DescribeRouteTables", where({ "vpc-id": Subnets[0]?.VpcId }));
+  const isPublic = (id?: string) =>
+    RouteTables.find(({ Associations }) => Associations?.some(({ SubnetId }) => SubnetId === id))?.Routes?.some(
+      ({ GatewayId, DestinationCidrBlock }) => GatewayId?.startsWith("igw-") && DestinationCidrBlock === "0.0.0.0/0",
+    );
+  const resourceIds = Subnets.flatMap(({ SubnetId = "", MapPublicIpOnLaunch }) =>
+    !MapPublicIpOnLaunch && isPublic(SubnetId) ? SubnetId : [],
+  );
+  const message = `One or more Amazon EC2 Subnets of [${resourceIds}] does not automatically assign public IP addresses to instances launched into it.`;
+  return resourceIds.length > 0 ? { code: "Ec2SubnetInvalidConfiguration", message, resourceIds } : undefined;
+}
+
 async function checkNew(aws: Aws, stored: StoredCluster, input: CreateNodegroupRequest): Promise<void> {
   const { nodegroupName: name = "", version = stored.cluster.version, scalingConfig } = input;
   if (!/^[0-9A-Za-z][\w-]{0,62}$/.test(name))
@@ -114,6 +130,10 @@ export const nodegroups = layer("eks", {
     checkConfig(nodegroup);
     await checkMachines(aws, nodegroup.instanceTypes ?? [`${data.InstanceType}`], amiType);
     const { ImageId, releaseVersion } = await imageFor(aws, nodegroup, data);
+    if (input.releaseVersion && amiType.startsWith("AL2") && !input.releaseVersion.startsWith(`${nodegroup.version}.`))
+      invalid(
+        `Requested release version ${input.releaseVersion} is not valid for kubernetes version ${nodegroup.version}.`,
+      );
     nodegroup.releaseVersion ??= releaseVersion;
 
     const group: StoredNodegroup = {
@@ -127,7 +147,9 @@ export const nodegroups = layer("eks", {
       addEntry(aws, stored, nodeRole, { type: isWindows ? "EC2_WINDOWS" : "EC2_LINUX" });
     const made = await attempt(createMachines(aws, stored, group, ownTemplateData(stored, group, data, ImageId)));
     const refusal: Issue | undefined =
-      made instanceof AwsError ? { code: "Ec2LaunchTemplateInvalidConfiguration", message: made.message } : undefined;
+      made instanceof AwsError
+        ? { code: "Ec2LaunchTemplateInvalidConfiguration", message: made.message }
+        : await subnetIssue(aws, input.subnets);
     awaitNodes(aws, stored, group, refusal, LOOKS_FOR_NODES);
     return { nodegroup };
   },

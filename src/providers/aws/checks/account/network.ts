@@ -14,6 +14,8 @@ import { subnetsWhere } from "../../kinds/ec2/subnet.ts";
 import { where } from "../../kinds/ec2/tagging.ts";
 import { cluster } from "../../kinds/eks/cluster.ts";
 import { SUBNETS } from "../../resolve/existing-network.ts";
+import { CONTROL_PLANE_SUBNETS } from "../../resolve/pool-subnets.ts";
+import { allSubnetsOf } from "../../spec.ts";
 import { type AwsRule, type AwsSituation, type Growth, growthOf, peakOfAll } from "./situation.ts";
 
 /** What EKS demands of each of a cluster's subnets. */
@@ -76,7 +78,7 @@ export const freeAddresses: AwsRule = {
   async rooms(situation) {
     const { existing } = situation.spec.network;
     if (!existing) return [];
-    const freeIn = await freeBySubnet(situation.client, existing.subnetIds);
+    const freeIn = await freeBySubnet(situation.client, allSubnetsOf(situation.spec));
     // Extra nodes leave room for their pods, but that guess never takes the last of a surge away.
     const aNode = (each: Growth, roll?: Replacement) =>
       roll && roll.surge > 1 ? addressesOfFullNode(situation, each) : 1;
@@ -90,12 +92,13 @@ export const freeAddresses: AwsRule = {
     const growing = growingIn(situation);
     const { made, upgraded } = controlPlaneSubnets(situation);
     if (!spec.network.existing || growing.length + made.length + upgraded.length === 0) return;
-    const freeIn = await freeBySubnet(aws, spec.network.existing.subnetIds);
+    const freeIn = await freeBySubnet(aws, allSubnetsOf(spec));
     const fix = "free some addresses, or name larger subnets";
+    const ofControlPlane = spec.network.existing.controlPlaneSubnetIds ? CONTROL_PLANE_SUBNETS : SUBNETS;
 
     for (const id of made.filter((each) => freeIn(each) < FOR_EKS)) {
       yield {
-        path: SUBNETS,
+        path: ofControlPlane,
         message: `${id} has ${freeIn(id)} free addresses, and EKS needs ${FOR_EKS} in each subnet`,
         fix,
       };
@@ -105,7 +108,7 @@ export const freeAddresses: AwsRule = {
       yield {
         // EKS chooses among the subnets, so it is certain to fail only if none has an address.
         ...errorIf(upgraded.every((each) => freeIn(each) === 0)),
-        path: SUBNETS,
+        path: ofControlPlane,
         message: `an upgrade of the control plane takes up to ${FOR_AN_UPGRADE} free addresses, and ${listOf(
           tight.map((id) => `${id} has ${freeIn(id)}`),
           "and",

@@ -13,6 +13,7 @@ import { sum } from "../../../../core/util/collections.ts";
 import { type Aws, onDemand } from "../../client/aws.ts";
 import { unless } from "../../client/errors.ts";
 import { ingressRule } from "../../kinds/ec2/ingress-rule.ts";
+import { allDisks } from "../../kinds/ec2/launch-data.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import { natGateway, natGatewaysWhere } from "../../kinds/ec2/nat-gateway.ts";
 import { subnetsWhere } from "../../kinds/ec2/subnet.ts";
@@ -104,7 +105,12 @@ async function diskDemandOf(situation: AwsSituation) {
   const ofOld = new Map(growing.map((each) => [each, sum(disksOf(oldInstancesOf(each)))]));
   const perOld = (each: Growth) => Math.floor((ofOld.get(each) ?? 0) / (each.roll?.oldSize ?? 1));
   const forEtcd = sum(coming(diff, volume).map(({ props }) => props.sizeGiB));
-  const aMachine = ({ name }: Growth) => sum(templateOf(situation, name).disks.map(({ sizeGiB = 0 }) => sizeGiB));
+  const aMachine = ({ name }: Growth) =>
+    sum(
+      allDisks(templateOf(situation, name)).map(({ VolumeType = "gp3", VolumeSize = 0 }) =>
+        VolumeType === "gp3" ? VolumeSize : 0,
+      ),
+    );
   return {
     ...{ growing, limit, aMachine, used: sum(volumes.map(({ Size = 0 }) => Size)) },
     peak: (replacements?: Replacement[]) =>

@@ -10,7 +10,7 @@ import type { Aws } from "../../client/aws.ts";
 import { groupName } from "../../graph/facts.ts";
 import { groupsIn, isGroup } from "../../groups.ts";
 import type { GroupProps } from "../../kinds/autoscaling/machines.ts";
-import type { Disk } from "../../kinds/ec2/launch-data.ts";
+import type { Disk, Props as TemplateProps } from "../../kinds/ec2/launch-data.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import type { AwsKind } from "../../kinds/kind.ts";
 import type { AwsSpec } from "../../spec.ts";
@@ -51,7 +51,7 @@ export function netGain(situation: AwsSituation, kinds: readonly AwsKind[]): num
 export const pathOfGroup = (spec: AwsSpec, name: string): string =>
   poolsOf(spec).find(([pool]) => groupName(spec.name, pool.name) === name)?.[1] ?? "controlPlane";
 
-export function templateOf({ resources }: AwsSituation, group: string): { imageId?: string; disks: Disk[] } {
+export function templateOf({ resources }: AwsSituation, group: string): Partial<TemplateProps> & { disks: Disk[] } {
   return { disks: [], ...resources.find(({ kind, name }) => kind === launchTemplate.name && name === group)?.props };
 }
 

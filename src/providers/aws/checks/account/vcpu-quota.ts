@@ -1,3 +1,4 @@
+import type { RequestLaunchTemplateData } from "@aws-sdk/client-ec2";
 import { type _InstanceType, paginateDescribeInstanceTypes } from "@aws-sdk/client-ec2";
 import { type AccountFinding, orLessSurge, type Room } from "../../../../core/checks/account.ts";
 import type { Replacement } from "../../../../core/surge/replacement.ts";
@@ -7,6 +8,7 @@ import type { Aws } from "../../client/aws.ts";
 import { allPages } from "../../client/reading.ts";
 import { groupsIn } from "../../groups.ts";
 import { instancesWhere } from "../../kinds/ec2/machine-tags.ts";
+import { isMixed } from "../../passed/scaling-group.ts";
 import { limitOf, raising } from "./quotas.ts";
 import {
   type AwsRule,
@@ -16,6 +18,7 @@ import {
   growthOf,
   oldInstancesOf,
   peakOfAll,
+  templateOf,
 } from "./situation.ts";
 import { editForNew } from "./vcpu-room.ts";
 
@@ -36,11 +39,18 @@ const CLASSES: [family: RegExp, name: string, onDemand: string, spot?: string][]
 const classOf = (machine = "") => CLASSES.find(([family]) => family.test(machine));
 const codeOf = (machine: string | undefined, spot: boolean) => classOf(machine)?.[spot ? 3 : 2];
 
-/** Undefined if its machines are of several classes, since any one of them may then serve. */
-function codeFor({ props: { machines, spot } }: Growth): string | undefined {
+/** Undefined if its machines are of several classes, since any one of them may then serve, or draw on two quotas. */
+function codeFor({ props: { machines, spot, passed } }: Growth): string | undefined {
+  if (isMixed(passed)) return undefined;
   const [code, ...others] = new Set(machines.map((machine) => codeOf(machine, spot)));
   return others.length === 0 ? code : undefined;
 }
+
+/** A reservation took its share of the quota when it was made. */
+const isReserved = (situation: AwsSituation, { name, props }: Growth): boolean =>
+  [templateOf(situation, name).passed, props.passed].some(
+    (given?: RequestLaunchTemplateData) => given?.CapacityReservationSpecification?.CapacityReservationTarget,
+  );
 
 async function running(aws: Aws, leaving: string[]) {
   return (await instancesWhere(aws, { "instance-state-name": ["pending", "running"] }))
@@ -69,7 +79,7 @@ async function vcpusOf({ ec2 }: Aws, machines: string[]): Promise<(machine: stri
 /** For each quota that new machines draw on: those groups, what is in use, and what they add. */
 async function demandsOf(situation: AwsSituation) {
   const { client: aws } = situation;
-  const growing = growthOf(situation).filter(codeFor);
+  const growing = growthOf(situation).filter((each) => codeFor(each) && !isReserved(situation, each));
   if (growing.length === 0) return [];
   const codes = [...new Set(growing.flatMap((each) => codeFor(each) ?? []))];
   const leaving = [

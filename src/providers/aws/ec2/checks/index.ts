@@ -16,6 +16,7 @@ import { AWS_DOCTOR, AWS_LIMITS, addressNeeds, LARGEST_VPC, poolQuotas } from ".
 import { LOOK_UP_RULES } from "../../checks/look-ups.ts";
 import { checkImage, knownMachinesOf, MACHINE_RULES, userDataSize } from "../../checks/machines.ts";
 import { addonReach, NETWORK_RULES, zoneCount } from "../../checks/network.ts";
+import { PASSED_RULES } from "../../checks/passed.ts";
 import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
 import { nodesPath } from "../bootstrap/contract.ts";
@@ -213,6 +214,7 @@ export const checks: Checks<Ec2Spec> = {
   rules: [
     MACHINE_RULES,
     NETWORK_RULES,
+    PASSED_RULES,
     IAM_RULES,
     SECURITY_RULES,
     KUBEADM_RULES,

@@ -30,7 +30,7 @@ export function addApi(setting: Setting, groupId: Input<string>, addresses: Inpu
   const { add, tags } = graph;
   const name = balancerName(spec.name);
   const { public: isPublic } = spec.access.api;
-  const subnets = isPublic ? network.publicSubnets : network.subnets;
+  const subnets = isPublic ? network.publicSubnets : (network.controlPlaneSubnets ?? network.subnets);
   const subnetIds = subnets
     .filter((each) => each === subnets.find(({ zone }) => zone === each.zone))
     .map(({ id }) => id);

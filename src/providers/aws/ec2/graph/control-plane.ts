@@ -77,7 +77,11 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
       key: spec.encryption.disks,
       tags: { ...tags, ...stored },
     });
-    const place = { subnetId: subnetId ?? network.subnets.find((each) => each.zone === zone)?.id ?? "", address };
+    const place = {
+      subnetId:
+        subnetId ?? (network.controlPlaneSubnets ?? network.subnets).find((each) => each.zone === zone)?.id ?? "",
+      address,
+    };
     const fixed = add(
       networkInterface,
       name,

@@ -100,6 +100,7 @@ function addPools(setting: Setting): void {
         ...templateProps(setting, poolFacts.choice, pool.diskGiB, boot.text),
         ...rolledSettings(poolFacts),
         ...withDiskKey(spec, tags),
+        passed: pool.aws?.launchTemplate,
         machineTags,
         instanceProfile: identity.profile,
         groupIds: [nodes.groupId, ...addPoolFirewall(graph, network, pool, spec.access.ssh)],
@@ -110,7 +111,7 @@ function addPools(setting: Setting): void {
       ...groupProps(pool, poolFacts, network, template, { ...tags, ...autoscalerTags(spec.name, pool) }),
       nodeSettings,
       machineTags,
-      rebalance: pool.spot,
+      rebalance: (pool.aws?.scalingGroup?.CapacityRebalance as boolean | undefined) ?? pool.spot,
       drainHook: DRAIN_HOOK,
     };
     graph.add(scalingGroup, name, props, { after: [...network.wayOut, ...identity.ready, ...nodes.ready] });

@@ -9,6 +9,7 @@ import { volume } from "../../kinds/ec2/volume.ts";
 import { useAnother } from "../../resolve/alternatives.ts";
 import { SUBNETS } from "../../resolve/existing-network.ts";
 import type { ResolvedNetwork } from "../../resolve/network.ts";
+import { controlPlaneZones } from "../../resolve/pool-subnets.ts";
 import type { Ec2Spec } from "../fields.ts";
 import { CHOSEN_FOR_TAG, etcdName, type Facts, type Member, memberName } from "../graph/facts.ts";
 import { choose } from "./choice.ts";
@@ -21,9 +22,10 @@ export async function fitControlPlane(
   aws: Aws,
   { controlPlane: { count, machine }, access }: Ec2Spec,
   observed: readonly Live[],
-  { zones, network: { existing } }: ResolvedNetwork,
+  placement: ResolvedNetwork,
   nodeSettings: string,
 ): Promise<Facts["controlPlane"]> {
+  const [zones, { existing }] = [controlPlaneZones(placement), placement.network];
   const settled = groupsIn(observed).find(({ props }) => props.tags?.[CHOSEN_FOR_TAG] === nodeSettings);
   const kept = settled?.props.tags?.[CHOICE_TAG];
   const choice = kept
@@ -41,7 +43,7 @@ export async function fitControlPlane(
   const known = Array.from({ length: count }, (_, index) => {
     const subnetId = liveOf(observed, networkInterface).find(({ name }) => name === memberName(aws.cluster, index))
       ?.props.subnetId;
-    const subnet = existing?.subnets.find(({ id }) => id === subnetId);
+    const subnet = (existing?.controlPlaneSubnets ?? existing?.subnets)?.find(({ id }) => id === subnetId);
     const disk = liveOf(observed, volume).find(({ name }) => name === etcdName(aws.cluster, index));
     const address = surroundingsIn(observed)?.controlPlanes[index]?.address;
     return { zone: disk?.props.zone ?? subnet?.zone, subnetId: subnet && subnetId, address };

@@ -18,6 +18,7 @@ import { SUBNETS } from "../../resolve/existing-network.ts";
 import { missingGroups, nameClashes } from "../../resolve/findings.ts";
 import { type Needs, resolveNetwork } from "../../resolve/network.ts";
 import { withOthersSettings } from "../../resolve/others-settings.ts";
+import { poolZones } from "../../resolve/pool-subnets.ts";
 import { fitPool, resolvedPools } from "../../resolve/pools.ts";
 import { renamedFrom } from "../../resolve/renames.ts";
 import { ec2Platform } from "../bootstrap/platform.ts";
@@ -66,7 +67,8 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
     publicKeyOf(spec.access),
     hostedZoneOf(aws, spec, observed),
   ]);
-  if (placement.existing?.subnets.some(({ id }) => placement.existing?.publicSubnets.some((each) => each.id === id))) {
+  const { subnets = [], publicSubnets = [], controlPlaneSubnets = subnets } = placement.network.existing ?? {};
+  if (controlPlaneSubnets === subnets && subnets.some(({ id }) => publicSubnets.some((each) => each.id === id))) {
     const message = "all of these subnets are public, and there a control plane's fixed interface has no way out";
     throw problem("public-subnets", SUBNETS, message, "add subnets whose route table leads to a NAT gateway");
   }
@@ -89,7 +91,7 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
           version: { ofNewNodes, roll },
           generation: generationFor(spec, pool.name, generationsOf(groupName(spec.name, pool.name), observed)),
           renamedFrom: renamed.get(pool.name),
-          choose: () => choose(aws, pool, `pools[${index}]`, placement.zones),
+          choose: () => choose(aws, pool, `pools[${index}]`, poolZones(pool, placement)),
         }),
       ),
     ),

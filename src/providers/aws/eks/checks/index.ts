@@ -13,6 +13,7 @@ import { AWS_DOCTOR, AWS_LIMITS, addressNeeds, LARGEST_VPC, poolQuotas } from ".
 import { EKS_LOOK_UP_RULES } from "../../checks/look-ups.ts";
 import { DAEMON_PODS, knownMachinesOf, MACHINE_RULES, userDataSize } from "../../checks/machines.ts";
 import { addonReach, NETWORK_RULES, zoneCount } from "../../checks/network.ts";
+import { PASSED_RULES } from "../../checks/passed.ts";
 import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
 import { EKS_ADDONS } from "../../graph/addon-settings.ts";
@@ -197,6 +198,7 @@ export const checks: Checks<EksSpec> = {
   rules: [
     MACHINE_RULES,
     NETWORK_RULES,
+    PASSED_RULES,
     IAM_RULES,
     SECURITY_RULES,
     ACCESS_RULES,

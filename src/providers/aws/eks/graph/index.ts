@@ -8,6 +8,7 @@ import { addLogGroup } from "../../graph/logs.ts";
 import { networkOf } from "../../graph/network.ts";
 import { addFirewall, addRoleWith, awsPolicy } from "../../graph/security.ts";
 import { cluster as eksCluster } from "../../kinds/eks/cluster.ts";
+import { passedToCluster } from "../../passed/cluster.ts";
 import type { EksSpec } from "../fields.ts";
 import { addPeople } from "./access.ts";
 import { addBuiltIns, addCoreAddons } from "./addons.ts";
@@ -37,7 +38,9 @@ export function eksGraph(spec: EksSpec, facts: Facts, bootHook?: BootHook): Reso
   return graph.resources;
 }
 
-function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, { vpcId, cidrs, subnets }: Network) {
+function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, network: Network) {
+  const { vpcId, cidrs, controlPlaneSubnets: subnets = network.subnets } = network;
+  const given = passedToCluster(spec.aws.cluster);
   const { api } = spec.access;
   const hasWindows = spec.pools.some(({ os }) => os === "windows");
   const policies = ["AmazonEKSClusterPolicy", ...(hasWindows ? ["AmazonEKSVPCResourceController"] : [])];
@@ -62,7 +65,7 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, { vpcId, c
     theirRole,
     vpcId,
     subnetIds: subnets.map(({ id }) => id),
-    groupIds: [firewall.groupId],
+    groupIds: [firewall.groupId, ...given.groupIds],
     serviceCidr: spec.network.serviceCidr,
     // Nodes always have the private endpoint, so no allow-list can lock them out.
     endpoint: { public: api.public, private: true, allow: [...new Set(api.allow)].sort() },
@@ -72,7 +75,8 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, { vpcId, c
     admitCreator: facts.callers === undefined,
     ...autoMode.props,
     groupTags: { ...graph.tags, ...karpenterTags(spec) },
-    tags: graph.tags,
+    passed: given.passed,
+    tags: { ...graph.tags, ...given.tags },
   };
   const sources = {
     vpcId: "network.existing",

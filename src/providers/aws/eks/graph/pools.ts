@@ -5,11 +5,15 @@ import { autoscalerTagFaults, autoscalerTags, discoveryTags } from "../../graph/
 import type { Builder } from "../../graph/builder.ts";
 import { groupName, type Network, type PoolFacts } from "../../graph/facts.ts";
 import { addPoolFirewall, addSshKey, groupProps, rolledSettings, withDiskKey } from "../../graph/pools.ts";
+import { versionIn } from "../../kinds/autoscaling/machines.ts";
 import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
 import type { Disk } from "../../kinds/ec2/launch-data.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import type { ClusterOutputs } from "../../kinds/eks/cluster.ts";
 import { nodeGroup } from "../../kinds/eks/node-group.ts";
+import { passedTag } from "../../passed/edits.ts";
+import { passedToNodeGroup } from "../../passed/node-group.ts";
+import { NODE_GROUP } from "../../passed/requests.ts";
 import type { EksSpec } from "../fields.ts";
 import { PAUSE_BEFORE_THE_END } from "./drain.ts";
 import { type EksPool, type Facts, nodeSettingsOf, takesSsh } from "./facts.ts";
@@ -66,6 +70,8 @@ export function addPools(setting: Setting): Resource[] {
       disks: disksOf(pool, choice.rootDevice),
       metadata: metadataOf(pool),
       userData: nodeUserData(spec, pool, endpoint, pool.managed ? undefined : setting.bootHook?.(name, role.name)),
+      ...(pool.aws?.nodeGroup?.capacityType === "CAPACITY_BLOCK" && { machine: pool.machines[0] }),
+      passed: pool.aws?.launchTemplate,
       machineTags,
       ...withDiskKey(spec, tags),
     });
@@ -81,7 +87,9 @@ export function addPools(setting: Setting): Resource[] {
         effect: EFFECTS[effect],
       }));
       const own = { cluster: ref(cluster, "name"), roleArn: role.arn, amiType: choice.amiType, labels, taints };
-      return add(nodeGroup, name, { ...group, ...own }, { after });
+      const given = passedToNodeGroup(pool.aws?.nodeGroup, versionIn(nodeSettings));
+      const noted = { ...group.tags, ...passedTag(NODE_GROUP, given.passed) };
+      return add(nodeGroup, name, { ...group, ...own, ...given, tags: noted }, { after });
     }
     const { over, long } = autoscalerTagFaults(spec, pool);
     const own = {

@@ -8,6 +8,7 @@ import { together } from "../../../../core/util/concurrency.ts";
 import { type Finding, problem } from "../../../../core/util/error.ts";
 import { POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
 import { BARRED_ZONES } from "../../catalog/index.ts";
+import { releaseMisfits } from "../../checks/passed.ts";
 import type { Aws } from "../../client/aws.ts";
 import { needsAws } from "../../graph/addon-settings.ts";
 import { groupName } from "../../graph/facts.ts";
@@ -22,6 +23,7 @@ import { SUBNETS } from "../../resolve/existing-network.ts";
 import { missingGroups, nameClashes } from "../../resolve/findings.ts";
 import { type Needs, resolveNetwork } from "../../resolve/network.ts";
 import { withOthersSettings } from "../../resolve/others-settings.ts";
+import { CONTROL_PLANE_SUBNETS, controlPlaneZones, poolZones } from "../../resolve/pool-subnets.ts";
 import { fitPool, resolvedPools } from "../../resolve/pools.ts";
 import { renamedFrom } from "../../resolve/renames.ts";
 import type { EksSpec } from "../fields.ts";
@@ -58,6 +60,8 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
   const groups = groupsIn(observed);
   const running = runningVersion(observed) ?? version;
   const site = { groups, publicKey, diskKey, running, final: file.version ?? running };
+  const [misfit] = file.version ? [] : releaseMisfits(file, site.final);
+  if (misfit) throw problem("member-misfit", misfit.path, misfit.message, misfit.fix);
   const images = await newImages(aws, file, site);
   const spec = withImagesDue(file, images, versionAt(stage, "pools") ?? running, site);
   const renamed = renamedFrom(spec.name, spec.pools, groups);
@@ -78,7 +82,7 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
           version: pool.image ? undefined : { ofNewNodes: version, roll: versionAt(stage, "pools") !== undefined },
           generation: generationFor(spec, pool.name, generationsOf(groupName(spec.name, pool.name), observed)),
           renamedFrom: renamed.get(pool.name),
-          choose: () => choose(aws, pool, `pools[${index}]`, { version, zones }),
+          choose: () => choose(aws, pool, `pools[${index}]`, { version, zones: poolZones(pool, { network, zones }) }),
         }),
       ),
     ),
@@ -158,20 +162,22 @@ async function networkOf(aws: Aws, spec: EksSpec, observed: readonly Live[]) {
   const refuse = (path: string, message: string, fix: string) => problem("existing-network", path, message, fix);
   if (existing.dedicated)
     throw refuse("network.existing.vpcId", "EKS cannot run in a VPC with dedicated tenancy", "use another VPC");
-  if (site.zones.length < 2) {
-    const message = `EKS needs two zones, and the subnets that can hold nodes are in ${site.zones[0] ?? "none that it supports"}`;
-    throw refuse(SUBNETS, message, "add a private subnet in another zone");
+  const [zones, isApart] = [controlPlaneZones(site), site.network.existing?.controlPlaneSubnets];
+  const path = isApart ? CONTROL_PLANE_SUBNETS : SUBNETS;
+  if (zones.length < 2) {
+    const message = `EKS needs two zones, and the subnets that can hold ${isApart ? "the control plane" : "nodes"} are in ${zones[0] ?? "none that it supports"}`;
+    throw refuse(path, message, "add a private subnet in another zone");
   }
   const running = liveOf(observed, cluster).find(({ broken, props }) => !broken && props.vpcId === existing.vpcId);
-  refuseOtherZones(running?.props.subnetIds?.map(existing.zoneOf) ?? [], site.zones);
+  refuseOtherZones(running?.props.subnetIds?.map(existing.zoneOf) ?? [], zones, path);
   return site;
 }
 
 /** A subnet that has been deleted has no zone to tell, and then only EKS can judge. */
-function refuseOtherZones(running: (string | undefined)[], wanted: string[]): void {
+function refuseOtherZones(running: (string | undefined)[], wanted: string[], path: string): void {
   if (running.length === 0 || running.includes(undefined)) return;
   const [from, to] = [running, wanted].map((zones) => listOf([...new Set(zones.map(String))].sort(), "and"));
   if (from === to) return;
-  const message = `${SUBNETS} cannot change its zones from ${from} to ${to}: EKS fixes them when it makes a cluster`;
-  throw problem("cannot-change", SUBNETS, message, `name subnets in each of ${from}, and in no other zone`);
+  const message = `${path} cannot change its zones from ${from} to ${to}: EKS fixes them when it makes a cluster`;
+  throw problem("cannot-change", path, message, `name subnets in each of ${from}, and in no other zone`);
 }

@@ -4,6 +4,8 @@ import {
   type AutoScalingGroup,
   type CreateAutoScalingGroupType,
   DescribeLifecycleHooksCommand,
+  DetachLoadBalancersCommand,
+  DetachLoadBalancerTargetGroupsCommand,
 } from "@aws-sdk/client-auto-scaling";
 import { batchesOf } from "../../../../core/util/collections.ts";
 import type { Aws } from "../../client/aws.ts";
@@ -35,6 +37,16 @@ export async function attachBalancers({ autoscaling }: Aws, AutoScalingGroupName
   }
   for (const LoadBalancerNames of batchesOf(members.LoadBalancerNames, MOST_PER_CALL)) {
     await autoscaling.send(new AttachLoadBalancersCommand({ AutoScalingGroupName, LoadBalancerNames }));
+  }
+}
+
+export async function detachBalancers({ autoscaling }: Aws, AutoScalingGroupName?: string, balancers?: string[]) {
+  const members = balancerMembers(balancers);
+  for (const TargetGroupARNs of batchesOf(members.TargetGroupARNs, MOST_PER_CALL)) {
+    await autoscaling.send(new DetachLoadBalancerTargetGroupsCommand({ AutoScalingGroupName, TargetGroupARNs }));
+  }
+  for (const LoadBalancerNames of batchesOf(members.LoadBalancerNames, MOST_PER_CALL)) {
+    await autoscaling.send(new DetachLoadBalancersCommand({ AutoScalingGroupName, LoadBalancerNames }));
   }
 }
 

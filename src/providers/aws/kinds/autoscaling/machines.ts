@@ -8,6 +8,7 @@ import {
 } from "@aws-sdk/client-auto-scaling";
 import { atCreation, type Difference, type FieldRule, type Kind, type Proposal } from "../../../../core/engine/kind.ts";
 import { isAboutTags } from "../../../../core/engine/tags.ts";
+import type { Passed } from "../../../../core/passthrough/model.ts";
 import { WHY_ROLLED } from "../../../../core/plan/node-images.ts";
 import { DESIRED_TAG, explainRecord } from "../../../../core/plan/pool-size.ts";
 import { listOf } from "../../../../core/spec/words.ts";
@@ -15,6 +16,7 @@ import type { Aws } from "../../client/aws.ts";
 import { gaveUp, unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
 import { TAGS, type Tagger, type Tags, toList } from "../../client/tags.ts";
+import { NODE_GROUP, SCALING_GROUP } from "../../passed/requests.ts";
 import { madeAlready, type Tolerance, UPDATE_IF_SET } from "../kind.ts";
 
 // What our own Auto Scaling groups and EKS's managed ones have in common.
@@ -43,6 +45,9 @@ export interface GroupProps extends Sizes {
   balancers?: string[];
   /** A roll has paused the evening out of its zones. No graph has this, so going back resumes it. */
   rebalancing?: string;
+  /** Its machines get public addresses. */
+  isPublic?: boolean;
+  passed?: Passed;
   tags: Tags;
 }
 
@@ -69,6 +74,7 @@ export const GROUP_FIELDS = {
   desiredOnRecord: UPDATE_IF_SET,
   machineTags: TAGS,
   rebalancing: "update",
+  isPublic: atCreation("it is not sent, and only tells the cost and the risk of `subnetIds`"),
   initialSize: atCreation("from then on `desired` or the autoscaler decides"),
 } as const satisfies { [Name in keyof GroupProps]?: FieldRule<GroupProps[Name]> };
 
@@ -76,6 +82,10 @@ export const GROUP_FIELDS = {
 export const endsMachines = ({ live, wanted }: Proposal<GroupProps, GroupOutputs>): boolean =>
   (wanted.desired ?? wanted.max ?? Infinity) <
   Math.min(live?.props.desired ?? 0, live?.outputs.instanceIds.length ?? 0);
+
+/** Whether a pool moves to public subnets, where what its security groups admit is open to the internet. */
+export const goesPublic = ({ action, wanted, changed }: Proposal<GroupProps, GroupOutputs>): boolean =>
+  action === "replace" && wanted.isPublic === true && changed.includes("subnetIds");
 
 export const desiredTag = ({ desiredOnRecord }: Sizes): Tags =>
   desiredOnRecord ? { [DESIRED_TAG]: desiredOnRecord } : {};
@@ -160,6 +170,10 @@ export const versionIn = (settings: string | undefined): string | undefined => s
 /** What the node settings stand for in a group itself. The rest is in its launch template. */
 const OWN_SETTINGS = ["machines", "spot", "amiType", "version", "generation"];
 
+const AT_BOOT = new RegExp(
+  `^subnetIds$|^aws\\.\\w+\\.(${[NODE_GROUP, SCALING_GROUP].flatMap(({ atBoot }) => atBoot).join("|")})`,
+);
+
 const settingsIn = (props: { nodeSettings?: string }): Record<string, unknown> => ({
   ...props,
   version: versionIn(props.nodeSettings),
@@ -186,7 +200,7 @@ export const whyNewNodes =
   (changed, edited) => {
     if (!changed.includes("nodeSettings")) return undefined;
     const names = new Set([
-      ...edited(group, (field) => OWN_SETTINGS.includes(field)),
+      ...edited(group, (field) => OWN_SETTINGS.includes(field) || AT_BOOT.test(field)),
       ...edited("aws.launch-template", (field) => !isAboutTags(field)),
     ]);
     if (names.has("generation")) return WHY_ROLLED;

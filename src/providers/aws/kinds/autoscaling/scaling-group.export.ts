@@ -1,10 +1,13 @@
 import type { Resource } from "../../../../core/engine/resource.ts";
 import { AUTOSCALED, type ExportedCluster } from "../../../../core/export/exporter.ts";
 import { block, fromApi, raw } from "../../../../core/export/terraform/hcl.ts";
+import { merge } from "../../../../core/passthrough/members.ts";
 import { fit } from "../../../../core/util/names.ts";
 import { toList } from "../../client/tags.ts";
 import { keptSize } from "../../export/cloudformation/update.ts";
 import type { AwsExporters, StackPart, StackResource } from "../../export/exporter.ts";
+import { SCALING_GROUP } from "../../passed/requests.ts";
+import type { Given } from "../../passed/scaling-group.ts";
 import { type GroupProps, NODE_SETTINGS_TAG } from "./machines.ts";
 import { hookRequest, scalingGroup, settingsOf } from "./scaling-group.ts";
 
@@ -68,10 +71,19 @@ function groupParts(
   ];
 }
 
+const RENAMES = {
+  "LaunchTemplate.LaunchTemplateId": "id",
+  Overrides: "override",
+  NewInstancesProtectedFromScaleIn: "protect_from_scale_in",
+  LoadBalancerNames: "load_balancers",
+  TargetGroupARNs: "target_group_arns",
+};
+
 export const scalingGroupExporters = {
   scalingGroup(props, it) {
     const tags = { ...it.stamp(props.tags), [NODE_SETTINGS_TAG]: props.nodeSettings };
-    const settings = { ...settingsOf(props), VPCZoneIdentifier: props.zone ? undefined : props.subnetIds };
+    const all = merge<Given>(SCALING_GROUP, settingsOf(props), props.passed);
+    const settings = { ...all, VPCZoneIdentifier: props.zone ? undefined : props.subnetIds };
     const hook = props.drainHook ? hookRequest(props.drainHook) : undefined;
     const name = it.live?.outputs.scalingGroup ?? fit(it.name, 63);
     const request = { name, DesiredCapacity: props.initialSize, ...settings };
@@ -79,7 +91,7 @@ export const scalingGroupExporters = {
     const group = {
       type: "aws_autoscaling_group",
       body: {
-        ...fromApi(request, { "LaunchTemplate.LaunchTemplateId": "id", Overrides: "override" }),
+        ...fromApi(request, RENAMES),
         dynamic: block({ for_each: tags, content }, "tag"),
       },
       id: name,
@@ -95,6 +107,8 @@ export const scalingGroupExporters = {
     // Unnamed, so that CloudFormation can replace it.
     const properties = {
       ...settings,
+      DefaultCooldown: undefined,
+      Cooldown: settings.DefaultCooldown?.toString(),
       MinSize: `${props.min}`,
       MaxSize: `${props.max}`,
       DesiredCapacity: size?.value ?? props.desired?.toString(),
@@ -109,6 +123,7 @@ export const scalingGroupExporters = {
         desiredOnRecord: "The other engine keeps its own record.",
         rebalancing: "Only a roll of `apply` pauses it.",
         balancers: "Others attach them.",
+        isPublic: "It follows from the subnets.",
         joins: "Neither engine can work out the unique id of a control plane.",
       },
       terraform: [{ ...group, attributes: { scalingGroup: "name" } }, ...hooks],

@@ -10,6 +10,7 @@ import {
   UpdateAutoScalingGroupCommand,
 } from "@aws-sdk/client-auto-scaling";
 import { atCreation, risksWhere } from "../../../../core/engine/kind.ts";
+import { merge } from "../../../../core/passthrough/members.ts";
 import { DESIRED_TAG } from "../../../../core/plan/pool-size.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
 import { fit } from "../../../../core/util/names.ts";
@@ -18,6 +19,16 @@ import { unlessAbsent } from "../../client/errors.ts";
 import { fromList, ofCluster, ownership, summaryOf, toList } from "../../client/tags.ts";
 import { awaitAws, awaitGone, underWay } from "../../client/waiting.ts";
 import { DRAIN_HOOK } from "../../ec2/bootstrap/contract.ts";
+import { lessPassed, resetsOf, wasPassed } from "../../passed/edits.ts";
+import { SCALING_GROUP } from "../../passed/requests.ts";
+import {
+  endsMachinesFor,
+  mixOf,
+  ON_DEMAND_SHARE,
+  PASSED_SETTINGS,
+  passedBalancers,
+  passedOfScalingGroup,
+} from "../../passed/scaling-group.ts";
 import { LAUNCH } from "../../permissions/grants.ts";
 import { SSH_KEYS } from "../ec2/key-pair.ts";
 import { partsOf, retagMachines } from "../ec2/machine-tags.ts";
@@ -31,7 +42,7 @@ import {
   taggedKind,
   UPDATE_IF_SET,
 } from "../kind.ts";
-import { balancerMembers, balancersOf, inheritedFrom } from "./inherited.ts";
+import { attachBalancers, balancerMembers, balancersOf, detachBalancers, inheritedFrom } from "./inherited.ts";
 import {
   describeScalingGroup,
   desiredTag,
@@ -40,6 +51,7 @@ import {
   GROUP_FIELDS,
   type GroupOutputs,
   type GroupProps,
+  goesPublic,
   groupTagger,
   NODE_SETTINGS_TAG,
   outputsOf,
@@ -92,26 +104,43 @@ interface Props extends GroupProps {
 
 const JOINS_TAG = "slipway-joins";
 
-/** Auto Scaling reports a number of pools by default, and refuses one beside this strategy. */
-const SPOT = { SpotAllocationStrategy: "price-capacity-optimized", SpotInstancePools: undefined };
+function isSpot({ MixedInstancesPolicy: policy, Tags }: Partial<AutoScalingGroup>): boolean {
+  const share = policy?.InstancesDistribution?.OnDemandPercentageAboveBaseCapacity ?? 100;
+  return share === 0 || (share < 100 && wasPassed(fromList(Tags), ON_DEMAND_SHARE));
+}
 
-const isSpot = ({ MixedInstancesPolicy: policy }: Partial<AutoScalingGroup>) =>
-  policy?.InstancesDistribution?.OnDemandPercentageAboveBaseCapacity === 0;
-
-const policyOf = (
-  { templateId, templateVersion, machines, spot }: Props,
+function policyOf(
+  { templateId, templateVersion, machines, spot, passed }: Props,
   old?: AutoScalingGroup,
-): MixedInstancesPolicy => ({
-  LaunchTemplate: {
-    LaunchTemplateSpecification: { LaunchTemplateId: templateId, Version: templateVersion },
-    Overrides: machines.map((InstanceType) => ({ InstanceType })),
-  },
-  InstancesDistribution: {
-    ...old?.MixedInstancesPolicy?.InstancesDistribution,
+): MixedInstancesPolicy {
+  const had = old?.MixedInstancesPolicy?.InstancesDistribution;
+  const keepsStrategy = old && isSpot(old) && had?.SpotAllocationStrategy;
+  const mix = {
+    ...had,
     OnDemandPercentageAboveBaseCapacity: spot ? 0 : 100,
-    ...(spot && !(old && isSpot(old)) && SPOT),
-  },
-});
+    ...(spot && !keepsStrategy && { SpotAllocationStrategy: "price-capacity-optimized" }),
+    ...mixOf(passed),
+  };
+  return {
+    LaunchTemplate: {
+      LaunchTemplateSpecification: { LaunchTemplateId: templateId, Version: templateVersion },
+      Overrides: machines.map((InstanceType) => ({ InstanceType })),
+    },
+    // Auto Scaling reports a number of pools by default, and refuses one beside any other strategy.
+    InstancesDistribution:
+      mix.SpotAllocationStrategy === "lowest-price" ? mix : { ...mix, SpotInstancePools: undefined },
+  };
+}
+
+const othersIn = (group: AutoScalingGroup | undefined) =>
+  group && lessPassed(SCALING_GROUP, group, fromList(group.Tags));
+
+/** The members that have a call of their own are left out. */
+function withPassed<Settings extends object>(settings: Settings, { passed }: Props, live?: AutoScalingGroup): Settings {
+  const resets = resetsOf(SCALING_GROUP, passed, live && passedOfScalingGroup(live));
+  const all = merge(SCALING_GROUP, merge(SCALING_GROUP, resets, settings), passed);
+  return { ...all, TargetGroupARNs: undefined, LoadBalancerNames: undefined } as Settings;
+}
 
 /** What others tuned in `old`, such as a base of on-demand machines, stays. */
 export const settingsOf = (props: Props, old?: AutoScalingGroup) => ({
@@ -147,9 +176,10 @@ const kind = taggedKind<
     rebalance: UPDATE_IF_SET,
     drainHook: { effect: "update", same: (wanted, live) => live === null || isDeepStrictEqual(wanted, live) },
     balancers: atCreation("it is what others attached to the group that this one replaces"),
+    passed: PASSED_SETTINGS.rule,
   },
   usage: groupUsage,
-  explain: explainNodeSettings,
+  explain: (all, ...props) => explainNodeSettings(PASSED_SETTINGS.explain(all), ...props),
   whyReplaced: whyNewNodes("aws.auto-scaling-group"),
   permissions: {
     arn: ["autoscaling", "autoScalingGroup:*:autoScalingGroupName/*"],
@@ -166,7 +196,8 @@ const kind = taggedKind<
     // Auto Scaling moves machines out of a subnet that its group has lost.
     const moves =
       changed.includes("zone") || live?.props.subnetIds?.some((id) => wanted.subnetIds?.includes(id) === false);
-    return risksWhere({ disruption: action === "update" ? moves || endsMachines(change) : action !== "create" });
+    const ends = moves || endsMachines(change) || endsMachinesFor(wanted.passed, live?.props.passed);
+    return risksWhere({ disruption: action === "update" ? ends : action !== "create", exposure: goesPublic(change) });
   },
   tolerates: SCALING_LAG,
   tagger: (aws, { outputs }) => groupTagger(aws, outputs.scalingGroup),
@@ -201,7 +232,8 @@ const kind = taggedKind<
       subnetIds: group.VPCZoneIdentifier?.split(",").filter(Boolean) ?? [],
       machines: LaunchTemplate?.Overrides?.map(({ InstanceType = "" }) => InstanceType) ?? [],
       spot: isSpot(group),
-      balancers: balancersOf(group),
+      balancers: balancersOf(group).filter((balancer) => !wasPassed(tags, balancer)),
+      passed: passedOfScalingGroup(group),
     };
     return {
       id: group.AutoScalingGroupARN ?? "",
@@ -223,7 +255,8 @@ const kind = taggedKind<
     };
   },
   async create(aws, props, { freeName, tags, replaces, ...work }) {
-    const [old] = await gather(replaces, (arn) => describeScalingGroup(aws, arn.split("/").at(-1)));
+    const [old] = await gather(replaces, (arn) => describeScalingGroup(aws, arn.split("/").at(-1)).then(othersIn));
+    const balancers = [...new Set([...(props.balancers ?? []), ...passedBalancers(props.passed)])];
     const { Tags = [], LifecycleHookSpecificationList: hooks = [], ...inherited } = await inheritedFrom(aws, old);
     const all = {
       ...tags,
@@ -233,10 +266,9 @@ const kind = taggedKind<
     };
     const allHooks = [...hooks, ...(props.drainHook ? [hookRequest(props.drainHook)] : [])];
     const request = new CreateAutoScalingGroupCommand({
-      ...inherited,
+      ...withPassed({ ...inherited, ...settingsOf(props, old) }, props),
       AutoScalingGroupName: freeName,
-      ...settingsOf(props, old),
-      ...(props.balancers && balancerMembers(props.balancers)),
+      ...(balancers.length > 0 && balancerMembers(balancers)),
       DesiredCapacity: props.initialSize,
       LifecycleHookSpecificationList: allHooks.length > 0 ? allHooks : undefined,
       // The template tags the machines, and unlike the group it reaches their volumes and interfaces too.
@@ -254,14 +286,30 @@ const kind = taggedKind<
         underWay("Auto Scaling took the new group, and does not list it yet"),
     );
   },
-  async update(aws, { name, outputs }, props, { changed }) {
+  async update(aws, { name, outputs, props: live }, props, { changed }) {
     if (
       changed.some((field) => !["tags", "machineTags", "drainHook", "desiredOnRecord", "rebalancing"].includes(field))
     ) {
       const DesiredCapacity = changed.includes("desired") ? props.desired : undefined;
       const current = await describeScalingGroup(aws, outputs.scalingGroup);
-      const request = { AutoScalingGroupName: outputs.scalingGroup, ...settingsOf(props, current), DesiredCapacity };
+      const settings = changed.includes("passed")
+        ? withPassed(settingsOf(props, othersIn(current)), props, current)
+        : settingsOf(props, current);
+      const request = { AutoScalingGroupName: outputs.scalingGroup, ...settings, DesiredCapacity };
       await aws.autoscaling.send(new UpdateAutoScalingGroupCommand(request));
+    }
+    if (changed.includes("passed")) {
+      const [had, has] = [passedBalancers(live.passed), passedBalancers(props.passed)];
+      await attachBalancers(
+        aws,
+        outputs.scalingGroup,
+        has.filter((balancer) => !had.includes(balancer)),
+      );
+      await detachBalancers(
+        aws,
+        outputs.scalingGroup,
+        had.filter((balancer) => !has.includes(balancer)),
+      );
     }
     // After the size, so that a run which dies in between leaves the edit to the next.
     if (changed.includes("desiredOnRecord") && props.desiredOnRecord)

@@ -1,8 +1,10 @@
 import { gunzipSync } from "node:zlib";
 import type { _InstanceType, RequestLaunchTemplateData, ResponseLaunchTemplateData } from "@aws-sdk/client-ec2";
+import type { Passed } from "../../../../core/passthrough/model.ts";
 import type { Aws } from "../../client/aws.ts";
 import { fromList, othersTags, summaryOf, type Tags, toList } from "../../client/tags.ts";
 import { packUserData } from "../../ec2/bootstrap/stored-files.ts";
+import { withPassedData } from "../../passed/launch-template.ts";
 import { NODE_SETTINGS_TAG } from "../autoscaling/machines.ts";
 import { launchTags } from "./machine-tags.ts";
 
@@ -37,6 +39,7 @@ export interface Props {
   nodeSettings?: string;
   /** For the instances, their volumes and their interfaces. */
   machineTags: Tags;
+  passed?: Passed;
   tags: Tags;
 }
 
@@ -92,6 +95,13 @@ export const dataOf = (aws: Pick<Aws, "cluster">, name: string, props: Props): R
     }),
   })),
 });
+
+/** Every EBS disk of a machine, with those that the file passes. */
+export function allDisks({ disks = [], passed }: Partial<Props>) {
+  const own = disks.map(({ device, sizeGiB }) => ({ DeviceName: device, Ebs: { VolumeSize: sizeGiB } }));
+  const { BlockDeviceMappings: all = [] } = withPassedData({ BlockDeviceMappings: own }, passed);
+  return all.flatMap(({ DeviceName, Ebs }) => (Ebs ? { DeviceName, ...Ebs } : []));
+}
 
 /** The root disk, and Bottlerocket's second. Only there does the root disk have no size. */
 function ownDisks({ BlockDeviceMappings: all = [] }: ResponseLaunchTemplateData) {

@@ -1,3 +1,4 @@
+import type { RequestLaunchTemplateData } from "@aws-sdk/client-ec2";
 import {
   CreateLaunchTemplateCommand,
   CreateLaunchTemplateVersionCommand,
@@ -14,6 +15,13 @@ import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
 import { DISK_KEY_TAG, fromList, ofCluster, TAGS } from "../../client/tags.ts";
+import {
+  descriptionOf,
+  lessPassedData,
+  livePassedData,
+  PASSED_DATA,
+  withPassedData,
+} from "../../passed/launch-template.ts";
 import { inEc2 } from "../../permissions/grants.ts";
 import { explainNodeSettings } from "../autoscaling/machines.ts";
 import { profileId } from "../iam/instance-profile.ts";
@@ -24,12 +32,18 @@ import { ec2Tagger, type Filters, tagged, where } from "./tagging.ts";
 export const templatesWhere = (aws: Aws, filters: Filters) =>
   allPages(paginateDescribeLaunchTemplates({ client: aws.ec2 }, filters), (page) => page.LaunchTemplates);
 
-export async function dataAt({ ec2 }: Aws, LaunchTemplateId: string | undefined, version: string) {
+async function versionAt({ ec2 }: Aws, LaunchTemplateId: string | undefined, version: string) {
   const request = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: [version] });
-  return (await ec2.send(request)).LaunchTemplateVersions?.[0]?.LaunchTemplateData ?? {};
+  const [found] = (await ec2.send(request)).LaunchTemplateVersions ?? [];
+  const whole = (found?.LaunchTemplateData ?? {}) as RequestLaunchTemplateData;
+  const data = lessPassedData(whole, found?.VersionDescription) as ResponseLaunchTemplateData;
+  return { data, passed: livePassedData(whole, found?.VersionDescription) };
 }
 
-type Item = LaunchTemplate & { data?: ResponseLaunchTemplateData };
+/** Less what a file passed. */
+export const dataAt = async (...args: Parameters<typeof versionAt>) => (await versionAt(...args)).data;
+
+type Item = LaunchTemplate & Partial<Awaited<ReturnType<typeof versionAt>>>;
 
 export interface LaunchTemplateOutputs {
   id: string;
@@ -56,9 +70,10 @@ export const launchTemplate = taggedKind<Item, Props, LaunchTemplateOutputs>({
     metadata: "update",
     userData: { effect: "update", same: (wanted, live) => wanted.join("") === live?.join("") },
     machineTags: TAGS,
+    passed: PASSED_DATA.rule,
   },
   usage: FREE,
-  explain: explainNodeSettings,
+  explain: (all, ...props) => explainNodeSettings(PASSED_DATA.explain(all), ...props),
   permissions: inEc2("launch-template", {
     find: "DescribeLaunchTemplates DescribeLaunchTemplateVersions DescribeInstances DescribeVolumes DescribeNetworkInterfaces",
     create: "CreateLaunchTemplate",
@@ -76,18 +91,21 @@ export const launchTemplate = taggedKind<Item, Props, LaunchTemplateOutputs>({
     gather(await templatesWhere(aws, ofCluster(aws)), async (template) => {
       // EKS launches from a copy, which may carry our tags.
       if ("eks:nodegroup-name" in fromList(template.Tags)) return undefined;
-      const data = await dataAt(aws, template.LaunchTemplateId, `${template.LatestVersionNumber}`).catch(unlessAbsent);
-      return data && { ...template, data };
+      const latest = await versionAt(aws, template.LaunchTemplateId, `${template.LatestVersionNumber}`).catch(
+        unlessAbsent,
+      );
+      return latest && { ...template, ...latest };
     }),
   async holder(aws, name) {
     const [template] = await templatesWhere(aws, where({ "launch-template-name": name }));
     return template && fromList(template.Tags);
   },
-  read: ({ LaunchTemplateId: id = "", LatestVersionNumber, Tags, data = {} }) => ({
+  read: ({ LaunchTemplateId: id = "", LatestVersionNumber, Tags, data = {}, passed }) => ({
     id,
     props: {
       ...propsOf(data),
       diskKey: DISK_KEY_TAG in fromList(Tags) ? diskKeyOf(data) : undefined,
+      passed,
       tags: fromList(Tags),
     },
     outputs: { id, version: `${LatestVersionNumber}` },
@@ -99,9 +117,11 @@ export const launchTemplate = taggedKind<Item, Props, LaunchTemplateOutputs>({
     ],
   }),
   async create(aws, props, creation) {
+    const ours = dataOf(aws, creation.name, props);
     const request = new CreateLaunchTemplateCommand({
       LaunchTemplateName: creation.name,
-      LaunchTemplateData: dataOf(aws, creation.name, props),
+      LaunchTemplateData: withPassedData(ours, props.passed),
+      VersionDescription: descriptionOf(ours, props.passed),
       ClientToken: crypto.randomUUID(),
       ...tagged("launch-template", creation),
     });
@@ -109,13 +129,14 @@ export const launchTemplate = taggedKind<Item, Props, LaunchTemplateOutputs>({
   },
   async update(aws, { id, name }, props, { changed }) {
     if (changed.every((field) => field === "tags")) return undefined;
+    const ours = dataOf(aws, name, props);
     const request = {
       LaunchTemplateId: id,
-      LaunchTemplateData: mergedData(
-        dataOf(aws, name, props),
-        await dataAt(aws, id, "$Latest"),
-        changed.includes("diskKey"),
+      LaunchTemplateData: withPassedData(
+        mergedData(ours, await dataAt(aws, id, "$Latest"), changed.includes("diskKey")),
+        props.passed,
       ),
+      VersionDescription: descriptionOf(ours, props.passed),
       ClientToken: crypto.randomUUID(),
     };
     const { LaunchTemplateVersion } = await aws.ec2.send(new CreateLaunchTemplateVersionCommand(request));

@@ -6,6 +6,7 @@ import { fromList, PROTECT_TAG } from "../../client/tags.ts";
 import { packUserData } from "../../ec2/bootstrap/stored-files.ts";
 import { retention } from "../../export/cloudformation/guard.ts";
 import { type AwsExporters, ec2Tags, tagArgument } from "../../export/exporter.ts";
+import { descriptionOf, withPassedData } from "../../passed/launch-template.ts";
 import { dataOf } from "./launch-data.ts";
 
 const EXTENSIONS: [start: string, extension: string][] = [
@@ -40,10 +41,19 @@ function stackUserData(text: string, packed: boolean | undefined) {
   return bytes.toString("base64");
 }
 
+const TEMPLATE_RENAMES = {
+  SecurityGroupIds: "vpc_security_group_ids",
+  Groups: "security_groups",
+  SecondaryPrivateIpAddressCount: "ipv4_address_count",
+  LicenseSpecifications: "license_specification",
+};
+
 export const machineExporters = {
   launchTemplate(props, it) {
     const { tags, Tags } = ec2Tags(it, props.tags);
-    const { TagSpecifications = [], ...data } = dataOf(it, it.name, { ...props, userData: [], packed: false });
+    const ours = dataOf(it, it.name, { ...props, userData: [], packed: false });
+    const { TagSpecifications = [], ...data } = withPassedData(ours, props.passed);
+    const description = descriptionOf(ours, props.passed);
     const text = props.userData.join("");
     // All control planes boot the same.
     const { expression, file } = userDataFile(props.interfaceId ? "control_plane" : it.label, text, props.packed);
@@ -51,12 +61,12 @@ export const machineExporters = {
       for_each: TagSpecifications.map(({ ResourceType }) => ResourceType),
       content: block({ resource_type: raw("tag_specifications.value"), tags: fromList(TagSpecifications[0]?.Tags) }),
     };
-    const settings = fromApi({ ...data, UserData: expression }, { SecurityGroupIds: "vpc_security_group_ids" });
+    const settings = fromApi({ ...data, UserData: expression }, TEMPLATE_RENAMES);
     return {
       topic: "nodes",
       terraform: {
         type: "aws_launch_template",
-        body: { name: it.name, ...settings, dynamic: block(atLaunch, "tag_specifications"), tags },
+        body: { name: it.name, description, ...settings, dynamic: block(atLaunch, "tag_specifications"), tags },
         attributes: { version: "latest_version" },
         file,
       },
@@ -64,6 +74,7 @@ export const machineExporters = {
         type: "AWS::EC2::LaunchTemplate",
         properties: {
           LaunchTemplateName: it.name,
+          VersionDescription: description,
           LaunchTemplateData: { ...data, UserData: stackUserData(text, props.packed), TagSpecifications },
           TagSpecifications: [{ ResourceType: "launch-template", Tags }],
         },

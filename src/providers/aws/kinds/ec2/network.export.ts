@@ -3,7 +3,7 @@ import { GUARDED } from "../../../../core/export/exporter.ts";
 import { block, fromApi } from "../../../../core/export/terraform/hcl.ts";
 import { type AwsExporters, ec2Tags } from "../../export/exporter.ts";
 import { requestFor } from "./default-route.ts";
-import { rangeOf } from "./ingress-rule.ts";
+import { EVERY_PORT, rangeOf } from "./ingress-rule.ts";
 import { groupName } from "./security-group.ts";
 import { ZONES_TAG } from "./vpc.ts";
 import { endpointRequest } from "./vpc-endpoint.ts";
@@ -50,8 +50,8 @@ export const networkExporters = {
     };
   },
 
-  subnet({ vpcId, cidr, zone, tags }, it) {
-    const request = { VpcId: vpcId, CidrBlock: cidr, AvailabilityZone: zone };
+  subnet({ vpcId, cidr, zone, mapsAddresses, tags }, it) {
+    const request = { VpcId: vpcId, CidrBlock: cidr, AvailabilityZone: zone, MapPublicIpOnLaunch: mapsAddresses };
     return {
       ...guarded(asRequested("aws_subnet", "Subnet", request, ec2Tags(it, tags))),
       shows: { [`${it.label}_subnet_id`]: { description: `The subnet ${cidr}`, value: it.self("id") } },
@@ -98,9 +98,14 @@ export const networkExporters = {
   securityGroup({ vpcId, description, ...props }, it) {
     const { tags, Tags } = ec2Tags(it, props.tags);
     const name = groupName(it.name);
+    // Terraform would take a rule of its own out of this list. Nodes have their way out by another group too.
+    const hasOwnWayOut = it.graph.some(({ props }) => props.isOut && props.groupId === it.self("id"));
     return {
       topic: "security",
-      terraform: { type: "aws_security_group", body: { name, description, vpc_id: vpcId, egress: WAY_OUT, tags } },
+      terraform: {
+        type: "aws_security_group",
+        body: { name, description, vpc_id: vpcId, egress: hasOwnWayOut ? undefined : WAY_OUT, tags },
+      },
       cloudformation: {
         type: "AWS::EC2::SecurityGroup",
         properties: { GroupName: name, GroupDescription: description, VpcId: vpcId, Tags },
@@ -109,19 +114,24 @@ export const networkExporters = {
     };
   },
 
-  ingressRule({ groupId, port, from, ...props }, it) {
+  ingressRule({ groupId, port, from, isOut, ...props }, it) {
     const { protocol, first, last } = rangeOf(port);
     const isGroup = from.startsWith("sg-") || referencesIn(from).length > 0;
     const request = {
       GroupId: groupId,
       IpProtocol: protocol,
-      FromPort: first,
-      ToPort: last,
-      ...(isGroup ? { SourceSecurityGroupId: from } : { CidrIp: from }),
+      ...(protocol !== EVERY_PORT.protocol && { FromPort: first, ToPort: last }),
+      [isGroup
+        ? `${isOut ? "Destination" : "Source"}SecurityGroupId`
+        : from.startsWith("pl-")
+          ? "SourcePrefixListId"
+          : "CidrIp"]: from,
     };
     const renames = {
       GroupId: "security_group_id",
       SourceSecurityGroupId: "referenced_security_group_id",
+      DestinationSecurityGroupId: "referenced_security_group_id",
+      SourcePrefixListId: "prefix_list_id",
       CidrIp: "cidr_ipv4",
     };
     return {
@@ -131,10 +141,10 @@ export const networkExporters = {
         tags: it.format === "cloudformation" && "CloudFormation cannot tag a rule. Slipway finds it through its group.",
       },
       terraform: {
-        type: "aws_vpc_security_group_ingress_rule",
+        type: `aws_vpc_security_group_${isOut ? "egress" : "ingress"}_rule`,
         body: { ...fromApi(request, renames), tags: ec2Tags(it, props.tags).tags },
       },
-      cloudformation: { type: "AWS::EC2::SecurityGroupIngress", properties: request },
+      cloudformation: { type: `AWS::EC2::SecurityGroup${isOut ? "Egress" : "Ingress"}`, properties: request },
     };
   },
 } satisfies Partial<AwsExporters>;

@@ -10,12 +10,17 @@ import {
 } from "@aws-sdk/client-eks";
 import { minorOf, supportOf, today } from "../../../../core/catalog/versions.ts";
 import { atCreation, risksWhere } from "../../../../core/engine/kind.ts";
+import { merge } from "../../../../core/passthrough/members.ts";
+import type { Passed } from "../../../../core/passthrough/model.ts";
 import { byUse, fixed, hourly } from "../../../../core/plan/meters.ts";
 import { EKS_VERSIONS } from "../../catalog/index.ts";
 import type { Aws } from "../../client/aws.ts";
 import { gaveUp } from "../../client/errors.ts";
 import { fromList, retag, TAGS, type Tags } from "../../client/tags.ts";
 import { awaitAws, underWay } from "../../client/waiting.ts";
+import { passedOfCluster, passedUpdates } from "../../passed/cluster.ts";
+import { passing } from "../../passed/edits.ts";
+import { CLUSTER } from "../../passed/requests.ts";
 import { PASS_ROLE } from "../../permissions/grants.ts";
 import { isCovered } from "../ec2/firewall.ts";
 import { removeLeakedInterfaces } from "../ec2/interfaces.ts";
@@ -68,6 +73,7 @@ interface Props extends AutoModeProps {
   admitCreator: boolean;
   /** For the security group that EKS makes. */
   groupTags: Tags;
+  passed?: Passed;
   tags: Tags;
 }
 
@@ -90,7 +96,8 @@ async function withGroupTags(aws: Aws, cluster: Cluster): Promise<Item> {
   return { ...cluster, groupTags: group && fromList(group.Tags) };
 }
 
-function propsOf({ resourcesVpcConfig: network = {}, ...cluster }: Item) {
+function propsOf(cluster: Item) {
+  const { resourcesVpcConfig: network = {} } = cluster;
   const isPublic = network.endpointPublicAccess ?? true;
   const allow = isPublic ? (network.publicAccessCidrs ?? []).toSorted() : [];
   return {
@@ -108,6 +115,7 @@ function propsOf({ resourcesVpcConfig: network = {}, ...cluster }: Item) {
     logTypes: logTypesIn(cluster.logging),
     secretsKey: cluster.encryptionConfig?.[0]?.provider?.keyArn,
     ...autoModeOf(cluster),
+    passed: passedOfCluster(cluster),
   };
 }
 
@@ -122,7 +130,7 @@ const placementOf = ({ subnetIds, groupIds }: Props) => ({ subnetIds, securityGr
 /** An update that a killed run began may have taken it further. */
 const hasReached = (wanted = "", live = "") => !(minorOf(wanted) > minorOf(live));
 
-export const clusterRequest = (name: string, props: Props) => ({
+const ownRequest = (name: string, props: Props) => ({
   name,
   version: props.version,
   roleArn: props.roleArn,
@@ -138,6 +146,10 @@ export const clusterRequest = (name: string, props: Props) => ({
   logging: loggingFor(props.logTypes, []),
   encryptionConfig: encryptionWith(props.secretsKey),
 });
+
+export const clusterRequest = (name: string, props: Props) => merge(CLUSTER, ownRequest(name, props), props.passed);
+
+const PASSED = passing(CLUSTER);
 
 const IN_ANY_ORDER = anyOrder("update");
 
@@ -182,16 +194,22 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
     secretsKey: UPDATE_IF_SET,
     groupTags: TAGS,
     ...AUTO_MODE_FIELDS,
+    passed: PASSED.rule,
     version: { effect: "update", same: hasReached },
     roleArn: atCreation("its role is named after the cluster"),
     admitCreator: atCreation("it is about whoever makes the cluster"),
   },
-  usage({ version, autoMode }) {
+  explain: PASSED.explain,
+  usage({ version, autoMode, passed }) {
+    const { tier = "standard" } = (passed as Cluster | undefined)?.controlPlaneScalingConfig ?? {};
     const support = typeof version === "string" ? supportOf(EKS_VERSIONS, version) : undefined;
     const extended = support && support.standardUntil < today();
     return [
       fixed("EKS control plane", CONTROL_PLANE),
       ...(autoMode ? [byUse("Auto Mode's machines", "as pods need them, at EC2's price and a fee of EKS's")] : []),
+      ...(tier === "standard"
+        ? []
+        : [fixed(`EKS provisioned control plane, ${tier}`, hourly(`eks-${tier}`, undefined))]),
       ...(extended ? [fixed(`EKS extended support for ${version}`, EXTENDED_SUPPORT)] : []),
     ];
   },
@@ -263,7 +281,7 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
   async update(aws, { outputs }, props, work) {
     // Read again: an update that a killed run began may have done some of this since.
     const live = propsOf(await withGroupTags(aws, (await describeCluster(aws)) ?? {}));
-    for (const change of updatesFor(props, live)) {
+    for (const change of [...updatesFor(props, live), ...passedUpdates(props.passed, live.passed)]) {
       await awaitUpdate(
         aws,
         await aws.eks.send(new UpdateClusterConfigCommand({ name: aws.cluster, ...change })),

@@ -225,7 +225,7 @@ export const eksExporters = {
     const sized = (desiredSize: unknown) => ({ ...request, scalingConfig: { ...request.scalingConfig, desiredSize } });
     const atCreation = autoscaled && !it.live ? sizeAtCreation(it, props.initialSize, props.max) : props.initialSize;
     const size = autoscaled ? keptSize(it.label, props) : undefined;
-    const machines = `${props.amiType ?? "CUSTOM"} ${request.capacityType} ${props.machines}`;
+    const machines = `${request.amiType ?? "CUSTOM"} ${request.capacityType} ${props.machines}`;
     const template = heldVersion(it.label, props.templateVersion, machines);
     // The other tags change together with the launch template, and EKS refuses such an update.
     const { [CHOICE_TAG]: choice = "", ...otherTags }: Tags = tags;
@@ -233,6 +233,7 @@ export const eksExporters = {
       topic: "nodes",
       leftOut: {
         balancers: "Others attach them.",
+        isPublic: "It follows from the subnets.",
         desiredOnRecord: "The other engine keeps its own record.",
         desired: "`initialSize` has the same number.",
         rebalancing: "Only a roll of `apply` pauses it.",

@@ -10,7 +10,9 @@ import {
   type Taint,
   UpdateNodegroupConfigCommand,
 } from "@aws-sdk/client-eks";
-import { atCreation, risksWhere } from "../../../../core/engine/kind.ts";
+import { atCreation, type Difference, risksWhere } from "../../../../core/engine/kind.ts";
+import { holds } from "../../../../core/passthrough/compare.ts";
+import type { Passed } from "../../../../core/passthrough/model.ts";
 import { DESIRED_TAG, within } from "../../../../core/plan/pool-size.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
 import { fit } from "../../../../core/util/names.ts";
@@ -20,6 +22,9 @@ import { gaveUp, unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
 import { fromList, othersTags, ownership, retag, summaryOf, type Tags } from "../../client/tags.ts";
 import { awaitAws } from "../../client/waiting.ts";
+import { passing } from "../../passed/edits.ts";
+import { othersSettings, passedOfNodeGroup, passedSettings, withOneLimit } from "../../passed/node-group.ts";
+import { membersNamed, NODE_GROUP } from "../../passed/requests.ts";
 import { LAUNCH, partOfCluster } from "../../permissions/grants.ts";
 import { attachBalancers, balancersOf } from "../autoscaling/inherited.ts";
 import {
@@ -30,6 +35,7 @@ import {
   GROUP_FIELDS,
   type GroupOutputs,
   type GroupProps,
+  goesPublic,
   groupTagger,
   launchFailure,
   NODE_SETTINGS_TAG,
@@ -63,6 +69,8 @@ interface Props extends GroupProps {
   amiType?: AMITypes;
   labels: Record<string, string>;
   taints: Taint[];
+  /** The passed members that only a new group can take. `passed` has the others. */
+  pins?: Passed;
 }
 
 type Item = Nodegroup & { group?: AutoScalingGroup; machineTags?: Tags };
@@ -110,11 +118,8 @@ const newIn = (wanted: Taint[] = [], live: Taint[] = []) =>
  * EKS refuses an update that changes nothing, and a label or taint that is both added and removed. One that `planned`
  * lacks was set since, by someone else.
  */
-function changesFor(
-  wanted: Props,
-  planned: Partial<Props>,
-  { labels = {}, taints = [], scalingConfig: sizes = {} }: Nodegroup,
-) {
+function changesFor(wanted: Props, planned: Partial<Props>, live: Nodegroup, hasPassed: boolean) {
+  const { labels = {}, taints = [], scalingConfig: sizes = {} } = live;
   const set = Object.entries(wanted.labels).filter(([key, value]) => labels[key] !== value);
   const dropped = Object.keys(labels).filter(
     (key) => Object.hasOwn(planned.labels ?? {}, key) && !Object.hasOwn(wanted.labels, key),
@@ -130,6 +135,7 @@ function changesFor(
     }),
     taints: unlessEmpty({ addOrUpdateTaints: unlessEmpty(added), removeTaints: unlessEmpty(lifted) }),
     scalingConfig: isDeepStrictEqual(scalingConfig, { ...sizes }) ? undefined : scalingConfig,
+    ...(hasPassed && passedSettings(wanted.passed, live)),
   });
 }
 
@@ -139,13 +145,22 @@ export const nodeGroupRequest = (props: Props, tags: Tags) => ({
   subnets: props.subnetIds,
   launchTemplate: { id: props.templateId, version: props.templateVersion },
   amiType: props.amiType,
-  instanceTypes: props.machines,
+  // A Capacity Block's machine is in the template.
+  instanceTypes: props.pins?.capacityType === "CAPACITY_BLOCK" ? undefined : props.machines,
   capacityType: props.spot ? ("SPOT" as const) : ("ON_DEMAND" as const),
   scalingConfig: { minSize: props.min, maxSize: props.max, desiredSize: props.initialSize },
   labels: props.labels,
   taints: unlessEmpty(props.taints),
   tags: { ...tags, [NODE_SETTINGS_TAG]: props.nodeSettings },
+  ...withOneLimit({ ...props.passed }),
+  ...props.pins,
 });
+
+const PASSED = passing(NODE_GROUP);
+
+/** A plan shows the pins as passed members too. */
+const explainPassed = (all: Difference[]) =>
+  PASSED.explain(all.map((each) => (each.field === "pins" ? { ...each, field: "passed" } : each)));
 
 const IN_NODE_SETTINGS = atCreation("`nodeSettings` stands for it");
 
@@ -165,9 +180,11 @@ const kind = taggedKind<Item, Props, GroupOutputs & { name: string; arn: string 
     machines: IN_NODE_SETTINGS,
     spot: IN_NODE_SETTINGS,
     amiType: IN_NODE_SETTINGS,
+    passed: PASSED.rule,
+    pins: { effect: "replace", same: (wanted, live) => holds(NODE_GROUP, wanted, live) },
   },
   usage: groupUsage,
-  explain: explainNodeSettings,
+  explain: (all, ...props) => explainNodeSettings(explainPassed(all), ...props),
   whyReplaced: whyNewNodes("aws.eks-node-group"),
   permissions: partOfCluster(
     "ListNodegroups DescribeNodegroup",
@@ -182,7 +199,8 @@ const kind = taggedKind<Item, Props, GroupOutputs & { name: string; arn: string 
   risks(change) {
     const { action, live, wanted } = change;
     const evicts = newIn(wanted.taints, live?.props.taints).some(({ effect }) => effect === "NO_EXECUTE");
-    return risksWhere({ disruption: action === "update" ? evicts || endsMachines(change) : action !== "create" });
+    const disruption = action === "update" ? evicts || endsMachines(change) : action !== "create";
+    return risksWhere({ disruption, exposure: goesPublic(change) });
   },
   twoSteps: true,
   tolerates: EKS_LAG,
@@ -205,6 +223,8 @@ const kind = taggedKind<Item, Props, GroupOutputs & { name: string; arn: string 
         machines: item.instanceTypes,
         spot: item.capacityType === "SPOT",
         amiType: item.amiType,
+        passed: passedOfNodeGroup(item),
+        pins: membersNamed(item, NODE_GROUP.atBoot),
         // The autoscaler sets the Auto Scaling group's size, and EKS learns of it later.
         min: sizes?.minSize,
         max: sizes?.maxSize,
@@ -228,12 +248,9 @@ const kind = taggedKind<Item, Props, GroupOutputs & { name: string; arn: string 
     // An ARN ends with CLUSTER/NAME/UUID.
     const [old] = await gather(replaces, (arn) => describeNodeGroup(aws, arn.split("/").at(-2) ?? ""));
     const request = new CreateNodegroupCommand({
+      ...othersSettings(old),
       ...nodeGroupRequest(props, { ...othersTags(old?.tags), ...tags, ...desiredTag(props) }),
       nodegroupName: freeName,
-      // No file sets these, so they are other people's.
-      updateConfig: old?.updateConfig,
-      nodeRepairConfig: old?.nodeRepairConfig,
-      warmPoolConfig: old?.warmPoolConfig,
     });
     return (await aws.eks.send(request)).nodegroup ?? {};
   },
@@ -256,7 +273,7 @@ const kind = taggedKind<Item, Props, GroupOutputs & { name: string; arn: string 
       ...live.scalingConfig,
       desiredSize: group?.DesiredCapacity ?? live.scalingConfig?.desiredSize,
     };
-    const changes = changesFor(props, planned, { ...live, scalingConfig });
+    const changes = changesFor(props, planned, { ...live, scalingConfig }, work.changed.includes("passed"));
     if (changes) {
       const request = new UpdateNodegroupConfigCommand({
         clusterName: aws.cluster,
