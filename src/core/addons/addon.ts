@@ -2,6 +2,7 @@ import { isAbsolute } from "node:path";
 import { sha256 } from "../../kubeadm/artifacts/files.ts";
 import type { Live } from "../engine/observe.ts";
 import { isMap } from "../export/words.ts";
+import type { KubeApi } from "../kube/api.ts";
 import { CRD, groupKind, type KubeObject, type ObjectRef } from "../kube/objects.ts";
 
 export interface ChartSource {
@@ -16,6 +17,8 @@ export interface Chart {
   values: Record<string, unknown>;
   /** Kinds that a built-in's templates ask the cluster for, as policy/v1/PodDisruptionBudget. Helm alone knows none. */
   kinds?: string[];
+  /** More values for a built-in, which only the cluster can tell. */
+  lateValues?(built: readonly Live[], api: KubeApi): Promise<Record<string, unknown>>;
   /**
    * Present for a built-in. Helm then only renders the chart, and what this makes of the objects is applied as a
    * manifest: the upstream charts lack values for some of what they need here.

@@ -18,7 +18,7 @@ export function builtInAddons(spec: Spec, version: string): Addon[] {
   return spec.addons.flatMap((entry, index) => {
     const parts = entry.kind === "builtIn" && definitionOf(spec).builtIns[entry.name]?.(spec, minor);
     if (!parts) return [];
-    const { chart, kinds, adapt = (rendered) => rendered, namespace = "kube-system", objects = [] } = parts;
+    const { chart, kinds, lateValues, adapt = (rendered) => rendered, namespace = "kube-system", objects = [] } = parts;
     // Without a chart, the entry's settings are the provider's to take.
     const values = chart ? overlaid(parts.values ?? {}, entry.values) : {};
     const pinned = chart && entry.version ? [entry.version] : [];
@@ -28,7 +28,13 @@ export function builtInAddons(spec: Spec, version: string): Addon[] {
       builtIn: true,
       namespace,
       objects,
-      chart: chart && { source: { ...chart, version: entry.version ?? chart.version }, values, kinds, adapt },
+      chart: chart && {
+        source: { ...chart, version: entry.version ?? chart.version },
+        values,
+        kinds,
+        lateValues,
+        adapt,
+      },
       // Not Slipway's version of the chart: a newer Slipway leaves a running add-on alone until the cluster's changes.
       fingerprint: fingerprintOf(minor, namespace, values, objects, ...pinned, ...(parts.adaptedTo ?? [])),
     };

@@ -12,6 +12,7 @@ import type { Charts } from "./helm/charts.ts";
 import { contentsOf, uninstallRelease, upgradeRelease } from "./helm/release.ts";
 import { distinct, findUnwanted, prune } from "./prune.ts";
 import { type AddonRecord, deleteRecord, readRecord, writeRecord } from "./records.ts";
+import { overlaid } from "./values.ts";
 
 /** The cluster that add-ons go into. */
 export interface Destination {
@@ -79,10 +80,15 @@ export async function removeAddon(from: Destination, name: string, work: Work): 
   await deleteRecord(from.kube.api, name);
 }
 
-async function objectsOf({ charts, version, built }: Destination, addon: Addon, work: Work): Promise<KubeObject[]> {
+async function objectsOf(
+  { kube, charts, version, built }: Destination,
+  addon: Addon,
+  work: Work,
+): Promise<KubeObject[]> {
   const { chart } = addon;
   if (!chart?.adapt) return addon.complete?.(built) ?? addon.objects;
-  const rendered = await charts.render({ ...addon, chart }, version, work);
+  const values = overlaid((await chart.lateValues?.(built, kube.api)) ?? {}, chart.values);
+  const rendered = await charts.render({ ...addon, chart: { ...chart, values } }, version, work);
   return [...chart.adapt(rendered.filter(isObject), built), ...addon.objects];
 }
 

@@ -1,12 +1,13 @@
 import type { Live } from "../engine/observe.ts";
 import { CRD, groupKind, type KubeObject } from "../kube/objects.ts";
+import { ANY_DOMAIN } from "../spec/fields/kubernetes.ts";
 import { builtInOf, type Spec } from "../spec/spec.ts";
 import type { Chart } from "./addon.ts";
 
 // The parts of built-in add-ons that several targets share. Each target lists its own recipes.
 
 /** What a built-in add-on puts into a cluster through its API. */
-export interface Parts extends Partial<Pick<Chart, "values" | "kinds" | "adapt">> {
+export interface Parts extends Partial<Pick<Chart, "values" | "kinds" | "lateValues" | "adapt">> {
   chart?: { repo: string; chart: string; version: string };
   /** Default: kube-system. */
   namespace?: string;
@@ -58,8 +59,7 @@ export const EXTERNAL_DNS = {
 };
 
 /** It changes and deletes only the records that a TXT record marks with this owner. */
-export function dnsSettingsOf(spec: Spec) {
-  const domains = builtInOf(spec, "external-dns")?.domains;
+export function dnsSettingsOf(spec: Spec, domains = builtInOf(spec, "external-dns")?.domains) {
   const txtOwnerId = `slipway-${spec.target}-${spec.region}-${spec.name}`;
-  return { txtOwnerId, policy: "sync", ...(domains && { domainFilters: domains }) };
+  return { txtOwnerId, policy: "sync", ...(domains && !domains.includes(ANY_DOMAIN) && { domainFilters: domains }) };
 }

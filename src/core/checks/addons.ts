@@ -49,10 +49,18 @@ const longNames = rule({ "name-too-long": "A chart's release name is over Helm's
 });
 
 const addonSettings = rule(
-  { "addon-takes-no-settings": "A built-in add-on that is part of the target has `values` or a `version`" },
+  {
+    "addon-takes-no-settings": "A built-in add-on that is part of the target has `values` or a `version`",
+    "reserved-addon-value": "The `values` of `external-dns` filter its domains, which `domains` does",
+  },
   function* (spec) {
     for (const [addon, at] of spec.rehearsal ? [] : withPaths(spec.addons, "addons")) {
       if (addon.kind !== "builtIn") continue;
+      if (addon.name === "external-dns" && addon.values?.domainFilters !== undefined) {
+        const message = "a filter alone would not let the add-on's role write in these domains";
+        const fix = "write them as `domains`, beside `values`";
+        yield { rule: "reserved-addon-value", path: `${at}.values.domainFilters`, underline: "key", message, fix };
+      }
       const { builtIns, tunedByProvider = [] } = definitionOf(spec);
       if (tunedByProvider.includes(addon.name)) continue;
       for (const key of (["values", "version"] as const).filter((key) => addon[key] !== undefined)) {

@@ -1,7 +1,7 @@
 import { ON_LINUX, type Recipe, traefik } from "../../core/addons/recipes.ts";
 import { minorOf } from "../../core/catalog/versions.ts";
 import { hasAddon } from "../../core/spec/spec.ts";
-import { ACCOUNTS, controllerTags } from "./graph/addon-settings.ts";
+import { ACCOUNTS, controllerTags, tagList } from "./graph/addon-settings.ts";
 import type { AwsSpec } from "./spec.ts";
 
 export const encryptedClass = ({ encryption: { disks } }: AwsSpec) => ({
@@ -38,17 +38,12 @@ export const hasPublicIngress = (spec: AwsSpec): boolean => hasAddon(spec, "ingr
 
 /** The cloud controller makes this balancer, so the add-on needs no rights of its own. */
 function networkLoadBalancer(spec: AwsSpec) {
-  const tags = controllerTags(spec.tags);
+  const tags = tagList(controllerTags(spec.tags));
   const settings = {
     type: "nlb",
     "cross-zone-load-balancing-enabled": "true",
     ...(isInternal(spec) && { internal: "true" }),
-    ...(Object.keys(tags).length > 0 && {
-      "additional-resource-tags": Object.entries(tags)
-        .map((pair) => pair.join("="))
-        .sort()
-        .join(","),
-    }),
+    ...(tags && { "additional-resource-tags": tags }),
   };
   const annotations = Object.entries(settings).map(([key, value]) => [
     `service.beta.kubernetes.io/aws-load-balancer-${key}`,

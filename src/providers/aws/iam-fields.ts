@@ -1,10 +1,17 @@
 import { choice, compound, converted, either, map, nonEmptyList, part, text } from "../../core/spec/declare.ts";
+import { ANY_DOMAIN, DOMAIN } from "../../core/spec/fields/kubernetes.ts";
 
 /** Controllers whose published policy a file can ask for by name. */
-export const WELL_KNOWN = ["autoscaler", "cert-manager", "external-dns"] as const;
+export const WELL_KNOWN = ["autoscaler", "cert-manager", "external-dns", "load-balancer-controller"] as const;
 export type WellKnown = (typeof WELL_KNOWN)[number];
 
 export const isWellKnown = (name: unknown): name is WellKnown => WELL_KNOWN.includes(name as WellKnown);
+
+/** The domain in `external-dns on DOMAIN`. */
+export function dnsDomainIn(policy: unknown): string | undefined {
+  const [, domain = ""] = (typeof policy === "string" && /^external-dns on (\S+?)\.?$/.exec(policy)) || [];
+  return domain === ANY_DOMAIN || DOMAIN.test(domain) ? domain : undefined;
+}
 
 export const roleArn = text("a role's ARN", "arn:PARTITION:iam::111122223333:role/nodes");
 

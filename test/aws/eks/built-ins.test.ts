@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { BUILT_IN_ADDONS } from "../../../src/core/spec/spec.ts";
-import { apply, destroy, plan } from "../../../src/index.ts";
-import { useStandInCharts } from "../../support/addons.ts";
-import { clients, FOUR_LINES, linesOf, REGION, refusal, small, useAccount } from "../support/account.ts";
+import { apply, check, destroy, plan } from "../../../src/index.ts";
+import { useStandInCharts, valuesIn } from "../../support/addons.ts";
+import { build, clients, FOUR_LINES, linesOf, REGION, refusal, small, useAccount } from "../support/account.ts";
 import { startEndpoint } from "../support/endpoint.ts";
 import { standInKubernetes } from "../support/kubernetes.ts";
 import { withObjects } from "../support/objects.ts";
@@ -67,4 +67,62 @@ test("an add-on that needs Pod Identity is refused where nodes cannot reach it",
   account.emulator.setFaults({ endpointZones: { "eks-auth": [] } });
   const file = small({ network: { zones: 2, nat: "none" }, addons: ["metrics-server", "storage"] });
   expect(await refusal(plan(file))).toMatchObject({ rule: "addon-unavailable", path: "addons[1]" });
+});
+
+test("the load balancer controller is told its place and keeps its certificate, and built-ins take values", async () => {
+  const autoscaler = { name: "autoscaler", values: { extraArgs: { "scale-down-unneeded-time": "20m" } } };
+  const withReplicas = (replicaCount) => [{ name: "load-balancer-controller", values: { replicaCount } }, autoscaler];
+  await useStandInCharts({ ...FOUR_LINES, addons: withReplicas(3) }, account.folder);
+  const { serve, objects } = withObjects(standInKubernetes().serve);
+  account.emulator.setClusterEndpoint(await startEndpoint(serve));
+  const inSystem = (path) => `/api/v1/namespaces/kube-system/${path}`;
+  const valuesOf = (name) => valuesIn(objects.get(inSystem(`configmaps/${name}-values`)));
+
+  await apply(small({ addons: withReplicas(3), tags: { note: "a: b" } }));
+  const { eks } = clients();
+  const { vpcId } = (await eks.describeCluster({ name: clusterName })).cluster.resourcesVpcConfig;
+  expect(valuesOf("load-balancer-controller")).toMatchObject({ clusterName, region: REGION, vpcId, replicaCount: 3 });
+  expect(valuesOf("autoscaler").extraArgs).toMatchObject({
+    expander: "least-waste",
+    "scale-down-unneeded-time": "20m",
+  });
+  const { spec } = objects.get("/apis/apps/v1/namespaces/kube-system/deployments/load-balancer-controller");
+  expect(spec.template.spec.containers[0].args).toContain("--default-tags=note=a: b");
+  const { associations } = await eks.listPodIdentityAssociations({ clusterName });
+  expect(associations.map(({ serviceAccount }) => serviceAccount)).toContain("aws-load-balancer-controller");
+
+  const data = { "ca.crt": btoa("authority"), "tls.crt": btoa("certificate"), "tls.key": btoa("private") };
+  objects.set(inSystem("secrets/aws-load-balancer-tls"), { metadata: {}, data });
+  const { steps } = await apply(small({ addons: withReplicas(2), tags: { note: "a: b" } }));
+  expect(steps.map(({ action, name }) => `${action} ${name}`)).toEqual(["update add-on load-balancer-controller"]);
+  expect(valuesOf("load-balancer-controller").webhookTLS).toEqual({
+    caCert: "authority",
+    cert: "certificate",
+    key: "private",
+  });
+});
+
+test("external-dns writes only in its domains, but one that could write anywhere is left so until the file says", async () => {
+  const { eks, iam } = clients();
+  const withDomains = (domains) => small({ addons: [{ name: "external-dns", domains }] });
+  async function reach() {
+    const names = { RoleName: `shop-${REGION}-addon-external-dns`, PolicyName: "external-dns" };
+    const { Statement } = JSON.parse(decodeURIComponent((await iam.getRolePolicy(names)).PolicyDocument));
+    const writes = Statement.find(({ Action }) => Action.includes("route53:ChangeResourceRecordSets"));
+    const { addon } = await eks.describeAddon({ clusterName, addonName: "external-dns" });
+    const limits = writes && Object.values(writes.Condition["ForAllValues:StringLike"] ?? { any: "anywhere" });
+    return [limits?.[0] ?? "nowhere", JSON.parse(addon.configurationValues).domainFilters];
+  }
+  await build(withDomains(undefined));
+  expect(await reach()).toEqual(["nowhere", undefined]);
+
+  await build(withDomains(["*"]));
+  expect((await plan(withDomains(undefined))).changes).toEqual([]);
+  expect(await check(withDomains(undefined))).toContainEqual(
+    expect.objectContaining({ rule: "default-kept", path: "addons[0]" }),
+  );
+  expect(await reach()).toEqual(["anywhere", undefined]);
+
+  await build(withDomains(["example.com"]));
+  expect(await reach()).toEqual([["example.com", "*.example.com"], ["example.com"]]);
 });

@@ -81,6 +81,18 @@ const ERRORS = [
   ["eks", `${fargate('{ namespace: "?" }')}\n${identity("cert-manager")}`, "fargate-identity identities[0]"],
   ["eks", `${fargate('{ namespace: "kube-*" }')}\naddons: [autoscaler]`, "fargate-identity addons[0]"],
   ["eks", `${fargate("{ namespace: jobs }")}\npools: []`, "fargate-without-dns aws.fargate"],
+  [
+    "eks",
+    addons("{ name: load-balancer-controller, values: { clusterName: a } }"),
+    "reserved-addon-value addons[0].values.clusterName",
+  ],
+  [
+    "ec2",
+    addons("{ name: external-dns, domains: [a.b], values: { domainFilters: [c.d] } }"),
+    "reserved-addon-value addons[0].values.domainFilters",
+  ],
+  ["ec2", addons("load-balancer-controller"), "not-for-target addons[0]"],
+  ["ec2", addons("{ name: ingress, domains: [a.b] }"), "conflicting-fields addons[0].domains"],
   ["local", addons("{ name: storage, values: { a: 1 } }"), "addon-takes-no-settings addons[0].values"],
   ["eks", addons("storage", "aws-ebs-csi-driver"), "duplicate-add-on addons[1]"],
   ["eks", addons("{ name: coredns, values: { a: { $ref: {} } } }"), "reserved-key addons[0].values"],
@@ -390,6 +402,8 @@ const WARNINGS = [
   ["eks", "addons: [karpenter, autoscaler]", "two-autoscalers addons[1]"],
   ["eks", `${AUTO}\npools: []\naddons: [autoscaler]`, "needless-on-auto-mode addons[0]"],
   ["eks", `${AUTO}\ntags: { team: a }`, "auto-mode-limit tags"],
+  ["ec2", addons("external-dns"), "no-domains addons[0]"],
+  ["eks", identity("external-dns"), "no-domains identities[0].policies[0]"],
   ["eks", addons("extras"), "unknown-add-on addons[0]"],
   ["eks", addons("adot"), "addon-needs-another addons[0]"],
   ["eks", addons("aws-mountpoint-s3-csi-driver"), "broad-addon-role addons[0]"],
@@ -480,6 +494,8 @@ const WARNINGS = [
 const FINE = [
   ["eks", `${AUTO}\npools: []\naddons: [storage, ingress]`],
   ["eks", `${fargate("{ namespace: kube-system, labels: { k8s-app: kube-dns } }")}\naddons: [karpenter]`],
+  ["eks", identity("external-dns on example.com, load-balancer-controller")],
+  ["ec2", `dns: { zone: example.com }\n${addons("external-dns")}`],
   [
     "eks",
     addons("vpc-cni", "adot", "cert-manager", "kubecost_kubecost", "{ name: storage, version: v1.64.0-eksbuild.1 }"),

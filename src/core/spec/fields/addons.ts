@@ -15,7 +15,7 @@ import {
 } from "../declare.ts";
 import { type Addon, BUILT_IN_ADDONS, type BuiltInAddon } from "../spec.ts";
 import { invalid, isAmong, listOf, nearest, type Problem, quote } from "../words.ts";
-import { dnsLabel, domain, labelProblem } from "./kubernetes.ts";
+import { dnsLabel, domainOrAny, labelProblem } from "./kubernetes.ts";
 
 export const NEED_A_CLOUD: readonly string[] = [
   "autoscaler",
@@ -29,6 +29,7 @@ const ALIASES = {
   dashboard: "kubernetesDashboard",
   "metrics-server": "heapster",
   ingress: "ingressNginx",
+  "load-balancer-controller": "awsLoadBalancerController albIngress",
 };
 
 /** A marketplace writes its vendor and "_" before an add-on's name. */
@@ -64,9 +65,13 @@ const PARTS = {
     ...forCharts,
     aliases: "addonVersion",
   }),
-  domains: part(nonEmptyList(domain), "For `external-dns`: the domains in which it may write records.", {
-    aliases: "domainFilters",
-  }),
+  domains: part(
+    nonEmptyList(domainOrAny),
+    'For `external-dns`: the domains in which it may write records. `"*"` is any.',
+    {
+      aliases: "domainFilters",
+    },
+  ),
 };
 const { domains: _, ...WITHOUT_DOMAINS } = PARTS;
 type Entry = Values<typeof PARTS>;

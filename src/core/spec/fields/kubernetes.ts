@@ -66,9 +66,9 @@ export const serviceAccount = text(
   new RegExp(`^${LABEL}/[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?$`),
 );
 
-const domainName = text(
-  "a lower-case domain name",
-  "example.com",
-  new RegExp(`^(?=.{1,254}$)${LABEL}(?:\\.${LABEL})*\\.?$`),
-);
+export const DOMAIN = new RegExp(`^(?=.{1,254}$)${LABEL}(?:\\.${LABEL})*\\.?$`);
+const domainName = text("a lower-case domain name", "example.com", DOMAIN);
 export const domain = converted(domainName, (name) => name.replace(/\.$/, ""));
+
+export const ANY_DOMAIN = "*";
+export const domainOrAny = { ...domain, pattern: new RegExp(`^\\*$|${DOMAIN.source}`) };

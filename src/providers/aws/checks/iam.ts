@@ -3,7 +3,7 @@ import { poolsOf, rule, withPaths } from "../../../core/checks/rule.ts";
 import { listOf, nearest, quote } from "../../../core/spec/words.ts";
 import { awsPartitionOf } from "../catalog/index.ts";
 import { inlineIn, managedIn } from "../graph/policies.ts";
-import { isWellKnown, type NamedOrStatement, WELL_KNOWN } from "../iam-fields.ts";
+import { dnsDomainIn, isWellKnown, type NamedOrStatement, WELL_KNOWN } from "../iam-fields.ts";
 import { type AwsSpec, controlPlaneRightsOf, theirRolesOf } from "../spec.ts";
 import { ARN_FAULTS, checkArn } from "./arns.ts";
 
@@ -20,7 +20,7 @@ const policyLists = (spec: AwsSpec): [NamedOrStatement[], string, number][] => [
   ),
 ];
 
-const policiesIn = (spec: AwsSpec) => policyLists(spec).flatMap(([policies, path]) => withPaths(policies, path));
+export const policiesIn = (spec: AwsSpec) => policyLists(spec).flatMap(([policies, path]) => withPaths(policies, path));
 
 /** Every ARN of IAM in the file, with its path and what it may name. */
 export function arnsIn(spec: AwsSpec): [arn: string, path: string, kinds: string[]][] {
@@ -42,7 +42,7 @@ export function arnsIn(spec: AwsSpec): [arn: string, path: string, kinds: string
     ...naming(["role"], theirRolesOf(spec)),
     ...naming(
       ["policy"],
-      policiesIn(spec).filter(([policy]) => !isWellKnown(policy)),
+      policiesIn(spec).filter(([policy]) => !isWellKnown(policy) && !dnsDomainIn(policy)),
     ),
   ];
 }

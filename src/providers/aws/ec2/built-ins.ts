@@ -12,7 +12,7 @@ import { CONTROL_PLANE_LABEL } from "../../../core/kube/nodes.ts";
 import type { KubeObject } from "../../../core/kube/objects.ts";
 import type { TargetDefinition } from "../../../core/target.ts";
 import { autoscaler, encryptedClass, ingress } from "../built-ins.ts";
-import { type AwsAddon, addonRolePart, volumeTagsOf } from "../graph/addon-settings.ts";
+import { type AwsAddon, addonRolePart, domainsOf, volumeTagsOf } from "../graph/addon-settings.ts";
 import { roleName } from "../graph/builder.ts";
 import type { Ec2Spec } from "./fields.ts";
 
@@ -97,7 +97,7 @@ export const builtIns: TargetDefinition<Ec2Spec>["builtIns"] = {
   autoscaler: (spec, minor) => ({ ...autoscaler(spec, minor), adapt: onControlPlane(spec, "autoscaler") }),
   "external-dns": (spec) => ({
     ...EXTERNAL_DNS,
-    values: { ...(spec.dns && { domainFilters: [spec.dns.zone] }), ...dnsSettingsOf(spec) },
+    values: dnsSettingsOf(spec, domainsOf(spec)),
     adapt: onControlPlane(spec, "external-dns"),
   }),
   dashboard,

@@ -57,7 +57,7 @@ const cluster = field(
   onAws.PASSED,
 );
 
-const BUILT_INS: BuiltInAddon[] = [...BUILT_IN_ADDONS, "karpenter"];
+const BUILT_INS: BuiltInAddon[] = [...BUILT_IN_ADDONS, "load-balancer-controller", "karpenter"];
 
 const logType = choice(["api", "audit", "authenticator", "controllerManager", "scheduler"]);
 
@@ -98,7 +98,7 @@ export const fields = file.clusterFile(
     addons: addons(BUILT_INS, { provided: KNOWN_EKS_ADDONS, note: "On eks, also any add-on of EKS by its name." }),
     identities: identity.identities(
       policy,
-      `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}.`,
+      `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}. \`external-dns on example.com\` names where that may write.`,
       { method },
     ),
     aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, autoMode, fargate, cluster }),

@@ -3,6 +3,7 @@ import type { TargetDefinition } from "../../../core/target.ts";
 import { autoscaler } from "../built-ins.ts";
 import { ON_AWS } from "../target.ts";
 import { ingressOnEks, storage } from "./auto-mode.ts";
+import { balancerController } from "./balancer-controller.ts";
 import { checks } from "./checks/index.ts";
 import { type EksSpec, fields } from "./fields.ts";
 import { karpenter } from "./karpenter.ts";
@@ -23,6 +24,7 @@ export const eks: TargetDefinition<EksSpec> = {
     dashboard,
     ingress: ingressOnEks,
     karpenter,
+    "load-balancer-controller": balancerController,
   },
   tunedByProvider: ["metrics-server", "storage", "external-dns"],
   impliedAddons: irsaAccounts,

@@ -1,6 +1,6 @@
 import { tagKeysOf } from "../../../core/checks/tags.ts";
 import { POOL_LABEL } from "../../../core/kube/nodes.ts";
-import { hasAddon } from "../../../core/spec/spec.ts";
+import { builtInOf, hasAddon } from "../../../core/spec/spec.ts";
 import { ec2Machine, podsOn } from "../catalog/index.ts";
 import { ID_TAG, STORAGE_TAG, type Tags } from "../client/tags.ts";
 import type { AwsPool } from "../fields.ts";
@@ -15,6 +15,7 @@ export const ACCOUNTS = {
   autoscaler: { namespace: "kube-system", serviceAccount: "cluster-autoscaler" },
   "external-dns": { namespace: "external-dns", serviceAccount: "external-dns" },
   karpenter: { namespace: "kube-system", serviceAccount: "karpenter" },
+  "load-balancer-controller": { namespace: "kube-system", serviceAccount: "aws-load-balancer-controller" },
 } as const;
 
 export type AwsAddon = keyof typeof ACCOUNTS;
@@ -28,10 +29,21 @@ export const EKS_ADDONS: Record<string, string | undefined> = {
   "external-dns": "external-dns",
 };
 
+/** Where ExternalDNS may write, if the file says. */
+export const domainsOf = (spec: AwsSpec): string[] | undefined =>
+  builtInOf(spec, "external-dns")?.domains ?? (spec.target === "ec2" && spec.dns ? [spec.dns.zone] : undefined);
+
 export const addonRolePart = (addon: string): string => `addon-${addon}`;
 
 /** For what controllers make. Without the id, since giving a cluster one must restart no pod. */
 export const controllerTags = ({ [ID_TAG]: _id, ...tags }: Tags): Tags => tags;
+
+/** As controllers take tags: key=value, with commas between them. */
+export const tagList = (tags: Tags): string =>
+  Object.entries(tags)
+    .map((pair) => pair.join("="))
+    .sort()
+    .join(",");
 
 export const volumeTagsOf = ({ name, tags }: AwsSpec) => ({ ...controllerTags(tags), [STORAGE_TAG]: name });
 

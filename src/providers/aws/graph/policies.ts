@@ -1,13 +1,14 @@
-import { builtInOf } from "../../../core/spec/spec.ts";
+import { ANY_DOMAIN } from "../../../core/spec/fields/kubernetes.ts";
 import { awsPartitionOf } from "../catalog/index.ts";
 import { STORAGE_TAG } from "../client/tags.ts";
-import { isWellKnown, type NamedOrStatement, type WellKnown } from "../iam-fields.ts";
+import { dnsDomainIn, isWellKnown, type NamedOrStatement, type WellKnown } from "../iam-fields.ts";
 import type { AwsSpec } from "../spec.ts";
-import type { AwsAddon } from "./addon-settings.ts";
+import { type AwsAddon, domainsOf } from "./addon-settings.ts";
+import { balancerController } from "./balancer-controller-policy.ts";
 import { karpenterStatements } from "./karpenter-policy.ts";
 import { allow, of, type Statement } from "./statements.ts";
 
-type Statements = (spec: AwsSpec, arn: (rest: string) => string) => Statement[];
+type Statements = (spec: AwsSpec, arn: (rest: string) => string, domains?: string[]) => Statement[];
 
 /** After the driver's docs/install.md. */
 const usingDiskKey = (key: string) => [
@@ -56,20 +57,21 @@ const autoscaler: Statements = ({ name, region, target }, arn) => [
   ...(target === "eks" ? allow(["eks:DescribeNodegroup"], [arn(`eks:${region}:*:nodegroup/${name}/*`)]) : []),
 ];
 
-/** After ExternalDNS's tutorial for AWS. With `dns` it writes only in that domain, and never the API's own name. */
-const externalDns: Statements = (spec, arn) => {
+export const RECORD_NAMES = "route53:ChangeResourceRecordSetsNormalizedRecordNames";
+export const WRITE_RECORDS = "route53:ChangeResourceRecordSets";
+
+/** After ExternalDNS's tutorial for AWS. It writes only in its domains, and never the API's own name. */
+const externalDns: Statements = (spec, arn, domains = domainsOf(spec) ?? []) => {
   const zones = [arn("route53:::hostedzone/*")];
   const zone = spec.target === "ec2" ? spec.dns?.zone : undefined;
-  const domains = builtInOf(spec, "external-dns")?.domains ?? (zone && [zone]);
-  const names = "route53:ChangeResourceRecordSetsNormalizedRecordNames";
-  const types = "route53:ChangeResourceRecordSetsRecordTypes";
+  const names = domains.flatMap((name) => [name, `*.${name}`]);
   return [
     ...allow(["route53:ListHostedZones"]),
     ...allow(of("route53", "ListResourceRecordSets", "ListTagsForResources"), zones),
-    ...allow(["route53:ChangeResourceRecordSets"], zones, {
-      "ForAllValues:StringEquals": { [types]: ["A", "AAAA", "CNAME", "TXT"] },
-      ...(domains && { "ForAllValues:StringLike": { [names]: domains.flatMap((name) => [name, `*.${name}`]) } }),
-      ...(zone && { "ForAllValues:StringNotEquals": { [names]: `${spec.name}.${zone}` } }),
+    ...allow(domains.length > 0 ? [WRITE_RECORDS] : [], zones, {
+      "ForAllValues:StringEquals": { "route53:ChangeResourceRecordSetsRecordTypes": ["A", "AAAA", "CNAME", "TXT"] },
+      ...(!domains.includes(ANY_DOMAIN) && { "ForAllValues:StringLike": { [RECORD_NAMES]: names } }),
+      ...(zone && { "ForAllValues:StringNotEquals": { [RECORD_NAMES]: `${spec.name}.${zone}` } }),
     }),
   ];
 };
@@ -89,21 +91,26 @@ const STATEMENTS: Record<AwsAddon | WellKnown, Statements> = {
   karpenter: karpenterStatements,
   "cert-manager": certManager,
   "external-dns": externalDns,
+  "load-balancer-controller": balancerController,
 };
 
-export const statementsFor = (spec: AwsSpec, controller: keyof typeof STATEMENTS): Statement[] =>
-  STATEMENTS[controller](spec, (rest) => `arn:${awsPartitionOf(spec.region)}:${rest}`);
+export const statementsFor = (spec: AwsSpec, controller: keyof typeof STATEMENTS, domains?: string[]): Statement[] =>
+  STATEMENTS[controller](spec, (rest) => `arn:${awsPartitionOf(spec.region)}:${rest}`, domains);
 
 // A file's `policies` are managed ones, which are attached, and statements and well-known sets, which are written in.
 
 export const managedIn = (policies: NamedOrStatement[]): string[] =>
-  policies.filter((policy): policy is string => typeof policy === "string" && !isWellKnown(policy));
+  policies.filter(
+    (policy): policy is string => typeof policy === "string" && !isWellKnown(policy) && !dnsDomainIn(policy),
+  );
 
 /** By the name of each inline policy. */
 export function inlineIn(spec: AwsSpec, policies: NamedOrStatement[]): Record<string, Statement[]> {
   const statements = policies.filter((policy) => typeof policy !== "string");
+  const domains = policies.flatMap((policy) => dnsDomainIn(policy) ?? []);
   return {
     ...Object.fromEntries(policies.filter(isWellKnown).map((name) => [name, statementsFor(spec, name)])),
+    ...(domains.length > 0 && { "external-dns": statementsFor(spec, "external-dns", domains) }),
     ...(statements.length > 0 && { statements }),
   };
 }

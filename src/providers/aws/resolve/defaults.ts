@@ -10,6 +10,7 @@ import { groupsIn } from "../groups.ts";
 import { launchTemplate } from "../kinds/ec2/launch-template.ts";
 import { vpc } from "../kinds/ec2/vpc.ts";
 import type { AwsSpec } from "../spec.ts";
+import { withKeptDomains } from "./dns-domains.ts";
 import { freePlanMachines } from "./free-plan.ts";
 import { RANGE_FIELDS, type Ranges, roomFor } from "./ranges.ts";
 import { readVpc } from "./vpc.ts";
@@ -156,7 +157,8 @@ export async function withFittedDefaults<S extends AwsSpec>(
   resolve: (spec: S) => Promise<Resolved>,
 ): Promise<Resolved> {
   const kept = keptFits(given, observed, site);
-  const usual = withFits(given, kept);
+  const dns = withKeptDomains(given, observed);
+  const usual = withFits(dns.spec, kept);
   // The usual defaults nearly always do, so they are tried while the account is asked. What it may not be asked, it does not change.
   const [attempt, chosen] = await Promise.all([
     resolve(usual).catch(caught(SlipwayError)),
@@ -168,5 +170,5 @@ export async function withFittedDefaults<S extends AwsSpec>(
   const spec = withFits(usual, chosen);
   const resolved = spec === usual ? attempt : await resolve(spec);
   if (resolved instanceof SlipwayError) throw resolved;
-  return { ...resolved, spec, findings: [...[...kept, ...chosen].map(told), ...resolved.findings] };
+  return { ...resolved, spec, findings: [...[...kept, ...chosen].map(told), ...dns.findings, ...resolved.findings] };
 }

@@ -19,7 +19,7 @@ import type { AwsSpec } from "../spec.ts";
 import { readExistingNetwork, SUBNETS } from "./existing-network.ts";
 import { ownSubnets } from "./pool-subnets.ts";
 import { hiddenNetworks, refuseOverlaps } from "./ranges.ts";
-import { unfitForBalancers } from "./service-balancers.ts";
+import { unfitForBalancers, unfitForController } from "./service-balancers.ts";
 import { chooseZones } from "./zones.ts";
 
 /** The SDK ships none for this call. */
@@ -142,6 +142,7 @@ function resolveExisting(
     ...(isNew && unreachable.length === 0 && unseen.length > 0 ? [doubt] : []),
     ...(isNew ? hiddenNetworks(spec.network, vpc, subnetIds) : []),
     ...(isNew || hasAddon(spec, "ingress") ? unfitForBalancers(spec, vpc, zones) : []),
+    ...unfitForController(spec, vpc),
   ];
   const shared = { vpcId, cidrs, subnets, publicSubnets };
   const network = { existing: { ...shared, ...ownSubnets(spec, vpc, shared, isBarred) } };

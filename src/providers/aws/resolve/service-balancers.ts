@@ -57,3 +57,26 @@ export function* unfitForBalancers(spec: AwsSpec, vpc: UsersVpc, zones: string[]
     }
   }
 }
+
+/** The AWS Load Balancer Controller takes the subnets with the role's tag, or if none has it, those that lead the right way. */
+export function* unfitForController(spec: AwsSpec, vpc: UsersVpc): Iterable<Finding> {
+  for (const facesOut of hasAddon(spec, "load-balancer-controller") ? [true, false] : []) {
+    const role = `kubernetes.io/role/${facesOut ? "elb" : "internal-elb"}`;
+    const tagged = vpc.subnets.filter(({ Tags }) => ["1", ""].includes(fromList(Tags)[role] ?? "none"));
+    const candidates =
+      tagged.length > 0 ? tagged : vpc.subnets.filter(({ SubnetId }) => isPublic(SubnetId, vpc.tables) === facesOut);
+    const usable = candidates.filter(
+      (each) => isOpenTo(spec.name, each) && (each.AvailableIpAddressCount ?? 0) >= FREE_ADDRESSES,
+    );
+    const zones = new Set(usable.map(({ AvailabilityZone }) => AvailabilityZone)).size;
+    // A VPC without a public subnet is meant to have no such balancer.
+    if (zones > 1 || (facesOut && candidates.length === 0)) continue;
+    yield {
+      rule: "no-load-balancer",
+      severity: "warning",
+      path: SUBNETS,
+      message: `load-balancer-controller finds subnets in ${zones === 0 ? "no zone" : "one zone"} for an ${facesOut ? "internet-facing" : "internal"} load balancer, and an Ingress needs two`,
+      fix: `in two zones, tag a ${facesOut ? "public" : "private"} subnet that has ${FREE_ADDRESSES} free addresses with ${role}=1 and ${kubernetesTag(spec.name)}=shared`,
+    };
+  }
+}

@@ -11,6 +11,7 @@ import type { Finding } from "../../../../core/util/error.ts";
 import { KUBEADM_RULES } from "../../../../kubeadm/checks.ts";
 import { preBootstrap } from "../../../pre-bootstrap.ts";
 import { EC2_MACHINES, ec2Machine } from "../../catalog/index.ts";
+import { BUILT_IN_RULES } from "../../checks/addons.ts";
 import { IAM_RULES, policyQuotas } from "../../checks/iam.ts";
 import { AWS_DOCTOR, AWS_LIMITS, addressNeeds, LARGEST_VPC, poolQuotas } from "../../checks/limits.ts";
 import { LOOK_UP_RULES } from "../../checks/look-ups.ts";
@@ -218,6 +219,7 @@ export const checks: Checks<Ec2Spec> = {
     IAM_RULES,
     SECURITY_RULES,
     KUBEADM_RULES,
+    BUILT_IN_RULES,
     {
       dedicatedTenancy,
       diskSize,

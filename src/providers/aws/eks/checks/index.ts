@@ -8,6 +8,7 @@ import { listOf } from "../../../../core/spec/words.ts";
 import { contains, PRIVATE_RANGES } from "../../../../core/util/cidr.ts";
 import { preBootstrap } from "../../../pre-bootstrap.ts";
 import { BARRED_ZONES, EKS_VERSIONS, ec2Machine, podsOn } from "../../catalog/index.ts";
+import { BUILT_IN_RULES } from "../../checks/addons.ts";
 import { IAM_RULES, policyQuotas } from "../../checks/iam.ts";
 import { AWS_DOCTOR, AWS_LIMITS, addressNeeds, LARGEST_VPC, poolQuotas } from "../../checks/limits.ts";
 import { EKS_LOOK_UP_RULES } from "../../checks/look-ups.ts";
@@ -201,6 +202,7 @@ export const checks: Checks<EksSpec> = {
     PASSED_RULES,
     IAM_RULES,
     SECURITY_RULES,
+    BUILT_IN_RULES,
     ACCESS_RULES,
     ADDON_RULES,
     COMPUTE_RULES,
