@@ -124,6 +124,7 @@ const HURTS: Record<NonNullable<Plan["hurt"]>[number]["reason"], string> = {
   pinned: "tied to a node that goes",
   "bare-pod": "a bare pod, which nothing starts again",
   "single-replica": "a single replica, which is down until its successor is Ready",
+  "already-short": "already short of Ready pods, and one more short while each moves, which can cost a quorum",
 };
 
 function renderHurt({ hurt = [] }: Plan): string[] {

@@ -86,6 +86,11 @@ beforeAll(async () => {
 });
 afterAll(() => cluster.cleanUp());
 
+test("a renamed pool is planned as a roll within its surge", async () => {
+  cluster.edit({ pools: [{ ...pool, name: "renamed", rollout: { surge: 2 } }] });
+  expect((await cluster.json("plan")).rolls).toEqual([{ pool: "renamed", from: 6, to: 6, surge: 2 }]);
+});
+
 test("six workers are replaced, with a kill midway, and no request is lost", async ({ annotate }) => {
   cluster.edit({ pools: [{ ...pool, maxPods: 50 }] });
   await expectNoOutage(annotate);

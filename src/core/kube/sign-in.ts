@@ -71,8 +71,9 @@ export async function signIn(context: KubeContext, signal: AbortSignal, options:
   };
   // OpenID Connect's provider keeps its token in the file, and it is kubectl that renews it.
   const provided = user["auth-provider"]?.config?.["id-token"] as string | undefined;
-  const token =
-    user.token || provided || (user.tokenFile && (await read(user.folder, user.tokenFile)).toString().trim());
+  // As in kubectl, the file wins, and a token beside it serves while the file cannot be read.
+  const inFile = user.tokenFile && read(user.folder, user.tokenFile).then((bytes) => bytes.toString().trim());
+  const token = (await (inFile && user.token ? inFile.catch(() => "") : inFile)) || user.token || provided;
   if (token) return { ...access, token: async () => token };
   if (!user.exec || cert || user.username) return access;
 

@@ -1,6 +1,7 @@
 import type { V1PersistentVolume, V1Pod } from "@kubernetes/client-node";
 import type { KubeApi } from "../kube/api.ts";
 import type { Node } from "../kube/nodes.ts";
+import { losesMore } from "./pace.ts";
 import { claimsOf, nameOf, type Pod } from "./pod.ts";
 import { claimsWhere, viewer } from "./view.ts";
 import { workloadsOf } from "./workloads.ts";
@@ -9,10 +10,17 @@ import { workloadsOf } from "./workloads.ts";
 export interface Hurt {
   /** As "Deployment shop/api" or "Pod shop/debug". */
   name: string;
-  reason: "local-volume" | "host-path" | "pinned" | "bare-pod" | "single-replica";
+  reason: "local-volume" | "host-path" | "pinned" | "bare-pod" | "single-replica" | "already-short";
 }
 
-const WORST_FIRST: Hurt["reason"][] = ["local-volume", "host-path", "pinned", "bare-pod", "single-replica"];
+const WORST_FIRST: Hurt["reason"][] = [
+  "local-volume",
+  "host-path",
+  "pinned",
+  "bare-pod",
+  "single-replica",
+  "already-short",
+];
 
 /** Kubernetes' own provisioner is of use only where all nodes share its folder. */
 const isHostPath = ({ metadata, spec }: V1PersistentVolume) =>
@@ -42,6 +50,7 @@ export async function hurtOn(api: KubeApi, isLeaving: (node: Node) => boolean): 
       pinned: pod.pinnedBy === "selector" && pod.role !== "bare",
       "bare-pod": pod.role === "bare",
       "single-replica": workload?.desired === 1,
+      "already-short": workload !== undefined && losesMore(workload, pod),
     };
     for (const reason of WORST_FIRST) if (holds[reason]) found.set(`${reason} ${name}`, { name, reason });
   }

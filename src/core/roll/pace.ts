@@ -25,6 +25,13 @@ export const counts = ({ readySince, isIsolated }: Pod): boolean => readySince !
 const goesSingly = ({ key, isSized, pods }: Workload) =>
   key.startsWith("StatefulSet ") || (!isSized && pods.some(({ hasClaims }) => hasClaims));
 
+/** Only a Deployment's pod can go on serving beside its successor, and only if they share nothing. */
+const canBeIsolated = ({ templateHash, hasClaims, pinnedBy }: Pod) => Boolean(templateHash) && !hasClaims && !pinnedBy;
+
+/** Whether it already lacks a pod, and has to do without this Ready one too while it moves. That can cost a quorum. */
+export const losesMore = (workload: Workload, pod: Pod): boolean =>
+  counts(pod) && goesSingly(workload) && workload.pods.filter(counts).length < workload.desired;
+
 /** The pod that would keep an ordered StatefulSet from making this one again. */
 const blockerOf = ({ isOrdered, pods }: Workload, pod: Pod) =>
   isOrdered ? pods.find((other) => other.readySince === undefined && ordinalOf(other) < ordinalOf(pod)) : undefined;
@@ -58,7 +65,7 @@ export function pace(workload: Workload, leaving: readonly Pod[], { maxUnavailab
 
   // It was sick before the roll, and will not get better by waiting.
   const next = ready.find((pod) => !blockerOf(workload, pod));
-  if (next) return { pods: [next], isolates: Boolean(next.templateHash) && !next.hasClaims && !next.pinnedBy };
+  if (next) return { pods: [next], isolates: canBeIsolated(next) };
   const blocker = ready[0] && blockerOf(workload, ready[0]);
   return {
     pods: [],

@@ -36,7 +36,7 @@ test("entries come from the first file that has them, and their paths start at t
   for (const folder of ["a", "b"]) mkdirSync(join(space.folder, folder));
   const { contexts, clusters } = kubeconfigOf({ server: `${url}/`, "certificate-authority": "ca.pem" });
   space.write({ contexts, clusters }, "a/config");
-  const user = { tokenFile: "token", "client-certificate": "me.pem", "client-key": "me.pem" };
+  const user = { token: "stale", tokenFile: "token", "client-certificate": "me.pem", "client-key": "me.pem" };
   space.write(
     kubeconfigOf(
       { server: "https://127.0.0.1:1" },

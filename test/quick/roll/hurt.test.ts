@@ -10,6 +10,12 @@ test("single replicas, bare pods and data on a node are named, if that node goes
     { name: "web", replicas: 2 },
     { name: "db", kind: "StatefulSet", replicas: 2, volumeOn: "old-0" },
     { name: "tied", replicas: 2, ...on("old-0") },
+    {
+      name: "quorum",
+      kind: "StatefulSet",
+      replicas: 3,
+      fate: (_, pod) => (pod.metadata.name === "quorum-2" ? "hangs" : undefined),
+    },
     { name: "elsewhere", replicas: 1, ...on("old-1") },
   ]);
   const pod = (name, owner, ...volumes) =>
@@ -36,5 +42,6 @@ test("single replicas, bare pods and data on a node are named, if that node goes
     "pinned: Deployment shop/tied",
     "bare-pod: Pod shop/debug",
     "single-replica: Deployment shop/only",
+    "already-short: StatefulSet shop/quorum",
   ]);
 });

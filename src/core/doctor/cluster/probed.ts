@@ -1,6 +1,7 @@
 import type { Diagnosis } from "../diagnosis.ts";
 import { podNotScheduled, podNotStarted, podRefused, streamsFail } from "./new-pods.ts";
-import { apiOutOfPodsReach, dnsUnanswered, outsideUnresolved, podNetworkDown, serviceUnrouted } from "./traffic.ts";
+import { dnsUnanswered, outsideUnresolved } from "./probed-dns.ts";
+import { apiOutOfPodsReach, podNetworkDown, serviceUnrouted } from "./traffic.ts";
 
 /** What the probes show. Within a link, causes stand before their symptoms. */
 export const PROBE_DIAGNOSES: Diagnosis[] = [

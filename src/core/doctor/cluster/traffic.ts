@@ -1,69 +1,10 @@
-import type { V1ConfigMap, V1Service } from "@kubernetes/client-node";
-import { unlessApiFails } from "../../kube/api.ts";
-import { remembered } from "../../util/collections.ts";
-import type { Diagnosis, Evidence, Machine, Problem } from "../diagnosis.ts";
-import { someOf } from "../evidence.ts";
+import type { Diagnosis, Evidence, Problem } from "../diagnosis.ts";
 import { machineOf } from "../hosts.ts";
-import { insideOf } from "../inside.ts";
-import { tellingLines } from "../logs.ts";
 import { complaintsIn, complaintsOfComponent, systemPods } from "../pods.ts";
-import { COREFILE } from "../probes/corefile.ts";
-import { NAMESPACE } from "../probes/objects.ts";
-import { type Question, type Reply, resolverOf } from "../probes/questions.ts";
 import { type Probe, probingOf } from "../probes/run.ts";
-import { dnsPodsOf } from "../probes/sites.ts";
-import { DNS_SERVICE } from "./dns.ts";
+import { unlessForbidden } from "./network-policies.ts";
 import { ofEachProbe } from "./new-pods.ts";
-
-const repliesOf = ({ answers }: Probe, kind: Question["kind"]): Reply[] =>
-  answers?.replies.filter((reply) => reply.kind === kind) ?? [];
-
-const failed = (probe: Probe, kind: Question["kind"]) => repliesOf(probe, kind).filter(({ ok }) => !ok);
-const passes = (probe: Probe, kind: Question["kind"]) => repliesOf(probe, kind).some(({ ok }) => ok);
-
-/** SERVFAIL is also what the probe itself answers when nobody has answered it. */
-const wasAnswered = ({ code }: Reply) => code !== undefined && code !== "SERVFAIL";
-
-/** What the probe logged of a question that failed: a time-out, a refusal, no route. */
-const wordsOn = ({ answers }: Probe, { name }: Reply) =>
-  (answers?.log ?? [])
-    .filter((line) => line.includes(name))
-    .slice(-1)
-    .map((line) => line.replace(/^.*?\. \w+: /, "the probe: "));
-
-/** What may be in the way on a node that can be looked into. */
-const obstaclesOn = async (machine: Machine) => (await insideOf(machine))?.("firewall").slice(0, 6) ?? [];
-
-const POLICIES = [
-  `/apis/networking.k8s.io/v1/namespaces/${NAMESPACE}/networkpolicies`,
-  "/apis/crd.projectcalico.org/v1/globalnetworkpolicies",
-  `/apis/crd.projectcalico.org/v1/namespaces/${NAMESPACE}/networkpolicies`,
-  "/apis/cilium.io/v2/ciliumclusterwidenetworkpolicies",
-  `/apis/cilium.io/v2/namespaces/${NAMESPACE}/ciliumnetworkpolicies`,
-  "/apis/policy.networking.k8s.io/v1alpha1/adminnetworkpolicies",
-  "/apis/policy.networking.k8s.io/v1alpha1/baselineadminnetworkpolicies",
-  "/apis/policy.networking.k8s.io/v1alpha2/clusternetworkpolicies",
-  "/apis/networking.k8s.aws/v1alpha1/clusternetworkpolicies",
-];
-
-const policiesOf = remembered(async (evidence: Evidence) => {
-  const named = POLICIES.map(async (path) => {
-    const some = await someOf<{ metadata: { name: string } }>(evidence, path, {}, { most: 3 }).catch(unlessApiFails);
-    return some?.map(({ metadata }) => `${path.split("/").at(-1)}/${metadata.name}`) ?? [];
-  });
-  return (await Promise.all(named)).flat();
-});
-
-/** Traffic that a network policy may forbid on purpose is only a warning. */
-const unlessForbidden = (look: Diagnosis["look"]) => async (evidence: Evidence) => {
-  const problems = await look(evidence, undefined);
-  const policies = problems.length > 0 ? await policiesOf(evidence) : [];
-  if (policies.length === 0) return problems;
-  const note = `network policies may forbid this: ${policies.join(", ")}`;
-  return problems.map(
-    (each): Problem => ({ ...each, severity: "warning", evidence: [note, ...(each.evidence ?? [])] }),
-  );
-};
+import { failed, obstaclesOn, passes, repliesOf, wasAnswered, wordsOn } from "./probe-replies.ts";
 
 /** It reaches nothing through the new Service. */
 const isUnrouted = (probe: Probe) => failed(probe, "self").length > 0 && !passes(probe, "peer");
@@ -188,96 +129,6 @@ export const serviceUnrouted: Diagnosis = {
       };
     });
   }),
-};
-
-async function dnsComplaints(evidence: Evidence): Promise<string[]> {
-  const pods = ((await dnsPodsOf(evidence).catch(unlessApiFails)) ?? []).slice(0, 2);
-  return tellingLines((await Promise.all(pods.map((pod) => complaintsIn(evidence, pod)))).flat(), 3);
-}
-
-const EDIT_COREFILE = "see CoreDNS's log, and its Corefile with `kubectl -n kube-system get configmap coredns -o yaml`";
-
-async function whyNoName(evidence: Evidence, probe: Probe, machine: Machine, reply: Reply): Promise<Problem> {
-  const name = reply.name.replace(/^slipway-probe-\w+/, "NEW-SERVICE");
-  const [resolver, service] = await Promise.all([
-    resolverOf(evidence, probe.node),
-    evidence.get<V1Service>(DNS_SERVICE).catch(unlessApiFails),
-  ]);
-  const [given, right] = [resolver?.clusterDNS?.join(", "), service?.spec?.clusterIP];
-  if (resolver && right && given !== right && (passes(probe, "replica") || !wasAnswered(reply))) {
-    return {
-      message: `gives its pods a name server that does not resolve Services: its kubelet's clusterDNS is ${given || "empty"}, and the Service kube-dns is at ${right}`,
-      evidence: wordsOn(probe, reply),
-      fix: `correct clusterDNS in the kubelet's configuration, or bring back the cache that should answer there (\`${machine.inspect}\`)`,
-    };
-  }
-  const words = wordsOn(probe, reply);
-  if (wasAnswered(reply) || (reply.code && words.length === 0)) {
-    const corefile = (await evidence.get<V1ConfigMap>(COREFILE).catch(unlessApiFails))?.data?.Corefile;
-    const zones = /^\s*(kubernetes\b[^{\n]*)/m.exec(corefile ?? "")?.[1]?.trim();
-    return {
-      message: `has pods to which DNS answers ${reply.code} for ${name}`,
-      evidence: [
-        `its kubelet's clusterDomain is ${resolver?.clusterDomain ?? "not known"}`,
-        ...(corefile ? [`the Corefile has ${zones ? `"${zones}"` : "no kubernetes plugin"}`] : []),
-        ...(await dnsComplaints(evidence)),
-      ],
-      fix: `CoreDNS's kubernetes plugin has to serve that domain, and to reach the API: ${EDIT_COREFILE}`,
-    };
-  }
-  const isDirectFine = passes(probe, "replica");
-  return {
-    message: `has pods that get no answer from DNS over UDP${isDirectFine ? " through the Service kube-dns, though CoreDNS's own pods answer them" : ""}`,
-    evidence: [...words, ...(await obstaclesOn(machine)), ...(isDirectFine ? [] : await dnsComplaints(evidence))],
-    fix: `look for what blocks UDP port 53 (\`${machine.inspect}\`), at the ports of the Service kube-dns, and ${EDIT_COREFILE}`,
-  };
-}
-
-export const dnsUnanswered: Diagnosis = {
-  id: "dns-unanswered",
-  link: "services",
-  description:
-    "A probe pod cannot resolve a Service that was made just now, or one of CoreDNS's pods does not answer it",
-  look: unlessForbidden((evidence) =>
-    ofEachProbe(evidence, async (probe, machine) => {
-      const follows: Problem["follows"] = ["dns", "services", "a node"];
-      const [reply] = failed(probe, "dns");
-      if (reply) return { ...(await whyNoName(evidence, probe, machine, reply)), follows };
-      const [lost] = failed(probe, "replica");
-      if (!lost) return undefined;
-      const pod = (await dnsPodsOf(evidence)).find(({ metadata }) => metadata?.name === lost.replica);
-      // A drain may have ended it since.
-      const now = await evidence
-        .get<typeof pod>(`/api/v1/namespaces/kube-system/pods/${lost.replica}`)
-        .catch(unlessApiFails);
-      if (!pod || !now || now.metadata?.deletionTimestamp) return undefined;
-      return {
-        message: `has pods for which DNS fails some of the time: ${lost.replica} on ${lost.node} ${wasAnswered(lost) ? `answers ${lost.code}` : "does not answer"}`,
-        evidence: [...wordsOn(probe, lost), ...(await complaintsIn(evidence, pod))],
-        fix: `look for what blocks UDP port 53 on the way there, or run \`kubectl -n kube-system delete pod ${lost.replica}\``,
-        follows,
-      };
-    }),
-  ),
-};
-
-export const outsideUnresolved: Diagnosis = {
-  id: "dns-upstream-down",
-  link: "services",
-  description: "The cluster's DNS gets no answer for names outside the cluster (a warning)",
-  async look(evidence) {
-    const { probes } = await probingOf(evidence);
-    if (!probes.some((probe) => failed(probe, "outside").length > 0)) return [];
-    return [
-      {
-        severity: "warning",
-        message: "pods resolve the cluster's names, but CoreDNS's upstream gives no answer for others",
-        evidence: await dnsComplaints(evidence),
-        fix: `unless the cluster is meant to be isolated, correct the server that \`forward\` names: ${EDIT_COREFILE}`,
-        follows: ["dns", "a node"],
-      },
-    ];
-  },
 };
 
 export const apiOutOfPodsReach: Diagnosis = {

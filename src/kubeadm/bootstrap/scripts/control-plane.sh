@@ -92,7 +92,8 @@ apply_manifests() { kubectl apply --server-side --force-conflicts --validate=fal
 
 # The image is ours, and the API's address, which may differ after a restore.
 update_kube_proxy() {
-  lacks daemonset kube-proxy && { phase addon kube-proxy; return; }
+  # A network plugin may have taken its place. Otherwise `apply` puts it back.
+  lacks daemonset kube-proxy && return
   kubectl_system get configmap kube-proxy -o json |
     jq --arg url "https://$API_ADDRESS:6443" '.data["kubeconfig.conf"] |= sub("https://.*"; $url)' |
     kubectl_system replace --validate=false -f - &&

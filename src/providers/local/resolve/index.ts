@@ -32,9 +32,9 @@ import { newFacts, refusedEdits } from "./facts.ts";
 import { mountFindings, portFindings, takenAddresses } from "./host.ts";
 import { withRanges } from "./ranges.ts";
 import { registryPreparations } from "./registry.ts";
+import { renamedPools } from "./renames.ts";
 import { imageSharing } from "./share-images.ts";
 import { poolImages, revised } from "./versions.ts";
-
 export async function resolveLocal(
   runtime: Runtime,
   file: LocalSpec,
@@ -60,6 +60,7 @@ export async function resolveLocal(
   const resources = localGraph(spec, facts, addresses, images);
   const all = machinesOf(spec, images);
   const machines = new Map(all.map((machine) => [machine.name, machine.settings]));
+  const renamed = renamedPools(spec, all, observed);
   const unused = [...new Set([facts, ...images.values()].map(({ image }) => image))].filter(
     (wanted) => ![...nodes.values()].some(({ image }) => image === wanted),
   );
@@ -110,7 +111,9 @@ export async function resolveLocal(
         name: pool.name,
         size: initialSize(pool),
         wanted: all.flatMap(({ name, pool: own }) => (own === pool.name ? keyOf({ kind: node.name, name }) : [])),
-        present: liveOf(observed, node).flatMap((live) => (poolOf(live) === pool.name ? live.id : [])),
+        present: liveOf(observed, node).flatMap((live) =>
+          [pool.name, renamed.get(pool.name)].includes(poolOf(live)) ? live.id : [],
+        ),
       })),
     ],
     labelsAndTaintsFor({ metadata: { name } }) {
