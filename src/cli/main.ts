@@ -9,6 +9,7 @@ import { shellCommand, startCommand, stopCommand } from "./commands/containers.t
 import { destroyCommand } from "./commands/destroy.ts";
 import { doctorCommand } from "./commands/doctor.ts";
 import { exportCommand } from "./commands/export.ts";
+import { importCommand } from "./commands/import.ts";
 import { initCommand } from "./commands/init.ts";
 import { kubeconfigCommand } from "./commands/kubeconfig.ts";
 import { listCommand } from "./commands/list.ts";
@@ -24,6 +25,7 @@ import { reportFailure, reportUsage } from "./report.ts";
 
 const COMMANDS = [
   initCommand,
+  importCommand,
   checkCommand,
   planCommand,
   applyCommand,

@@ -28,8 +28,8 @@ const edgesOf = (some) => {
 };
 const SDK = /^@(aws|azure|smithy)/;
 
-test("the source has four folders, and the library's index", () => {
-  expect(readdirSync(SOURCE).sort()).toEqual(["cli", "core", "index.ts", "kubeadm", "providers"]);
+test("the source has five folders, and the library's index", () => {
+  expect(readdirSync(SOURCE).sort()).toEqual(["cli", "core", "import", "index.ts", "kubeadm", "providers"]);
   expect(imports.length).toBeGreaterThan(2000);
 });
 

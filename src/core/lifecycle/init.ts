@@ -25,22 +25,20 @@ const LONGEST_NAME = 32;
 const scalar = (value: string | number) => (/^(?!null$)\w[\w.-]*$/i.test(`${value}`) ? value : JSON.stringify(value));
 
 /** The name of the file's folder, as far as a DNS label can hold it. */
-export function defaultName(path: string): string {
-  const letters = basename(dirname(resolve(path)))
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .toLowerCase();
-  return (
-    letters
-      .replace(/[^a-z0-9]+/g, "-")
-      .replace(/^-/, "")
-      .slice(0, LONGEST_NAME)
-      .replace(/-$/, "") || "dev"
-  );
+export const defaultName = (path: string): string => asLabel(basename(dirname(resolve(path))), LONGEST_NAME) || "dev";
+
+/** As much of a name as a DNS label can hold. */
+export function asLabel(name: string, longest = 63): string {
+  const letters = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  return letters
+    .replace(/[^a-z0-9]+/g, "-")
+    .replace(/^-/, "")
+    .slice(0, longest)
+    .replace(/-$/, "");
 }
 
 /** It starts with a letter and has no vowel, so that it reads neither as a number nor as a word. */
-function newId(): string {
+export function newId(): string {
   const characters = "bcdfghjkmnpqrstvwxz23456789";
   return Array.from({ length: 10 }, (_, index) => characters[randomInt(index === 0 ? 19 : characters.length)]).join("");
 }
@@ -85,13 +83,17 @@ export function starterFile(given: Answers = {}, account?: string) {
 /** Where each target runs, in words. */
 export const TARGET_TITLES = new Map(DEFINITIONS.map(({ name, title }) => [name, title]));
 
-function writeProblem(error: NodeJS.ErrnoException, path: string) {
-  const fix = "name another file with -f FILE";
+function writeProblem(error: NodeJS.ErrnoException, path: string, option: string) {
+  const fix = `name another file with ${option} FILE`;
   if (error.code === "EEXIST")
     return { rule: "file-exists", message: `${path} exists already, and was left as it is`, fix };
   const reason = error.code === "ENOENT" ? `there is no folder ${dirname(path)}` : messageOf(error);
   return { rule: "file-unwritable", message: `cannot write ${path}: ${reason}`, fix };
 }
+
+/** Never overwrites. `option` is the one that names the file. */
+export const writeNewFile = (path: string, text: string, option: string): Promise<void> =>
+  writeFile(path, text, { flag: "wx" }).catch((error) => Promise.reject(failure(writeProblem(error, path, option))));
 
 /** The region of the user's settings for that target's cloud, if they have one. */
 export const shellRegion = async (target: Target = DEFINITIONS[0].name): Promise<string | undefined> =>
@@ -109,9 +111,7 @@ export async function init(path: string, options: Answers & Options = {}) {
     reportFindings(findings, run);
     const account = region && (await definitionOf(answers).starter.account?.find(region));
     run.signal.throwIfAborted();
-    await writeFile(path, starterFile(answers, account).text, { flag: "wx" }).catch((error) => {
-      throw failure(writeProblem(error, path));
-    });
+    await writeNewFile(path, starterFile(answers, account).text, "-f");
     return { path, name, id, target, region, account };
   });
 }

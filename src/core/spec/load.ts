@@ -8,6 +8,7 @@ import { project } from "./defaults.ts";
 import { LIMIT_PROBLEMS, LIMITS } from "./limits.ts";
 import { stepsOf } from "./path.ts";
 import { type Draft, readDraft } from "./read/draft.ts";
+import { refuseIfForeign } from "./read/foreign.ts";
 import type { Guard, Spec } from "./spec.ts";
 import type { Problem } from "./words.ts";
 import { buildTree } from "./yaml/build.ts";
@@ -33,26 +34,32 @@ export interface ClusterFile {
 
 /** Never throws: whatever is wrong with the file is among the findings. */
 export async function loadClusterFile(path: string): Promise<ClusterFile> {
+  const text = await readText(path);
+  return typeof text === "string" ? parseClusterFile(text, path) : refused(path, [text]);
+}
+
+/** The text of a file within the limits, or why it cannot be had. */
+export async function readText(path: string): Promise<string | Finding> {
   let bytes: Buffer;
   try {
     // One byte past the limit tells a file that is too large, even an endless one.
     bytes = await buffer(createReadStream(path, { end: LIMITS.bytes }));
   } catch (error) {
-    return refused(path, [{ ...readProblem(error, path), severity: "error", file: path }]);
+    return { ...readProblem(error, path), severity: "error", file: path };
   }
   if (bytes.length > LIMITS.bytes) return tooLarge(path);
   const text = decode(bytes);
-  if (isUtf8(bytes) || !text.includes("\uFFFD")) return parseClusterFile(text, path);
+  if (isUtf8(bytes) || !text.includes("\uFFFD")) return text;
 
   const source = sourceOf(text, path);
   const at = source.text.indexOf("\uFFFD");
   const problem = { rule: "not-utf-8", message: "the file is not UTF-8 text", fix: "save it with the encoding UTF-8" };
-  return refused(path, [findingOf({ ...problem, span: [at, at + 1] }, source)]);
+  return findingOf({ ...problem, span: [at, at + 1] }, source);
 }
 
 /** Never throws. `file` is the name that findings show. */
 export function parseClusterFile(text: string, file: string): ClusterFile {
-  if (Buffer.byteLength(text) > LIMITS.bytes) return tooLarge(file);
+  if (Buffer.byteLength(text) > LIMITS.bytes) return refused(file, [tooLarge(file)]);
   const source = sourceOf(text, file);
   try {
     return read(source, file);
@@ -66,6 +73,7 @@ export function parseClusterFile(text: string, file: string): ClusterFile {
 }
 
 function read(source: Source, file: string): ClusterFile {
+  refuseIfForeign(source.text);
   const { root, secondDocument } = parseYaml(source.text);
   const { tree, faults: repeats } = buildTree(root, source);
   const { draft, faults } = readDraft(tree, repeats);
@@ -92,7 +100,7 @@ function read(source: Source, file: string): ClusterFile {
   };
 }
 
-function findingOf({ span, path, rule, message, fix }: Fault, source: Source): Finding {
+export function findingOf({ span, path, rule, message, fix }: Fault, source: Source): Finding {
   return { rule, severity: "error", message, fix, ...(path ? { path } : {}), ...source.position(span) };
 }
 
@@ -100,8 +108,7 @@ function refused(path: string, findings: Finding[]): ClusterFile {
   return { path, spec: undefined, locator: undefined, findings, locate: (finding) => finding, lineOf: () => undefined };
 }
 
-const tooLarge = (file: string): ClusterFile =>
-  refused(file, [{ ...LIMIT_PROBLEMS.bytes, severity: "error", file, line: 1, column: 1 }]);
+const tooLarge = (file: string): Finding => ({ ...LIMIT_PROBLEMS.bytes, severity: "error", file, line: 1, column: 1 });
 
 function insteadOf(path: string): string {
   if (path === "-") return "write -f /dev/stdin to read standard input";

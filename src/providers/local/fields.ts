@@ -24,7 +24,7 @@ export const fields = file.clusterFile(
   {
     note: "local is containers on this machine.",
     aliases: "kind docker podman",
-    otherTools: { "kind.x-k8s.io": "kind", "k3d.io": "k3d" },
+    otherTools: { "kind.x-k8s.io": "kind", "kind.sigs.k8s.io": "kind", "k3d.io": "k3d" },
   },
   {
     version: file.version,

@@ -69,7 +69,7 @@ test.each([
 test.each([
   [fileFor("eks").replace("target: eks", "target: aws"), 'did you mean "eks"'],
   [fileFor("ec2", "addons: [kube-proxy]"), "remove it"],
-  ["apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: { name: a }", "slipway init --target eks"],
+  ["apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: { name: a }", "slipway import"],
 ])("a habit from elsewhere is one finding: %j", (text, advice) => {
   expect(check(text).map(({ fix }) => fix)).toEqual([expect.stringContaining(advice)]);
 });

@@ -203,19 +203,6 @@ export interface Draft {
   silentOn: Guard[];
 }
 
-/** Another tool's file is one mistake, not one a line. With a `target`, someone is translating it, and wants each. */
-function refuseIfForeign({ entries }: Mapping): void {
-  const format = entries.get("apiVersion")?.value;
-  if (format?.kind !== "scalar" || entries.has("target")) return;
-  const foreign = DEFINITIONS.flatMap(({ name, fields: { otherTools = {} } }) =>
-    Object.entries(otherTools).map(([group, tool]) => ({ group, tool, target: name })),
-  ).find(({ group }) => group === format.text.split("/")[0]);
-  if (!foreign) return;
-  const message = `this file is ${foreign.tool}'s, and Slipway has a format of its own`;
-  const fix = `start one with "slipway init --target ${foreign.target}"; or add "target: ${foreign.target}" here, and check says what each field is called`;
-  throw new Unreadable([{ rule: "not-a-cluster-file", message, fix, span: format.span }]);
-}
-
 /** `earlier` are the faults found while the tree was built. Throws Unreadable. */
 export function readDraft(tree: Tree, earlier: Fault[]): { draft: Draft; faults: Fault[] } {
   if (tree.kind !== "map") {
@@ -223,7 +210,6 @@ export function readDraft(tree: Tree, earlier: Fault[]): { draft: Draft; faults:
     const fix = `start with the lines "apiVersion: slipway/v1", "name: shop" and "target: ${DEFINITIONS[0].name}", or run "slipway init"`;
     throw new Unreadable([{ rule: "not-a-cluster-file", message, fix, span: tree.span }]);
   }
-  refuseIfForeign(tree);
   const named = tree.entries.get("target")?.value;
   const repeated = earlier.some(({ path }) => path === "target");
   const target = DEFINITIONS.find(

@@ -19,6 +19,12 @@ export function buildTree(root: ParsedNode | null, source: Source): { tree: Tree
   return { tree: builder.build(root, "", 0, [0, 0]), faults: builder.faults };
 }
 
+/** The limits hold for all documents together. */
+export function buildTrees(roots: (ParsedNode | null)[], source: Source): { trees: Tree[]; faults: Fault[] } {
+  const builder = new Builder(source);
+  return { trees: roots.map((root) => builder.build(root, "", 0, [0, 0])), faults: builder.faults };
+}
+
 class Builder {
   readonly faults: Fault[] = [];
   private readonly anchors = new Map<string, Anchored>();

@@ -24,11 +24,20 @@ export function parseYaml(text: string): { root: ParsedNode | null; secondDocume
     else if (token.type !== "error" && (token.type !== "directive" || seen)) continue;
     tokens.push(token);
   }
-  const document = compose(tokens, text.length);
-  const errors = document ? [...document.errors, ...document.warnings] : [];
-  const faults = syntaxFaults(errors, text);
+  return { root: rootsOf(tokens, text)[0] ?? null, secondDocument };
+}
+
+/** Every document of a text. Throws Unreadable. */
+export const parseDocuments = (text: string): (ParsedNode | null)[] => rootsOf([...tokenize(text)], text);
+
+function rootsOf(tokens: CST.Token[], text: string): (ParsedNode | null)[] {
+  const documents = compose(tokens, text.length);
+  const faults = syntaxFaults(
+    documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]),
+    text,
+  );
   if (faults.length > 0) throw new Unreadable(faults);
-  return { root: document?.contents ?? null, secondDocument };
+  return documents.map(({ contents }) => contents);
 }
 
 /** Of every other kind of token, a value has at most one. */
@@ -60,14 +69,14 @@ function* tokenize(text: string): Generator<CST.Token> {
   yield* parser.end();
 }
 
-function compose(tokens: CST.Token[], length: number): Document.Parsed | undefined {
+function compose(tokens: CST.Token[], length: number): Document.Parsed[] {
   // Repeated keys and merges are left to the tree's builder: the library's check for repeats takes quadratic time.
   const composer = new Composer({ schema: "core", resolveKnownTags: false, merge: false, uniqueKeys: false });
   // The composer makes an Error for every bad character, and their stack traces would take seconds.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
-    return [...composer.compose(tokens, true, length)][0];
+    return [...composer.compose(tokens, true, length)];
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
   }

@@ -36,7 +36,7 @@ const dns = compound({
 
 export const fields = file.clusterFile(
   "ec2",
-  { note: "ec2 is kubeadm on EC2.", aliases: "kubeadm", otherTools: { "kops.k8s.io": "kOps" } },
+  { note: "ec2 is kubeadm on EC2.", aliases: "kubeadm", otherTools: { "kops.k8s.io": "kOps", kops: "kOps" } },
   {
     region: onAws.region,
     version: file.version,

@@ -1,0 +1,93 @@
+import { type Draft, distinct } from "../draft.ts";
+import { agreed, type Setting } from "../setting.ts";
+
+const ROLES = { AmazonEKSViewPolicy: "view", AmazonEKSEditPolicy: "edit", AmazonEKSAdminPolicy: "admin" } as const;
+
+interface Grants {
+  admins: unknown[];
+  users: unknown[];
+}
+
+function ownName(name: Setting): void {
+  if (!name.exists) return;
+  const message = "users are known in Kubernetes by their IAM ARN, and by no name of their own";
+  name.differs(message, "make RoleBindings that name a user name a group instead, and list it in the user's groups");
+}
+
+function addEntry(entry: Setting, { admins, users }: Grants): void {
+  // Entries of other types are for nodes, and stay unread.
+  if (entry.get("type").exists && !entry.get("type").choice({ STANDARD: true })) return;
+  const principal = entry.get("principalARN").text();
+  ownName(entry.get("kubernetesUsername"));
+  const groups = entry.get("kubernetesGroups").texts();
+  const roles = entry
+    .get("accessPolicies")
+    .items()
+    .flatMap((policy) => {
+      const name = policy.get("policyARN").text()?.split("/").at(-1) ?? "";
+      const namespaces = policy.get("accessScope.namespaces").texts();
+      policy.skipIf({ "accessScope.type": ["cluster", "namespace"] });
+      const isClusterAdmin = name === "AmazonEKSClusterAdminPolicy";
+      if (isClusterAdmin && namespaces.length === 0) {
+        admins.push(entry.as(principal));
+        return [];
+      }
+      const role = isClusterAdmin ? "admin" : Object.entries(ROLES).find(([each]) => each === name)?.[1];
+      return role
+        ? { role, namespaces }
+        : (policy.lose("put the user in a group, and bind that to a role of your own") ?? []);
+    });
+  for (const [index, role] of (roles.length > 0 || groups.length === 0 ? roles : [{}]).entries()) {
+    users.push(entry.as({ principal, ...role, groups: index === 0 ? groups : [] }));
+  }
+}
+
+/** What was in aws-auth becomes access entries. */
+function addMapping(mapping: Setting, { admins, users }: Grants): void {
+  const groups = mapping.get("groups").texts();
+  const principal = mapping.get("arn").text();
+  mapping.skip("noDuplicateARNs");
+  if (!principal || groups.includes("system:nodes")) {
+    mapping.lose("Slipway lets its own nodes in, and other principals by their ARN in access.admins or access.users");
+  } else if (groups.includes("system:masters")) {
+    mapping.skip("username");
+    admins.push(mapping.as(principal));
+  } else {
+    ownName(mapping.get("username"));
+    users.push(mapping.as({ principal, groups }));
+  }
+}
+
+/** Slipway has one key for all nodes. A key pair that EC2 holds is named in the pool's template instead. */
+function sshOf(groups: Setting[]): Draft | undefined {
+  const wanted = groups.map((group) => group.get("ssh")).filter(usesSsh);
+  const own = wanted.filter((ssh) => !ssh.get("publicKeyName").exists);
+  if (wanted[0]) {
+    const message = "port 22 of the nodes stays closed, where eksctl opens it";
+    wanted[0].note(message, "list who may reach it in access.ssh.allow, or in the pool's ingress");
+  }
+  if (own.length === 0) return undefined;
+  const keys = own.map((ssh) => ssh.either("publicKeyPath", "publicKey"));
+  return { publicKey: agreed(keys, "access.ssh.publicKey") ?? "~/.ssh/id_rsa.pub" };
+}
+
+/** A key switches SSH on, unless `allow` says no. */
+export function usesSsh(ssh: Setting): boolean {
+  const keys = ["publicKeyName", "publicKeyPath", "publicKey"];
+  const isOn = ssh.get("allow").flag() ?? keys.some((key) => ssh.get(key).exists);
+  if (!isOn) ssh.skip(...keys, "sourceSecurityGroupIds");
+  return isOn;
+}
+
+export function accessOf(cluster: Setting, groups: Setting[]): Draft {
+  const config = cluster.get("accessConfig");
+  config.skipIf({ bootstrapClusterCreatorAdminPermissions: true, authenticationMode: "API" });
+  const mode = config.get("authenticationMode");
+  if (/CONFIG_MAP$/.test(mode.peek() ?? "")) {
+    mode.differs("access is by access entries, and not by aws-auth", "list everyone in access.admins or access.users");
+  }
+  const grants: Grants = { admins: [], users: [] };
+  for (const entry of config.get("accessEntries").items()) addEntry(entry, grants);
+  for (const mapping of cluster.get("iamIdentityMappings").items()) addMapping(mapping, grants);
+  return { ssh: sshOf(groups), admins: distinct(grants.admins), users: distinct(grants.users) };
+}

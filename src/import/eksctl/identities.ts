@@ -1,0 +1,53 @@
+import type { Setting } from "../setting.ts";
+import { policiesOf } from "./policies.ts";
+
+/** Its policies would give it a role. Without any, it is a mere ServiceAccount. */
+function identity(account: Setting, serviceAccount: string, method: string | undefined, policies: unknown[]) {
+  if (policies.length > 0) return account.as({ serviceAccount, method, policies }) ?? [];
+  return (
+    account.lose("list its role's policies under identities, or a manifest of the ServiceAccount under addons") ?? []
+  );
+}
+
+function associationOf(association: Setting, region?: string) {
+  association.skip("createServiceAccount", "permissionPolicyName");
+  association.skipIf({ disableSessionTags: false });
+  const name = `${association.get("namespace").text() ?? "default"}/${association.get("serviceAccountName").text()}`;
+  const keys = {
+    arns: association.get("permissionPolicyARNs"),
+    document: association.get("permissionPolicy"),
+    switches: association.get("wellKnownPolicies"),
+  };
+  return identity(association, name, undefined, policiesOf(keys, region));
+}
+
+function serviceAccountOf(account: Setting, region?: string) {
+  account.skip("status", "roleOnly");
+  const metadata = account.get("metadata");
+  const name = `${metadata.get("namespace").text() ?? "default"}/${metadata.get("name").text()}`;
+  const keys = {
+    arns: account.get("attachPolicyARNs"),
+    document: account.get("attachPolicy"),
+    switches: account.get("wellKnownPolicies"),
+  };
+  // The network plugin has its rights already.
+  if (name === "kube-system/aws-node") return account.skip() ?? [];
+  return identity(account, name, "irsa", policiesOf(keys, region));
+}
+
+export function identitiesOf(iam: Setting, region?: string): { identities: unknown[]; boundaries: Setting[] } {
+  const [accounts, associations] = [iam.get("serviceAccounts").items(), iam.get("podIdentityAssociations").items()];
+  const ofAccounts = accounts.flatMap((account) => serviceAccountOf(account, region));
+  const provider = iam.get("withOIDC");
+  if (provider.flag() && ofAccounts.length === 0) {
+    const message = "the cluster gets its OIDC provider once an identity uses IRSA";
+    provider.note(message, "list service accounts under identities, with method: irsa");
+  }
+  return {
+    identities: [...ofAccounts, ...associations.flatMap((association) => associationOf(association, region))],
+    boundaries: [
+      ...accounts.map((account) => account.get("permissionsBoundary")),
+      ...associations.map((association) => association.get("permissionsBoundaryARN")),
+    ],
+  };
+}

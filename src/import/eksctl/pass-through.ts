@@ -1,0 +1,83 @@
+import type { Draft } from "../draft.ts";
+import { disksOf, spotMixOf } from "../machines.ts";
+import type { Setting } from "../setting.ts";
+import { usesSsh } from "./access.ts";
+
+// What a node group says that no plain field does, in the members of AWS's own requests.
+
+function extraDisk(volume: Setting) {
+  volume.skipIf({ volumeEncrypted: [true, false] });
+  const Ebs = {
+    VolumeSize: volume.get("volumeSize").scalar() ?? 80,
+    VolumeType: volume.get("volumeType").text() ?? "gp3",
+    Iops: volume.get("volumeIOPS"),
+    Throughput: volume.get("volumeThroughput"),
+    SnapshotId: volume.get("snapshotID"),
+    Encrypted: true,
+    KmsKeyId: volume.get("volumeKmsKeyID"),
+  };
+  return volume.as({ DeviceName: volume.get("volumeName"), Ebs });
+}
+
+/** The device of the disk that `diskGiB` sizes. */
+function deviceOf(group: Setting): string {
+  const family = group.get("amiFamily").peek() ?? "";
+  const device = /^bottlerocket/i.test(family) ? "/dev/xvdb" : /^windows/i.test(family) ? "/dev/sda1" : "/dev/xvda";
+  group.skipIf({ volumeName: device });
+  return device;
+}
+
+function launchTemplateOf(group: Setting): Draft {
+  const on = (key: string, value: unknown) => (group.get(key).flag() ? group.get(key).as(value) : undefined);
+  const [ssh, reservation] = [group.get("ssh"), group.get("capacityReservation")];
+  const root = {
+    type: group.get("volumeType"),
+    iops: group.get("volumeIOPS"),
+    throughput: group.get("volumeThroughput"),
+  };
+  return {
+    BlockDeviceMappings: [...disksOf(deviceOf(group), root), ...group.get("additionalVolumes").items().map(extraDisk)],
+    EbsOptimized: on("ebsOptimized", true),
+    Monitoring: on("enableDetailedMonitoring", { Enabled: true }),
+    EnclaveOptions: on("enclaveEnabled", { Enabled: true }),
+    NetworkInterfaces: on("efaEnabled", [{ DeviceIndex: 0, InterfaceType: "efa" }]),
+    KeyName: usesSsh(ssh) ? ssh.get("publicKeyName") : undefined,
+    CreditSpecification: { CpuCredits: group.get("cpuCredits") },
+    Placement: { GroupName: group.get("placement.groupName") },
+    InstanceMarketOptions: { MarketType: group.get("instanceMarketOptions.marketType") },
+    CapacityReservationSpecification: {
+      CapacityReservationPreference: reservation.get("capacityReservationPreference"),
+      CapacityReservationTarget: {
+        CapacityReservationId: reservation.get("capacityReservationTarget.capacityReservationID"),
+        CapacityReservationResourceGroupArn: reservation.get(
+          "capacityReservationTarget.capacityReservationResourceGroupARN",
+        ),
+      },
+    },
+  };
+}
+
+/** `spot` says whether the pool as a whole is of spot machines. */
+export function passedThrough(group: Setting, isManaged: boolean): { spot?: boolean; aws: Draft } {
+  const launchTemplate = launchTemplateOf(group);
+  if (isManaged) {
+    const nodeGroup = { releaseVersion: group.get("releaseVersion"), nodeRepairConfig: group.get("nodeRepairConfig") };
+    return { aws: { launchTemplate, nodeGroup } };
+  }
+  const mix = group.get("instancesDistribution");
+  const { spot, MixedInstancesPolicy } = spotMixOf({
+    base: mix.get("onDemandBaseCapacity"),
+    share: mix.get("onDemandPercentageAboveBaseCapacity"),
+    strategy: mix.get("spotAllocationStrategy"),
+    pools: mix.get("spotInstancePools"),
+    price: mix.get("maxPrice"),
+  });
+  const scalingGroup = {
+    MixedInstancesPolicy,
+    CapacityRebalance: mix.get("capacityRebalance").flag() && !spot ? mix.get("capacityRebalance") : undefined,
+    MaxInstanceLifetime: group.get("maxInstanceLifetime"),
+    TargetGroupARNs: group.get("targetGroupARNs"),
+    LoadBalancerNames: group.get("classicLoadBalancerNames"),
+  };
+  return { spot, aws: { launchTemplate, scalingGroup } };
+}

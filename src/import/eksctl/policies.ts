@@ -1,0 +1,41 @@
+import { distinct } from "../draft.ts";
+import { awsPolicy, statementsOf } from "../importer.ts";
+import type { Setting } from "../setting.ts";
+
+const allow = (...Action: string[]) => ({ Effect: "Allow", Action, Resource: "*" });
+
+/** By eksctl's switch: one of Slipway's sets, which is in lower case, a policy of AWS, or a statement. */
+const WELL_KNOWN: Record<string, (string | object)[]> = {
+  autoScaler: ["autoscaler"],
+  certManager: ["cert-manager"],
+  externalDNS: ["external-dns"],
+  awsLoadBalancerController: ["load-balancer-controller"],
+  albIngress: ["load-balancer-controller"],
+  ebs: ["service-role/AmazonEBSCSIDriverPolicy"],
+  ebsCSIController: ["service-role/AmazonEBSCSIDriverPolicy"],
+  efsCSIController: ["service-role/AmazonEFSCSIDriverPolicy"],
+  imageBuilder: ["AmazonEC2ContainerRegistryPowerUser"],
+  cloudWatch: ["CloudWatchAgentServerPolicy"],
+  xRay: ["AWSXRayDaemonWriteAccess"],
+  efs: ["AmazonElasticFileSystemFullAccess"],
+  fsx: ["AmazonFSxFullAccess"],
+  appMesh: ["AWSCloudMapFullAccess", allow("appmesh:*")],
+  appMeshPreview: ["AWSCloudMapFullAccess", allow("appmesh-preview:*")],
+};
+
+interface Keys {
+  arns: Setting;
+  document: Setting;
+  switches: Setting;
+}
+
+/** The rights of a role. `has` matches the policies that it gets anyway. */
+export function policiesOf({ arns, document, switches }: Keys, region?: string, has?: RegExp): unknown[] {
+  const spelt = (each: string | object) =>
+    typeof each === "string" && /[A-Z]/.test(each) ? awsPolicy(each, region) : each;
+  const sets = Object.entries(WELL_KNOWN).flatMap(([key, policies]) => {
+    const setting = switches.get(key);
+    return setting.flag() ? policies.map((each) => setting.as(spelt(each))) : [];
+  });
+  return distinct([...arns.items().filter((arn) => !has?.test(arn.text() ?? "")), ...sets, ...statementsOf(document)]);
+}

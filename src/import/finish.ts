@@ -1,0 +1,49 @@
+import { newId } from "../core/lifecycle/init.ts";
+import { parseClusterFile } from "../core/spec/load.ts";
+import { groupBy } from "../core/util/collections.ts";
+import type { Finding } from "../core/util/error.ts";
+import { type Draft, type Value, valueIn } from "./draft.ts";
+import { render } from "./render.ts";
+import type { Remark } from "./setting.ts";
+import { settle } from "./settle.ts";
+
+export interface Imported {
+  /** The cluster file. */
+  text: string;
+  /** `not-imported` and `import-choice` have a line of the other tool's file, and `needs-value` one of the new file. */
+  findings: Finding[];
+}
+
+interface Source {
+  /** For the heading, as "eksctl's file". */
+  title: string;
+  file?: string;
+  /** It is asked once all of the draft has been read and judged. */
+  remarks(): Remark[];
+}
+
+/** A choice that holds for many settings is told once, and so is the loss of a setting that several values came from. */
+const once = (remarks: Remark[]): Remark[] =>
+  [...groupBy(remarks, ({ rule, line, message }) => (rule === "not-imported" ? line + message : message)).values()]
+    .map(([first]) => first as Remark)
+    .sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+
+/** The text of a draft, and all that its user has to know. */
+export function finish({ name, ...fields }: Draft, source: Source, output = "-"): Imported {
+  const { data, todos } = settle(valueIn({ apiVersion: "slipway/v1", name, id: newId(), ...fields }) as Value);
+  const remarks = once(source.remarks());
+  const lost = remarks.filter(({ rule }) => rule === "not-imported");
+  const heading = [
+    `Imported from ${source.title}.${lost.length > 0 ? " Not imported:" : ""}`,
+    ...lost.map(({ path, line, fix }) => `- ${path}${line ? ` (line ${line})` : ""}: ${fix}`),
+  ];
+  const text = render(data, { heading, beside: new Map(todos.map(({ path, fix }) => [path, `TODO: ${fix}`])) });
+  const { locate } = parseClusterFile(text, output);
+  return {
+    text,
+    findings: [
+      ...remarks.map((remark): Finding => ({ ...remark, severity: "warning", file: source.file })),
+      ...todos.map((todo) => locate({ ...todo, rule: "needs-value", severity: "warning" })),
+    ],
+  };
+}

@@ -1,0 +1,54 @@
+import { groupBy } from "../core/util/collections.ts";
+import { type Draft, fingerprintOf, NONE, originsOf, type Value, valueIn } from "./draft.ts";
+import type { NodeFields } from "./kubelet-flags.ts";
+import type { Setting } from "./setting.ts";
+
+// kind and k3d describe single nodes in containers.
+
+/** Workers that are alike become one pool. Control planes share their labels, and have no settings beside those. */
+export function localNodes(nodes: (NodeFields & { isWorker: boolean })[]): { controlPlane: Draft; pools: unknown } {
+  const [workers, planes] = [nodes.filter(({ isWorker }) => isWorker), nodes.filter(({ isWorker }) => !isWorker)];
+  const kinds = [...groupBy(workers, fingerprintOf).values()];
+  const pools = kinds.map((alike, index) => {
+    const { labels, taints, maxPods, kubelet } = alike[0] as NodeFields;
+    return {
+      name: kinds.length > 1 ? `worker-${index + 1}` : "worker",
+      min: alike.length,
+      labels,
+      taints,
+      maxPods,
+      kubelet,
+    };
+  });
+  const ofWorkers = new Set(pools.flatMap((pool) => originsOf(valueIn(pool) as Value)));
+  for (const { taints, maxPods, kubelet } of planes) {
+    for (const setting of originsOf(valueIn([taints, maxPods, kubelet]) as Value)) {
+      if (!ofWorkers.has(setting))
+        setting.lose("add a pool with this setting, since control planes take none of their own");
+    }
+  }
+  const labels = Object.assign({}, ...planes.map((plane) => plane.labels));
+  return { controlPlane: { labels }, pools: pools.length > 0 ? pools : NONE };
+}
+
+interface Port {
+  address?: string;
+  host?: string;
+  inner?: string;
+  protocol?: string;
+}
+
+/** An entry of `local.ports`. */
+export function portOf(mapping: Setting, { address, host, inner, protocol = "tcp" }: Port): unknown {
+  if (address === undefined) {
+    const message = "ports listen on 127.0.0.1, and not on every address of this machine";
+    mapping.note(message, "to let other machines in, put 0.0.0.0: before the port in local.ports");
+  }
+  const isAny = host === undefined || /^(0|-1)$/.test(host);
+  if (isAny)
+    mapping.note(`port ${inner} has the same number on this machine, and not a random one`, "edit it in local.ports");
+  const start = address === undefined || address === "127.0.0.1" ? "" : `${address}:`;
+  return mapping.as(
+    `${start}${isAny ? inner : host}:${inner}${/^tcp$/i.test(protocol) ? "" : `/${protocol.toLowerCase()}`}`,
+  );
+}

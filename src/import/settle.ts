@@ -1,0 +1,66 @@
+import { checkOffline } from "../core/checks/index.ts";
+import { parseClusterFile } from "../core/spec/load.ts";
+import { anyIndex, lineageOf, stepsOf } from "../core/spec/path.ts";
+import { errorsIn, type Finding } from "../core/util/error.ts";
+import { dataOf, originsOf, textsIn, type Value } from "./draft.ts";
+import { render } from "./render.ts";
+import { variableIn } from "./variables.ts";
+
+// The importers repeat none of the rules. `check` judges what they wrote, and what it refuses is taken out again.
+
+/**
+ * What may be left out whole, innermost first. `*` is any key. Nothing here guards access or data, and no part of a
+ * policy's statement is among it, since the rest would allow more.
+ */
+const DROPPABLE = [
+  "tags.* registries.* controlPlane.labels.* controlPlane.policies[] access.users[] access.admins[] logs.types[]",
+  "pools[].labels.* pools[].tags.* pools[].taints[] pools[].policies[] pools[].kubelet.* pools[].aws.*.*",
+  "pools[].maxPods pools[].rollout.* rollout.* identities[].policies[] identities[]",
+  "addons[].version addons[].values addons[] aws.cluster.* aws.fargate[] azure.cluster.*.* pools[].azure.*.*.*",
+  "kubernetes.*.* local.ports[] local.mounts[] local.registry local.apiPort logs.retentionDays",
+].flatMap((line) => line.split(" ").map((pattern) => stepsOf(pattern)));
+
+function isDroppable(path: string): boolean {
+  const steps = stepsOf(anyIndex(path));
+  return DROPPABLE.some(
+    (pattern) => pattern.length === steps.length && pattern.every((step, at) => step === "*" || step === steps[at]),
+  );
+}
+
+/** A script's variables are for the node's shell, and a chart's values may be templates of its own. */
+const isVerbatim = (path: string) => /\.preBootstrap$|^addons\[\d+\]\.values\b/.test(path);
+
+/** A line of the new file that its user has to edit. */
+export type Todo = Pick<Finding, "message" | "fix"> & { path: string };
+
+function variablesIn(paths: Map<string, Value>): Todo[] {
+  return [...paths].flatMap(([path, { content }]) => {
+    const key = String(stepsOf(path).at(-1));
+    const name = variableIn(key) ?? (typeof content === "string" && !isVerbatim(path) && variableIn(content));
+    return name ? [{ path, message: `${path} needs a value for ${name}`, fix: `replace ${name} with its value` }] : [];
+  });
+}
+
+/** Drops what `check` refuses and can be done without. Returns the data, and what is still wrong with it. */
+export function settle(file: Value): { data: unknown; todos: Todo[] } {
+  for (;;) {
+    const paths = new Map<string, Value>();
+    const data = dataOf(file, paths);
+    const variables = variablesIn(paths);
+    const open = new Set(variables.flatMap(({ path }) => lineageOf(path)));
+    const errors = errorsIn(checkOffline(parseClusterFile(render(data), "")));
+    const todos = new Map(variables.map((todo) => [todo.path, todo]));
+    let hasDropped = false;
+    for (const { path = "", message, fix } of errors) {
+      const place = lineageOf(path).findLast((each) => paths.has(each) && isDroppable(each));
+      const value = place === undefined || open.has(path) ? undefined : paths.get(place);
+      if (!value || (!isVerbatim(path) && textsIn(value).some(variableIn))) {
+        if (!todos.has(path)) todos.set(path, { path, message, fix });
+      } else if (!value.isDropped) {
+        for (const setting of new Set(originsOf(value))) setting.lose(fix, message);
+        hasDropped = value.isDropped = true;
+      }
+    }
+    if (!hasDropped) return { data, todos: [...todos.values()] };
+  }
+}
