@@ -6,9 +6,9 @@ import type { Node } from "../kube/nodes.ts";
 import { errorsIn, type Finding } from "../util/error.ts";
 import { currentScope } from "../util/scope.ts";
 import { isUpTo, walk } from "./chain.ts";
-import { joinRefused, nodeGaveUp, notJoined, webhookDown } from "./cluster/admission.ts";
+import { joinRefused, nodeGaveUp, notJoined } from "./cluster/admission.ts";
 import { apiBlocked, apiUnreachable } from "./cluster/api.ts";
-import { apiNotReady, apiServiceDown, leaderLost, namespaceStuck } from "./cluster/api-health.ts";
+import { apiNotReady, apiServiceDown, leaderLost, namespaceStuck, tokenRejected } from "./cluster/api-health.ts";
 import { cgroupDriver, kubeletDown, machineStopped, nodeFailed, runtimeDown, systemFailed } from "./cluster/boot.ts";
 import { claimUnbound } from "./cluster/claims.ts";
 import {
@@ -28,6 +28,7 @@ import { provisioningStuck } from "./cluster/provisioning.ts";
 import { cloudControllerDown, cniDown, kubeProxyDown, nodeNotReady, nodePressure } from "./cluster/ready.ts";
 import { partMissing, rightMissing, systemErrors } from "./cluster/system.ts";
 import { warningEvents } from "./cluster/warnings.ts";
+import { conversionDown, webhookDown } from "./cluster/webhooks.ts";
 import { addonDown, dnsDown, workloadDown } from "./cluster/workloads.ts";
 import type { ChainLink, Diagnosis, Doctor, Examination, ProbeOptions, Problem } from "./diagnosis.ts";
 import { evidenceOf, KUBERNETES_ALONE } from "./evidence.ts";
@@ -37,7 +38,8 @@ import { logsReadIn, worstOf } from "./pods.ts";
 export const CLUSTER_DIAGNOSES: Diagnosis[] = [
   machineStopped,
   ...[systemFailed, nodeFailed, diskFull, runtimeDown, kubeletDown, cgroupDriver],
-  ...[certificateExpired, manifestBad, etcdFull, etcdDown, controlPlaneDown, controlPlaneLate, apiNotReady, leaderLost],
+  ...[certificateExpired, manifestBad, etcdFull, etcdDown, controlPlaneDown, controlPlaneLate, apiNotReady],
+  ...[tokenRejected, leaderLost],
   apiUnreachable,
   apiBlocked,
   ...[joinRefused, webhookDown, nodeGaveUp, notJoined],
@@ -45,7 +47,7 @@ export const CLUSTER_DIAGNOSES: Diagnosis[] = [
   ...[nodesClosed, kubeletUnreachable, forwardingOff],
   ...[partMissing, rightMissing, dnsDown, dnsServiceDown, corefileBad],
   ...PROBE_DIAGNOSES,
-  ...[provisioningStuck, addonDown, apiServiceDown],
+  ...[provisioningStuck, addonDown, conversionDown, apiServiceDown],
   ...[claimUnbound, workloadDown, namespaceStuck, warningEvents],
   ...[certificateExpiring, etcdMemberLost, systemErrors],
 ];

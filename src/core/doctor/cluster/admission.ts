@@ -1,18 +1,11 @@
-import type {
-  CoreV1Event,
-  V1ConfigMap,
-  V1ValidatingWebhook,
-  V1ValidatingWebhookConfiguration,
-} from "@kubernetes/client-node";
+import type { CoreV1Event, V1ConfigMap } from "@kubernetes/client-node";
 import { bootOf, consoleOf, JOIN_SECONDS, suspectsOf } from "../boot.ts";
-import { type Diagnosis, type Evidence, type Machine, ofEach, type Problem, secondsSince } from "../diagnosis.ts";
+import { type Diagnosis, type Evidence, type Machine, ofEach, secondsSince } from "../diagnosis.ts";
 import { ageOf } from "../events.ts";
 import { someOf } from "../evidence.ts";
 import { insideOf } from "../inside.ts";
 import { tellingLines } from "../logs.ts";
-import { workloadsOf } from "../workloads.ts";
 import { apiProbeIn, controlPlanesBooted, UNTRUSTED } from "./api.ts";
-import { endpointsOf } from "./dns.ts";
 
 const REPUBLISH = "restart a control plane, which publishes a fresh token with the cluster's CA";
 
@@ -58,65 +51,6 @@ export const joinRefused: Diagnosis = {
       if (inside) return refusalInside(evidence, machine, inside("knock"));
       return suspects.includes(machine) && refusalOutside(evidence, machine);
     });
-  },
-};
-
-const KINDS = ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"];
-
-/** Without these no pod starts, or no node stays Ready. */
-const VITAL = ["*", "*/*", "pods", "nodes", "leases"];
-
-const resourcesOf = ({ rules = [] }: V1ValidatingWebhook) => [
-  ...new Set(rules.flatMap((rule) => rule.resources ?? [])),
-];
-
-async function whyDown(evidence: Evidence, { name, clientConfig: { service } }: V1ValidatingWebhook) {
-  if (service && (await endpointsOf(evidence, service)).length === 0) {
-    return `its Service ${service.namespace}/${service.name} has no ready pod`;
-  }
-  // One that is behind a URL, or that answers wrongly, shows only in what it has refused and is still missing.
-  const isOfIt = (message = "") => message.includes(`failed calling webhook "${name}"`);
-  return (await workloadsOf(evidence)).find(({ refusal }) => isOfIt(refusal))?.refusal;
-}
-
-export const webhookDown: Diagnosis = {
-  id: "webhook-down",
-  link: "admission",
-  description:
-    "An admission webhook that must be asked does not answer. A warning unless it guards pods, nodes or leases",
-  async look(evidence) {
-    const lists = await Promise.all(
-      KINDS.map((kind) =>
-        evidence.list<V1ValidatingWebhookConfiguration>(`/apis/admissionregistration.k8s.io/v1/${kind}`),
-      ),
-    );
-    const binding = lists.flatMap((configurations, index) =>
-      configurations.flatMap(({ metadata, webhooks = [] }) =>
-        webhooks
-          .filter(({ failurePolicy }) => failurePolicy !== "Ignore")
-          .map((webhook) => ({ webhook, owner: `${KINDS[index]} ${metadata?.name}` })),
-      ),
-    );
-    const problems = binding.map(async ({ webhook, owner }): Promise<Problem[]> => {
-      const why = await whyDown(evidence, webhook);
-      if (!why) return [];
-      const resources = resourcesOf(webhook);
-      const isVital = resources.some((resource) => VITAL.includes(resource));
-      const what = resources.some((resource) => resource.startsWith("*"))
-        ? "everything it matches"
-        : resources.join(", ");
-      return [
-        {
-          message: `the webhook ${webhook.name} does not answer, and so blocks changes to ${what}`,
-          evidence: [why],
-          fix: `bring its pods back, or remove it with \`kubectl delete ${owner}\``,
-          severity: isVital ? undefined : "warning",
-          breaks: ["admission"],
-          follows: ["a node"],
-        },
-      ];
-    });
-    return (await Promise.all(problems)).flat();
   },
 };
 

@@ -1,5 +1,11 @@
-import type { V1APIService, V1Lease, V1Namespace } from "@kubernetes/client-node";
-import { KubeError } from "../../kube/api.ts";
+import type {
+  AuthenticationV1TokenRequest,
+  V1APIService,
+  V1Lease,
+  V1Namespace,
+  V1TokenReview,
+} from "@kubernetes/client-node";
+import { KubeError, unlessApiFails } from "../../kube/api.ts";
 import { list } from "../../kube/list.ts";
 import { caught } from "../../util/error.ts";
 import { type Diagnosis, type Problem, secondsSince } from "../diagnosis.ts";
@@ -29,6 +35,33 @@ export const apiNotReady: Diagnosis = {
         fix: "deal with that check's cause, which kube-apiserver's log has in full",
         breaks: ["a control plane"],
         follows: ["a control plane"],
+      },
+    ];
+  },
+};
+
+export const tokenRejected: Diagnosis = {
+  id: "token-rejected",
+  link: "control-plane",
+  description:
+    "The API server rejects a service account's token that it has just issued, so no controller and no pod can sign in",
+  async look({ api, probing }) {
+    if (probing.readOnly || probing.patient) return [];
+    // It is for an audience that nothing accepts, and so grants nothing.
+    const audiences = ["slipway-probe"];
+    const ask = async <T>(path: string, spec: object) =>
+      (await api).send<T>("POST", path, { spec }).catch(unlessApiFails);
+    const path = "/api/v1/namespaces/default/serviceaccounts/default/token";
+    const token = (await ask<AuthenticationV1TokenRequest>(path, { audiences, expirationSeconds: 600 }))?.status?.token;
+    const review =
+      token && (await ask<V1TokenReview>("/apis/authentication.k8s.io/v1/tokenreviews", { token, audiences }));
+    if (!review || review.status?.authenticated) return [];
+    return [
+      {
+        message: "the API server rejects the tokens that it issues to service accounts",
+        evidence: review.status?.error ? [review.status.error] : [],
+        fix: "its --service-account-key-file (sa.pub) has to match the signing key (sa.key), on every control plane",
+        breaks: ["a control plane", "new pods", "services", "dns"],
       },
     ];
   },

@@ -168,6 +168,7 @@ export const streamsFail: Diagnosis = {
         severity: evidence.probing.patient || /^4\d\d /.test(streams) ? "warning" : "error",
         message: `gives logs, but exec or port forwarding fails: ${withoutIds(streams)}`,
         fix: `these need WebSockets, the right to pods/exec and pods/portforward, and the streaming server of the node's container runtime (\`${machine.inspect}\`)`,
+        follows: ["a control plane"],
       };
     }),
 };

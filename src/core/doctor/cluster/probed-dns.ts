@@ -17,6 +17,13 @@ async function dnsComplaints(evidence: Evidence): Promise<string[]> {
   return tellingLines((await Promise.all(pods.map((pod) => complaintsIn(evidence, pod)))).flat(), 3);
 }
 
+/** What the Corefile says of a plugin, as evidence. */
+async function settingOf(evidence: Evidence, plugin: string): Promise<string | undefined> {
+  const corefile = (await evidence.get<V1ConfigMap>(COREFILE).catch(unlessApiFails))?.data?.Corefile;
+  const line = new RegExp(`^\\s*(${plugin}\\b[^{\\n]*)`, "m").exec(corefile ?? "")?.[1]?.trim();
+  return corefile && `the Corefile has ${line ? `"${line}"` : `no ${plugin} plugin`}`;
+}
+
 const EDIT_COREFILE = "see CoreDNS's log, and its Corefile with `kubectl -n kube-system get configmap coredns -o yaml`";
 
 async function whyNoName(evidence: Evidence, probe: Probe, machine: Machine, reply: Reply): Promise<Problem> {
@@ -35,13 +42,12 @@ async function whyNoName(evidence: Evidence, probe: Probe, machine: Machine, rep
   }
   const words = wordsOn(probe, reply);
   if (wasAnswered(reply) || (reply.code && words.length === 0)) {
-    const corefile = (await evidence.get<V1ConfigMap>(COREFILE).catch(unlessApiFails))?.data?.Corefile;
-    const zones = /^\s*(kubernetes\b[^{\n]*)/m.exec(corefile ?? "")?.[1]?.trim();
+    const zones = await settingOf(evidence, "kubernetes");
     return {
       message: `has pods to which DNS answers ${reply.code} for ${name}`,
       evidence: [
         `its kubelet's clusterDomain is ${resolver?.clusterDomain ?? "not known"}`,
-        ...(corefile ? [`the Corefile has ${zones ? `"${zones}"` : "no kubernetes plugin"}`] : []),
+        ...(zones ? [zones] : []),
         ...(await dnsComplaints(evidence)),
       ],
       fix: `CoreDNS's kubernetes plugin has to serve that domain, and to reach the API: ${EDIT_COREFILE}`,
@@ -92,11 +98,15 @@ export const outsideUnresolved: Diagnosis = {
   async look(evidence) {
     const { probes } = await probingOf(evidence);
     if (!probes.some((probe) => failed(probe, "outside").length > 0)) return [];
+    const forward = await settingOf(evidence, "forward");
+    const loops = /\s(127\.|::1\b)/.test(forward ?? "")
+      ? ", and a loopback address is the pod itself, so queries loop or are refused"
+      : "";
     return [
       {
         severity: "warning",
         message: "pods resolve the cluster's names, but CoreDNS's upstream gives no answer for others",
-        evidence: await dnsComplaints(evidence),
+        evidence: [...(forward ? [forward + loops] : []), ...(await dnsComplaints(evidence))],
         fix: `unless the cluster is meant to be isolated, correct the server that \`forward\` names: ${EDIT_COREFILE}`,
         follows: ["dns", "a node"],
       },
