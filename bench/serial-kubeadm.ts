@@ -100,5 +100,5 @@ export async function serialKubeadm(spec: LocalSpec): Promise<void> {
       },
     ]);
   }
-  await driver.awaitCluster(built, run, async () => {});
+  await driver.awaitCluster(built, run, { onAccess: async () => {} });
 }

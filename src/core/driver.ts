@@ -8,6 +8,7 @@ import type { Access, KubeApi } from "./kube/api.ts";
 import type { LabelsAndTaints } from "./kube/labels-and-taints.ts";
 import type { Node } from "./kube/nodes.ts";
 import type { PersistentVolume } from "./kube/persistent-volumes.ts";
+import type { ApiHooks } from "./kube/reach.ts";
 import type { Rollable } from "./plan/node-images.ts";
 import type { RunningVersions, Stage } from "./plan/upgrade-route.ts";
 import type { Spec } from "./spec/spec.ts";
@@ -201,8 +202,10 @@ export interface Driver<S extends Spec = Spec> {
   keeps?(observed: readonly Live[]): Promise<{ live: Live; name: string }[]>;
   /** Fails with the reason if the API cannot be reached. */
   access(observed: readonly Live[]): Promise<Access>;
-  /** Returns once every node is Ready and DNS answers. `onAccess` is called as soon as the API does. */
-  awaitCluster(built: readonly Live[], run: Run, onAccess: (access: Access) => Promise<void>): Promise<Access>;
+  /** The start of `awaitCluster`. Needed where the cloud waits for nodes while the cluster is still being built. */
+  reachApi?(observed: readonly Live[], run: Run, hooks: ApiHooks): Promise<Access>;
+  /** Returns once every node is Ready and DNS answers. */
+  awaitCluster(built: readonly Live[], run: Run, hooks: ApiHooks): Promise<Access>;
   containers?(): Promise<Containers>;
   /** What gives running nodes the images of add-ons, where they cannot pull them. */
   imageSteps?(spec: S, built: readonly Live[]): Step[];

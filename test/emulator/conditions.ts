@@ -24,6 +24,7 @@ export class Conditions {
   credentials: Credentials = "valid";
   /** Nothing listens on port 1. */
   clusterEndpoint: ClusterEndpoint = { url: "https://127.0.0.1:1" };
+  hasOwnCni = false;
   afterWrite: WriteHook | undefined;
   /** What machines have written to their consoles, by their ids. */
   readonly consoles = new Map<string, string>();

@@ -11,6 +11,8 @@ export interface Controls {
   setCredentials(state: Credentials): void;
   /** What every managed cluster hands out as its API server. It must be on this machine. */
   setClusterEndpoint(endpoint: ClusterEndpoint): void;
+  /** Tells the cloud, which cannot see into clusters, that a network plugin of the user's own runs in them. */
+  runOwnCni(): void;
   afterWrite(hook: WriteHook | undefined): void;
   /** Every maker publishes another machine image, built so many days ago. */
   publishImages(daysOld?: number): void;
@@ -33,6 +35,9 @@ export function controls(current: () => Conditions): Controls {
         throw new Error(`A cluster's endpoint must be on loopback, not ${endpoint.url}`);
       }
       current().clusterEndpoint = endpoint;
+    },
+    runOwnCni() {
+      current().hasOwnCni = true;
     },
     afterWrite(hook) {
       current().afterWrite = hook;

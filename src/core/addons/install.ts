@@ -22,6 +22,8 @@ export interface Destination {
   version: string;
   built: readonly Live[];
   charts: Charts;
+  /** No node may be Ready yet, so that health is for the caller to see to later. */
+  isBeforeNodes?: boolean;
   /** What the file's other add-ons have, so that an object that is shared, or moves between two, stays. */
   wantedBesides(addon: string): ObjectRef[];
   /** Is told what was not deleted, and why. */
@@ -63,7 +65,7 @@ export async function installAddon(to: Destination, addon: Addon, position: numb
   } = isRelease(addon) ? await installRelease(to, addon, record, save, work) : {};
   await pruneAllBut([...own, ...all], to, record, work);
   await save({ objects: distinct([...own, ...removable]) });
-  await awaitHealth(kube, addon, [...own, ...all], work);
+  if (!to.isBeforeNodes) await awaitHealth(kube, addon, [...own, ...all], work);
   await save({
     fingerprint: addon.fingerprint,
     workloads: workloadsIn([...objects, ...released], addon.namespace),

@@ -1,6 +1,7 @@
 import { definitionOf } from "../../providers/index.ts";
 import { isOwn } from "../spec/spec.ts";
 import { hasCredentials } from "../util/urls.ts";
+import { missingCni } from "./cni.ts";
 import { rule, withPaths } from "./rule.ts";
 
 const addonSources = rule(
@@ -77,4 +78,4 @@ const addonSettings = rule(
   },
 );
 
-export const ADDON_RULES = { addonSettings, addonSources, longNames };
+export const ADDON_RULES = { addonSettings, addonSources, longNames, missingCni };

@@ -6,8 +6,15 @@ import { type Access, KubeError, kubeApi } from "./api.ts";
 import { listNodes } from "./nodes.ts";
 import type { Link } from "./transport.ts";
 
-interface Reaching {
-  onAccess(access: Access): Promise<void>;
+/** What is done on the way to a cluster's nodes. */
+export interface ApiHooks {
+  /** As soon as it is known how to reach the API. */
+  onAccess(access: Access): Promise<unknown>;
+  /** Once the API answers, and before any node is waited for. */
+  beforeNodes?(access: Access): Promise<void>;
+}
+
+interface Reaching extends ApiHooks {
   fixes: Record<Link, string>;
   /** In seconds, where a link of this cloud takes longer than usual to work. */
   retrySeconds?: Partial<Record<Link, number>>;
@@ -20,7 +27,8 @@ const SECONDS: Record<Link, number> = { DNS: 20, "the connection": 20, TLS: 0, a
  * Waits until a managed API lets us in. If it does not, says which link fails, with the target's fix for that link.
  * `onAccess` comes before the API answers: on a private endpoint, kubectl may get through where we do not.
  */
-export async function awaitApi(access: Access, run: Run, { onAccess, fixes, retrySeconds }: Reaching): Promise<void> {
+export async function awaitApi(access: Access, run: Run, reaching: Reaching): Promise<void> {
+  const { onAccess, beforeNodes, fixes, retrySeconds } = reaching;
   await onAccess(access);
   const secondsFor = (error: unknown) =>
     error instanceof KubeError ? { ...SECONDS, ...retrySeconds }[error.link ?? "the connection"] : 0;
@@ -32,6 +40,7 @@ export async function awaitApi(access: Access, run: Run, { onAccess, fixes, retr
       throw failure({ rule: error.code, message: error.message, fix });
     });
   });
+  await beforeNodes?.(access);
 }
 
 /** What to do when the way to the API is barred. */

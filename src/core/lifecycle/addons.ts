@@ -1,5 +1,6 @@
 import { type Addon, isRelease, remoteChartOf } from "../addons/addon.ts";
 import { type AddonChanges, addonChanges, risksOfUpdate } from "../addons/changes.ts";
+import { cniAmong } from "../addons/cni.ts";
 import { type Declared, declaredAddons } from "../addons/declared.ts";
 import { awaitHealth } from "../addons/health.ts";
 import { helmProblem } from "../addons/helm/program.ts";
@@ -119,14 +120,29 @@ export async function prepareAddons(addons: Addons, steps: PlannedStep[], run: R
  * Removes, installs and changes add-ons, to suit the version that the control plane runs now, and waits until those
  * are healthy. It does nothing twice, so an upgrade calls it after each step of the control plane.
  */
-export async function convergeAddons(
+export async function convergeAddons(addons: Addons, cluster: ReachedCluster, agreed: Plan, run: Run): Promise<void> {
+  await install(addons, cluster, agreed, run);
+}
+
+/** With `cni: none`, installs the user's CNI alone. Returns what waits for it to be healthy, which takes nodes. */
+export async function installCni(addons: Addons, cluster: ReachedCluster, agreed: Plan, run: Run) {
+  const cni = cniAmong(addons.spec, addons.all);
+  const changed = cni.length > 0 ? await install(addons, cluster, agreed, run, cni) : [];
+  return () => runSteps(healthChecks("the pod network", changed, cluster.access, run), run);
+}
+
+/** Returns those that it has installed or changed. With `cni`, they are only of these. */
+async function install(
   addons: Addons,
   { driver, access, built }: ReachedCluster,
   agreed: Plan,
   run: Run,
-): Promise<void> {
+  cni?: Addon[],
+): Promise<Addon[]> {
   const api = kubeApi(access, run.signal);
   const found = await retry(quietly(run), apiRetrySeconds, () => look(addons, api));
+  const due = found.due.filter(({ addon }) => cni?.includes(addon) ?? true);
+  if (cni && due.length === 0) return [];
   // Built-ins move with each stage of an upgrade.
   const toList = isUpgrade(agreed) ? found.due.filter(({ addon }) => !addon.builtIn) : found.due;
   requireListed(agreed, await stepsFor({ ...found, due: toList }, addons, run));
@@ -136,6 +152,7 @@ export async function convergeAddons(
     access,
     built,
     charts: addons.charts,
+    isBeforeNodes: cni !== undefined,
     wantedBesides: (name) => objectsBesides(name, found),
     onKept(name, kept) {
       if (kept.length > 0) run.emit({ type: "notice", message: `Kept from the add-on ${name}: ${kept.join("; ")}.` });
@@ -149,7 +166,7 @@ export async function convergeAddons(
       run,
     );
   }
-  if (found.due.length === 0) return;
+  if (due.length === 0) return [];
 
   await runSteps(driver.imageSteps?.(addons.spec, built) ?? [], run);
   const stepOf = ({ action, addon }: AddonChanges["due"][number]): Step => ({
@@ -158,8 +175,9 @@ export async function convergeAddons(
     run: (work) => installAddon(cluster, addon, found.addons.indexOf(addon), work),
   });
   // Built-ins need nothing of each other. A user's add-on may need any that comes before it.
-  await runSteps(found.due.filter(({ addon }) => addon.builtIn).map(stepOf), run);
-  for (const each of found.due.filter(({ addon }) => !addon.builtIn)) await runSteps([stepOf(each)], run);
+  await runSteps(due.filter(({ addon }) => addon.builtIn).map(stepOf), run);
+  for (const each of due.filter(({ addon }) => !addon.builtIn)) await runSteps([stepOf(each)], run);
+  return due.map(({ addon }) => addon);
 }
 
 const objectsBesides = (name: string, { due, unchanged }: AddonChanges) => [
@@ -167,15 +185,18 @@ const objectsBesides = (name: string, { due, unchanged }: AddonChanges) => [
   ...unchanged.flatMap(({ record }) => record.objects),
 ];
 
+function healthChecks(name: string, some: Addon[], access: Access, run: Run): Step[] {
+  const kube = discovery(kubeApi(access, run.signal));
+  async function check(work: Work) {
+    const records = await readRecords(kube.api);
+    for (const addon of some) {
+      await awaitHealth(kube, addon, records.find((record) => record.name === addon.name)?.objects ?? [], work);
+    }
+  }
+  return some.length > 0 ? [{ action: "check", name, run: check }] : [];
+}
+
 /** Sees that every add-on is healthy, changed or not. This comes last, since replacing a node may be the cure. */
 export async function awaitAddons({ all }: Addons, { driver, access, built }: ReachedCluster, run: Run): Promise<void> {
-  const kube = discovery(kubeApi(access, run.signal));
-  const check = async (work: Work) => {
-    const records = await readRecords(kube.api);
-    for (const addon of all) {
-      await awaitHealth(kube, addon, records.find(({ name }) => name === addon.name)?.objects ?? [], work);
-    }
-  };
-  const ours = all.length > 0 ? [{ action: "check", name: "add-ons", run: check }] : [];
-  await runSteps([...ours, ...(driver.addonChecks?.(built) ?? [])], run);
+  await runSteps([...healthChecks("add-ons", all, access, run), ...(driver.addonChecks?.(built) ?? [])], run);
 }

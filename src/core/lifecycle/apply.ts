@@ -24,6 +24,7 @@ import { configureSystem, restoreUnseen } from "./drift.ts";
 import { syncNodes } from "./node-steps.ts";
 import { type Observation, observeAndDiffAt, reobserve } from "./observe-and-diff.ts";
 import { type CheckOptions, checkedSpec, locked, operate, reportFindings } from "./operation.ts";
+import { ownCni } from "./own-cni.ts";
 import { originOf, refuseIfExported } from "./ownership.ts";
 import { planOf } from "./plan-of.ts";
 import { adoptionFindings, preflightBeforeLock } from "./preflight.ts";
@@ -115,20 +116,24 @@ export async function converge(applying: Applying, found: Observation): Promise<
   const toDelete = removalsOf(driver.cloud, found.diff).late;
   const watch = watcher(driver, run, { toDelete, askApi: true, diagnoseAfter });
   const held = withinSurge(driver.cloud.kinds, found);
-  const built = await buildAgreed(applying, held, watch.cloud);
+  // Early, so that kubectl can look into a cluster that then fails to come up.
+  const writeKubeconfig = (access: Access) =>
+    mergeKubeconfig(driver.context, access, quietly(run), undefined, { origin: originOf(spec) });
+  const cni = ownCni(applying, found, writeKubeconfig);
+  const built = await buildAgreed(applying, held, cni?.within(watch.cloud) ?? watch.cloud);
 
   let kubeconfig = "";
-  // Early, so that kubectl can look into a cluster that then fails to come up.
-  async function remember(access: Access) {
+  async function onAccess(access: Access) {
     if (kubeconfig) return;
-    kubeconfig = await mergeKubeconfig(driver.context, access, quietly(run), undefined, { origin: originOf(spec) });
+    kubeconfig = await writeKubeconfig(access);
     await applying.onAccess?.(access);
     await restoreUnseen(applying, access, resolved, built);
     // Before the nodes are waited for, since earlier settings may be what keeps Services from working.
     const isDue = !skipAddons && agreed.steps.some(({ action }) => action === "configure");
     if (isDue) await configureSystem(kubeApi(access, run.signal), resolved, run);
   }
-  const access = await watch.awaitCluster(built, run, remember);
+  const access = await watch.awaitCluster(built, run, { onAccess, beforeNodes: cni?.installInto(built) });
+  await cni?.awaitHealth();
   const api = kubeApi(access, run.signal);
   await syncNodes(applying, api, resolved, [...built, ...toDelete]);
   if (!skipAddons && spec.kubernetes) await configureSystem(api, resolved, run);
@@ -144,7 +149,7 @@ export async function converge(applying: Applying, found: Observation): Promise<
   if (held !== found || rolled.hasGrown) return converge(applying, { ...(await applying.look()), replacements: [] });
 
   // DNS may have run on what was drained.
-  if (rolled.hasMovedPods) await watch.awaitCluster(built, run, remember);
+  if (rolled.hasMovedPods) await watch.awaitCluster(built, run, { onAccess });
   if (!skipAddons) await (await import("./verify.ts")).awaitControlPlane(driver, access, built, run);
   if (!skipAddons) await awaitAddons(addons, { driver, access, built }, run);
   return { ready: { server: access.server, kubeconfig, context: driver.context }, access, built };

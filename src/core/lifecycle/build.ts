@@ -14,6 +14,7 @@ import { failure } from "../util/error.ts";
 import type { Run } from "../util/events.ts";
 import { isUpgrade, type Plan, requireListed } from "./consent.ts";
 import type { Observation } from "./observe-and-diff.ts";
+import { withoutFirstGroups } from "./own-cni.ts";
 import { changesIn, deferredDeletesOf, shrinksIn } from "./plan-of.ts";
 import { runSteps } from "./steps.ts";
 import { controlPlaneSteps, type Upgrade } from "./upgrade-plan.ts";
@@ -82,7 +83,7 @@ export async function buildWithoutWaiting(
     const deferred = deferredDeletesOf(driver, found);
     const toDelete = removalsOf(driver.cloud, found.diff).late;
     const { cloud } = watcher(driver, run, { toDelete, askApi: false, diagnoseAfter });
-    const held = withinSurge(cloud.kinds, found, { drains: false });
+    const held = withoutFirstGroups(driver, withinSurge(cloud.kinds, found, { drains: false }));
     await buildAgreed(applying, held, cloud, deferred);
     await prune(
       driver.cloud,

@@ -1,4 +1,6 @@
 import { openDriver } from "../../providers/index.ts";
+import { secondCni } from "../checks/cni.ts";
+import { overruled } from "../checks/ignore.ts";
 import { kubeconfigProblems } from "../kube/kubeconfig-file.ts";
 import { oldImages } from "../plan/node-images.ts";
 import type { ClusterFile } from "../spec/load.ts";
@@ -18,7 +20,7 @@ export async function check(file: ClusterFile, options: CheckOptions & { offline
   try {
     await operate(file, { ...options, onEvent }, async (run) => {
       const spec = checkedSpec(file, run);
-      if (options.offline) return;
+      if (options.offline) return reportFindings(await overruled(secondCni(spec, { isNew: true }), spec, run), run);
       const driver = await openDriver(spec, run);
       const found = await preflight(driver, spec, run);
       const { upgrade, observed } = found;

@@ -65,7 +65,7 @@ export function start(cluster: Cluster, options: Options = {}): Promise<{ cluste
       async function remember(access: Access) {
         kubeconfig = await mergeKubeconfig(driver.context, access, quietly(run));
       }
-      const { server } = await driver.awaitCluster(started, run, remember);
+      const { server } = await driver.awaitCluster(started, run, { onAccess: remember });
       return { cluster: name, ready: { server, kubeconfig, context: driver.context } };
     });
   });

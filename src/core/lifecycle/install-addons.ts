@@ -1,7 +1,7 @@
 import { openDriver } from "../../providers/index.ts";
 import { kubeApi } from "../kube/api.ts";
 import type { ClusterFile } from "../spec/load.ts";
-import { addonPlan, awaitAddons, convergeAddons, prepareAddons, readAddons } from "./addons.ts";
+import { addonPlan, awaitAddons, convergeAddons, installCni, prepareAddons, readAddons } from "./addons.ts";
 import { type ChangeOptions, headingOf, type Plan, requireConsent } from "./consent.ts";
 import { keepingGuards } from "./observe-and-diff.ts";
 import { checkedSpec, locked, operate, reportFindings } from "./operation.ts";
@@ -24,6 +24,8 @@ export function installAddons(file: ClusterFile, options: ChangeOptions = {}): P
       const plan = { ...headingOf(spec, driver.place), changes: [], steps, unseen: [] };
       await requireConsent(plan, options);
       await prepareAddons(addons, steps, run);
+      const awaitCni = await installCni(addons, cluster, plan, run);
+      await awaitCni();
       await convergeAddons(addons, cluster, plan, run);
       await awaitAddons(addons, cluster, run);
       return plan;

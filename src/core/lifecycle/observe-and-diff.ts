@@ -1,3 +1,4 @@
+import { secondCni } from "../checks/cni.ts";
 import { overruled } from "../checks/ignore.ts";
 import type { Driver, Resolved } from "../driver.ts";
 import { refusalsOf } from "../engine/changes.ts";
@@ -51,6 +52,7 @@ export async function observeAndDiff(driver: Driver, spec: Spec, run: Run, seen?
     ...obstacles.filter(({ message }) => !last.findings.some((known) => known.message === message)),
     ...(upgrade ? [] : laggingPools(driver.versions?.running(spec, observed))),
     ...addons.findings,
+    ...(await overruled(secondCni(spec, { isNew: observed.length === 0, read: addons.all }), spec, run)),
     ...orphaned,
   ];
   return { ...last, findings, upgrade };

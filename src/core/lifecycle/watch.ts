@@ -94,8 +94,8 @@ export function watcher(driver: Driver, run: Run, { toDelete, askApi, diagnoseAf
   };
 
   const cloud: Cloud = { ...driver.cloud, kinds: driver.cloud.kinds.map(watched) };
-  const awaitCluster: Driver["awaitCluster"] = (built, inner, onAccess) =>
-    during("services", inner.signal, (signal) => driver.awaitCluster(built, { ...inner, signal }, onAccess));
+  const awaitCluster: Driver["awaitCluster"] = (built, inner, hooks) =>
+    during("services", inner.signal, (signal) => driver.awaitCluster(built, { ...inner, signal }, hooks));
   /** The run that `roll` gets is stopped only while that lasts, so what it returns may go on using it. */
   function whileNodesJoin<T>(roll: (run: Run) => Promise<T>): Promise<T> {
     const stopped = new AbortController();

@@ -2,6 +2,7 @@ import { awaitProbes } from "../../core/doctor/probes/await.ts";
 import { type Live, liveOf } from "../../core/engine/observe.ts";
 import { type Access, kubeApi } from "../../core/kube/api.ts";
 import { sharedNodeList, whyNotReady } from "../../core/kube/nodes.ts";
+import type { ApiHooks } from "../../core/kube/reach.ts";
 import { taskGroup } from "../../core/util/concurrency.ts";
 import { failure, messageOf, SlipwayError } from "../../core/util/error.ts";
 import { type Run, task, type Work } from "../../core/util/events.ts";
@@ -57,7 +58,7 @@ export async function awaitLocalCluster(
   runtime: Runtime,
   built: readonly Live[],
   outer: Run,
-  onAccess: (access: Access) => Promise<void>,
+  hooks: ApiHooks,
 ): Promise<Access> {
   const { signal, all } = taskGroup(outer.signal);
   const run = { ...outer, signal };
@@ -69,16 +70,29 @@ export async function awaitLocalCluster(
     run.signal.addEventListener("abort", () => reject(run.signal.reason));
   }).then(async () => {
     const access = await localAccess(runtime, built);
-    await onAccess(access);
+    await hooks.onAccess(access);
     const api = kubeApi(access, run.signal);
     return { access, nodes: sharedNodeList(api) };
   });
 
+  // `beforeNodes` may hand images to the nodes, so all of them have to have booted.
+  const boots: Promise<void>[] = [];
+  let prepared: Promise<void> | undefined;
+  async function prepare(access: Access) {
+    if (!hooks.beforeNodes) return;
+    await Promise.all(boots);
+    await hooks.beforeNodes(access);
+  }
+
   async function awaitNode(container: NodeContainer, work: Work) {
     const { name, outputs } = container;
-    await awaitBoot(runtime, container, work);
+    const boot = awaitBoot(runtime, container, work);
+    boots.push(boot);
+    await boot;
     if (isControlPlane(container)) controlPlaneBooted();
-    const { nodes } = await connection;
+    const { access, nodes } = await connection;
+    prepared ??= prepare(access);
+    await prepared;
     try {
       await waitUntil(work, READY_SECONDS, async () => {
         const find = async () => (await nodes()).find(({ metadata }) => metadata.name === name);

@@ -41,7 +41,7 @@ async function openLocal({ name }: { name: string }): Promise<Driver<LocalSpec>>
     },
     volumes: (...args) => localVolumes(runtime, ...args),
     access: (observed) => localAccess(runtime, observed),
-    awaitCluster: (built, run, onAccess) => awaitLocalCluster(runtime, built, run, onAccess),
+    awaitCluster: (built, run, hooks) => awaitLocalCluster(runtime, built, run, hooks),
     doctor: {
       usualSeconds: 30,
       examine: async (observed, signal) =>

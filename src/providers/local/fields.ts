@@ -35,6 +35,7 @@ export const fields = file.clusterFile(
       nat: net.nat(["none"], "refused", "With none, a local cluster is isolated."),
       podCidr: net.podCidr,
       serviceCidr: net.serviceCidr,
+      cni: net.cni,
     }),
     controlPlane: pool.controlPlane({ count: withDefault(pool.count, 1), labels: controlPlaneLabels }),
     kubernetes,

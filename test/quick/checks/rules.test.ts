@@ -68,7 +68,12 @@ const NODE_GROUP = "pools[1].aws.nodeGroup";
 const IN_VPC =
   "network: { existing: { vpcId: vpc-1, subnetIds: [subnet-a, subnet-b], controlPlaneSubnetIds: [subnet-c, subnet-d] } }";
 
+const ownCni = (...more) => `network: { cni: none, policy: false }\n${addons(...more, "{ name: cni, chart: a/b }")}`;
+
 const ERRORS = [
+  ["local", "network: { cni: none }", "no-cni network.cni"],
+  ["eks", ownCni("vpc-cni"), "needs-vpc-cni addons[0]"],
+  ["eks", `${ownCni()}\n${second("os: windows")}`, "needs-vpc-cni pools[1].os"],
   ["eks", `${pool("taints: [a:NoSchedule]")}\naddons: [karpenter]`, "karpenter-needs-pool addons[0]"],
   ["eks", 'version: "1.36"\naddons: [{ name: karpenter, version: 1.12.2 }]', "karpenter-version addons[0].version"],
   [
@@ -399,6 +404,7 @@ const ERRORS = [
 ];
 
 const WARNINGS = [
+  ["eks", ownCni("metrics-server"), "overlay-unreachable addons[0]"],
   ["eks", "addons: [karpenter, autoscaler]", "two-autoscalers addons[1]"],
   ["eks", `${AUTO}\npools: []\naddons: [autoscaler]`, "needless-on-auto-mode addons[0]"],
   ["eks", `${AUTO}\ntags: { team: a }`, "auto-mode-limit tags"],
@@ -492,6 +498,7 @@ const WARNINGS = [
 ];
 
 const FINE = [
+  ["eks", ownCni("{ name: load-balancer-controller, values: { hostNetwork: true } }")],
   ["eks", `${AUTO}\npools: []\naddons: [storage, ingress]`],
   ["eks", `${fargate("{ namespace: kube-system, labels: { k8s-app: kube-dns } }")}\naddons: [karpenter]`],
   ["eks", identity("external-dns on example.com, load-balancer-controller")],

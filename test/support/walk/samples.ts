@@ -145,6 +145,7 @@ export const SAMPLES = {
   "encryption.disks": { aws: { values: [THEIRS.keys[1]] }, aks: { values: [THEIRS.diskEncryptionSet] } },
 
   "network.policy": { aks: { choices: undefined, beside: { "network.policy": false }, values: [true] } },
+  "network.cni": { beside: MANIFEST },
   "network.cidr": { values: ["10.1.0.0/16"], more: ["192.168.0.0/18"] },
   "network.zones": {
     odd: ODD_ZONES,

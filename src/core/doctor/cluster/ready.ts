@@ -99,7 +99,9 @@ export const cloudControllerDown: Diagnosis = {
 const NO_NETWORK = /NetworkPluginNotReady|cni plugin not initialized|cni config/;
 
 const isPlugin = ({ advice }: Evidence, name: string) =>
-  /^(calico-node|cilium)$|flannel/.test(name) || advice.some(({ networkPlugin }) => networkPlugin === name);
+  isSuccessor("flannel", name) ||
+  name.includes("flannel") ||
+  advice.some(({ networkPlugin }) => networkPlugin === name);
 
 export const cniDown: Diagnosis = {
   id: "cni-down",

@@ -36,6 +36,9 @@ export const DISK_KEY_TAG = "slipway-disk-key";
 /** On the etcd volumes of a protected cluster. */
 export const PROTECT_TAG = "slipway-protect";
 
+/** "none", on what lasts as long as a cluster whose pod network is the user's own. */
+export const CNI_TAG = "slipway-cni";
+
 /** Those that neither Slipway nor AWS set. */
 export function othersTags(tags: Tags = {}): Tags {
   const ours = dropped({}, tags);

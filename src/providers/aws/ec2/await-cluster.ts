@@ -1,6 +1,6 @@
 import { type Live, liveOf } from "../../../core/engine/observe.ts";
 import type { Access } from "../../../core/kube/api.ts";
-import { awaitApi } from "../../../core/kube/reach.ts";
+import { type ApiHooks, awaitApi } from "../../../core/kube/reach.ts";
 import { gather } from "../../../core/util/concurrency.ts";
 import { type Run, task } from "../../../core/util/events.ts";
 import { NotYet } from "../../../core/util/wait.ts";
@@ -42,9 +42,7 @@ async function apiIsServed(aws: Aws, built: readonly Live[]) {
   return new NotYet([why, ...steps].join("; "));
 }
 
-type OnAccess = (access: Access) => Promise<void>;
-
-async function awaitControlPlane(aws: Aws, built: readonly Live[], run: Run, onAccess: OnAccess): Promise<Access> {
+async function awaitControlPlane(aws: Aws, built: readonly Live[], run: Run, hooks: ApiHooks): Promise<Access> {
   const { CreatedTime } = await task(run, { id: "control plane", title: "boot the control plane" }, (work) =>
     awaitAws(work, BOOT_MINUTES, () => apiIsServed(aws, built)),
   );
@@ -53,19 +51,19 @@ async function awaitControlPlane(aws: Aws, built: readonly Live[], run: Run, onA
   const left = NEW_NAME_SECONDS - (Date.now() - Number(CreatedTime)) / 1000;
   const retrySeconds = left > 60 ? { DNS: left, TLS: left } : {};
   try {
-    await awaitApi(access, run, { onAccess, fixes: apiFixes(built), retrySeconds });
+    await awaitApi(access, run, { ...hooks, fixes: apiFixes(built), retrySeconds });
     return access;
   } catch (error) {
     run.signal.throwIfAborted();
     // An address stays healthy for some checks after its machine has ended. Then the way there is not at fault.
     if (!((await apiIsServed(aws, built)) instanceof NotYet)) throw error;
-    return awaitControlPlane(aws, built, run, onAccess);
+    return awaitControlPlane(aws, built, run, hooks);
   }
 }
 
 /** Sees the API answer, every group Ready at its size, and DNS up. */
-export async function awaitEc2Cluster(aws: Aws, built: readonly Live[], run: Run, onAccess: OnAccess): Promise<Access> {
-  const access = await awaitControlPlane(aws, built, run, onAccess);
+export async function awaitEc2Cluster(aws: Aws, built: readonly Live[], run: Run, hooks: ApiHooks): Promise<Access> {
+  const access = await awaitControlPlane(aws, built, run, hooks);
   await awaitGroups(aws, access, built, run);
   return access;
 }

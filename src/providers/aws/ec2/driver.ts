@@ -51,7 +51,7 @@ async function openEc2(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
         }),
     },
     guards: (observed) => ({ api: apiGuard(aws, observed) }),
-    awaitCluster: (built, run, onAccess) => awaitEc2Cluster(aws, built, run, onAccess),
+    awaitCluster: (built, run, hooks) => awaitEc2Cluster(aws, built, run, hooks),
     // So that, like a machine, it goes only once the cluster can be asked to take its member out of etcd.
     nodesOn: (live) => (live.kind === volume.name ? { includes: () => false, running: false } : nodesOn(live)),
   };

@@ -48,6 +48,7 @@ export const fields = file.clusterFile(
       tenancy: field(choice(["default", "dedicated"]), onAws.TENANCY, { ...net.NETWORK, default: "default" }),
       podCidr: net.podCidr,
       serviceCidr: net.serviceCidr,
+      cni: net.cni,
       existing: onAws.existing("in place", "refused"),
     }),
     access: net.access(onAws.ACCESS_EDITS, {}),

@@ -1,8 +1,9 @@
 import type { Driver } from "../../../core/driver.ts";
-import { liveOf } from "../../../core/engine/observe.ts";
-import { awaitApi } from "../../../core/kube/reach.ts";
+import { type Live, liveOf } from "../../../core/engine/observe.ts";
+import { type ApiHooks, awaitApi } from "../../../core/kube/reach.ts";
 import type { Implementation } from "../../../core/target.ts";
 import { SlipwayError } from "../../../core/util/error.ts";
+import type { Run } from "../../../core/util/events.ts";
 import { awaitGroups } from "../await-groups.ts";
 import { openAws } from "../client/aws.ts";
 import { examineAws } from "../diagnoses/evidence.ts";
@@ -29,6 +30,11 @@ import { offeredVersion, runningOn, versionOf } from "./resolve/versions.ts";
 
 async function openEks(locator: Parameters<typeof openAws>[0]): Promise<Driver<EksSpec>> {
   const aws = await openAws(locator);
+  async function reachApi(built: readonly Live[], run: Run, hooks: ApiHooks) {
+    const access = eksAccess(aws, built);
+    await awaitApi(access, run, { ...hooks, fixes: apiFixes(aws, built) });
+    return access;
+  }
   return {
     ...awsDriver(aws, EKS_KINDS, async (observed) => eksAccess(aws, observed), KARPENTER_KINDS),
     resolve: (spec, observed, _, stage) => resolveEks(aws, spec, observed, stage),
@@ -48,9 +54,9 @@ async function openEks(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
       if (findings.length > 0) throw new SlipwayError(findings);
     },
     addonChecks: (built) => builtInChecks(aws, built),
-    async awaitCluster(built, run, onAccess) {
-      const access = eksAccess(aws, built);
-      await awaitApi(access, run, { onAccess, fixes: apiFixes(aws, built) });
+    reachApi,
+    async awaitCluster(built, run, hooks) {
+      const access = await reachApi(built, run, hooks);
       await awaitGroups(aws, access, built, run);
       await awaitCompute(access, built, run);
       return access;

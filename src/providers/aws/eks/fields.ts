@@ -84,6 +84,7 @@ export const fields = file.clusterFile(
       ...onAws.VPC,
       tenancy: field(sharedTenancy, onAws.TENANCY, net.NETWORK),
       serviceCidr: net.serviceCidr,
+      cni: net.cni,
       policy: security.networkPolicy("On eks by the VPC CNI, on Linux nodes."),
       existing: onAws.existing("new nodes", "in place"),
     }),

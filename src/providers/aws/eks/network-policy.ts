@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../core/addons/cni.ts";
 import type { Addon } from "../../../core/spec/spec.ts";
 import type { EksSpec } from "./fields.ts";
 
@@ -10,8 +11,6 @@ const ENFORCERS = /calico|tigera|cilium|antrea|kube-router|kube-network-policies
 export const isEnforcer = (addon: Addon): boolean =>
   (addon.kind === "chart" && ENFORCERS.test(`${addon.name} ${addon.chart}`)) ||
   (addon.kind === "manifest" && ENFORCERS.test(`${addon.name} ${addon.manifest}`));
-
-export const bringsOwnCni = ({ network }: EksSpec): boolean => "cni" in network && network.cni === "none";
 
 /** What the `values` of the add-on vpc-cni say. */
 export function policyInValues({ addons }: EksSpec): boolean | undefined {

@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../core/addons/cni.ts";
 import type { Format, ManualStep } from "../../../core/export/exporter.ts";
 import { nodesPath } from "../ec2/bootstrap/contract.ts";
 import type { AwsSpec } from "../spec.ts";
@@ -14,6 +15,11 @@ export function awsSteps(spec: AwsSpec, format: Format): ManualStep[] {
       spec.network.existing && {
         when: "before",
         text: "Nodes report to CloudFormation, so their subnets need a NAT gateway or a VPC endpoint for cloudformation.",
+      },
+    spec.target === "eks" &&
+      bringsOwnCni(spec) && {
+        when: "before",
+        text: "EKS fails a node group whose nodes do not become Ready, and they need your CNI for that. So run `slipway addons` in a second terminal as soon as the first deployment begins to make node groups.",
       },
     format === "cloudformation" &&
       spec.target === "eks" &&

@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../core/addons/cni.ts";
 import { keyOf } from "../../../core/engine/resource.ts";
 import { entriesOf, labelsOf, withNotes, withPlaceholders } from "../../../core/export/entries.ts";
 import {
@@ -58,7 +59,8 @@ const AWS_EXPORTERS: AwsExporters = {
 };
 
 /** On ec2 these are only in user data, where no engine sees that a running cluster cannot take others. */
-const rangesOf = ({ network }: Ec2Spec) => `${network.podCidr} ${network.serviceCidr}`;
+const rangesOf = ({ network }: Ec2Spec) =>
+  `${network.podCidr} ${network.serviceCidr}${bringsOwnCni({ network }) ? " without flannel" : ""}`;
 
 /** The etcd volume after the last. Every lower count drops its block, whichever export made the state. */
 function nextVolume({ name, controlPlane, protect }: Ec2Spec, exported: ExportedCluster): NamedPart {
@@ -74,7 +76,7 @@ function nextVolume({ name, controlPlane, protect }: Ec2Spec, exported: Exported
 function terraformGuard(spec: AwsSpec, exported: ExportedCluster): Guard {
   const own = exported.graph.find(({ kind }) => kind === vpc.name);
   const fixed = { vpc: spec.network.existing?.vpcId, zones: own && call("sort", own.props.zones) };
-  if (spec.target === "eks") return { fixed };
+  if (spec.target === "eks") return { fixed: { ...fixed, cni: bringsOwnCni(spec) ? "none" : undefined } };
   return { fixed: { ...fixed, ranges: rangesOf(spec) }, absent: [nextVolume(spec, exported)] };
 }
 

@@ -2,7 +2,7 @@ import { awaitProbes } from "../../../core/doctor/probes/await.ts";
 import { type Live, liveOf, observe } from "../../../core/engine/observe.ts";
 import { type Access, kubeApi } from "../../../core/kube/api.ts";
 import { listNodes, whyNotReady } from "../../../core/kube/nodes.ts";
-import { awaitApi, despiteApiFailures } from "../../../core/kube/reach.ts";
+import { type ApiHooks, awaitApi, despiteApiFailures } from "../../../core/kube/reach.ts";
 import { type Run, task } from "../../../core/util/events.ts";
 import { NotYet, waitUntil } from "../../../core/util/wait.ts";
 import type { Azure } from "../client/azure.ts";
@@ -21,7 +21,7 @@ export async function awaitAksCluster(
   azure: Azure,
   built: readonly Live[],
   run: Run,
-  onAccess: (access: Access) => Promise<void>,
+  hooks: ApiHooks,
 ): Promise<Access> {
   // A list may not yet show a cluster that has just been made.
   const current = [...(await observe({ client: azure, kinds: [cluster] })), ...built];
@@ -30,7 +30,7 @@ export async function awaitAksCluster(
   const api = kubeApi(access, run.signal);
   const isRestricted = liveOf(current, cluster)[0]?.props["apiServerAccessProfile.authorizedIPRanges"]?.length;
   const lag = isRestricted ? LAG_SECONDS : { authorisation: LAG_SECONDS.authorisation };
-  await awaitApi(access, run, { onAccess, fixes: apiFixes(azure, current), retrySeconds: lag });
+  await awaitApi(access, run, { ...hooks, fixes: apiFixes(azure, current), retrySeconds: lag });
 
   // The autoscaler, or a shrink, may have changed a size.
   const lookAtPools = async () => ({

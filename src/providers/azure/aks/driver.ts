@@ -57,8 +57,8 @@ async function openAks(locator: Parameters<typeof openAzure>[0], outer: Run): Pr
     clustersWithId: (id) => clustersWithId(azure, id),
     isProtected: (observed) => liveOf(observed, cluster).some(({ props }) => props.tags?.[PROTECT_TAG] === "true"),
     access: (observed) => aksAccess(azure, observed),
-    async awaitCluster(built, run, onAccess) {
-      const access = await awaitAksCluster(azure, built, run, onAccess);
+    async awaitCluster(built, run, hooks) {
+      const access = await awaitAksCluster(azure, built, run, hooks);
       for (const message of identityNotices(built)) {
         if (!said.has(message)) run.emit({ type: "notice", message });
         said.add(message);

@@ -95,7 +95,7 @@ EOF
 
 containerd_settings() {
   echo 'restrict_oom_score_adj = true'
-  echo 'cni.conf_template = "/etc/slipway/cni.template"'
+  [[ -n ${OWN_CNI-} ]] || echo 'cni.conf_template = "/etc/slipway/cni.template"'
 }
 
 containerd_started() { step "importing images" import-images; }

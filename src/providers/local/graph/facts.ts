@@ -19,6 +19,8 @@ export interface LocalFacts {
   loopbackPort?: number;
   podCidr: Cidr;
   serviceCidr: Cidr;
+  /** Absent: the default. */
+  cni?: "default" | "none";
   tags: Record<string, string>;
   /** The last roll of each pool that has had one, and of the control planes. */
   rolls?: { pool: string; generation: number; image: string }[];

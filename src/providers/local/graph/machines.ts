@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../core/addons/cni.ts";
 import { CONTROL_PLANE, CONTROL_PLANE_LABEL, POOL_LABEL } from "../../../core/kube/nodes.ts";
 import { forNewNodes } from "../../../core/spec/defaults.ts";
 import { initialSize, type Pool } from "../../../core/spec/spec.ts";
@@ -94,7 +95,11 @@ export function clusterSettingsOf(spec: LocalSpec, subnet: Cidr | undefined): Cl
 /** What the control planes and each pool boot. Without a subnet, addresses are placeholders. */
 export function localUserData(spec: LocalSpec, subnet: Cidr | undefined): Map<string, string> {
   const cluster = clusterSettingsOf(spec, subnet);
-  const platform = { ...localPlatform, files: [...localPlatform.files, ...registryHosts(spec, subnet)] };
+  const platform = {
+    ...localPlatform,
+    values: bringsOwnCni(spec) ? { OWN_CNI: "true" } : localPlatform.values,
+    files: [...localPlatform.files, ...registryHosts(spec, subnet)],
+  };
   return new Map([
     [CONTROL_PLANE, controlPlaneUserData(platform, cluster, controlPlaneSettings(spec), machinesOf(spec).length)],
     ...spec.pools.map((pool) => [pool.name, workerUserData(platform, cluster, poolSettings(pool))] as const),

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { bringsOwnCni } from "../../../core/addons/cni.ts";
 import { ID_TAG } from "../../../core/engine/tags.ts";
 import { type Cidr, overlaps, split } from "../../../core/util/cidr.ts";
 import { type Finding, failure } from "../../../core/util/error.ts";
@@ -42,6 +43,7 @@ export async function newFacts(runtime: Runtime, spec: LocalSpec, run: Run): Pro
     isolated,
     loopbackPort: unpublished ? undefined : await freeLoopbackPort(),
     ...ranges,
+    ...(bringsOwnCni(spec) && { cni: spec.network.cni }),
     tags: spec.tags,
   };
 }
@@ -79,6 +81,7 @@ export function refusedEdits(spec: LocalSpec, facts: LocalFacts): Finding[] {
     ["network.cidr", facts.subnet, cidr],
     ["network.podCidr", facts.podCidr, podCidr],
     ["network.serviceCidr", facts.serviceCidr, serviceCidr],
+    ["network.cni", facts.cni ?? "default", spec.network.cni],
     ["network.nat", natOf(facts.isolated), natOf(isIsolated(spec, facts.source))],
     ["artifacts.source", kindOf(facts.source), kindOf(source)],
   ];

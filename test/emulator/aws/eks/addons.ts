@@ -12,9 +12,9 @@ import { addonNamed, clusterNamed, inUse, invalid, runningCluster, type StoredCl
 import { startUpdate } from "./updates.ts";
 import { minorOf } from "./versions.ts";
 
-export function hasCni({ selfManaged, addons }: StoredCluster): boolean {
+export function hasCni(aws: Aws, { selfManaged, addons }: StoredCluster): boolean {
   const status = addons.get("vpc-cni")?.addon.status;
-  return selfManaged.has("vpc-cni") || status === "ACTIVE" || status === "UPDATING";
+  return aws.world.conditions.hasOwnCni || selfManaged.has("vpc-cni") || status === "ACTIVE" || status === "UPDATING";
 }
 
 async function check(aws: Aws, { cluster }: StoredCluster, input: UpdateAddonRequest): Promise<void> {
@@ -49,7 +49,7 @@ async function described(aws: Aws, stored: StoredCluster, addon: Addon): Promise
     "tag-key": `kubernetes.io/cluster/${stored.name}`,
     "instance-state-name": "running",
   });
-  if (hasCni(stored) && nodes.some(({ Platform }) => !Platform)) return addon;
+  if (hasCni(aws, stored) && nodes.some(({ Platform }) => !Platform)) return addon;
   const message = "The add-on is unhealthy because it doesn't have the desired number of replicas.";
   return { ...addon, status: "DEGRADED", health: { issues: [{ code: "InsufficientNumberOfReplicas", message }] } };
 }

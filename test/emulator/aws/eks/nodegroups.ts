@@ -40,7 +40,7 @@ function obstacle(aws: Aws, stored: StoredCluster, { groupName }: StoredNodegrou
   const { activities = [], instances = [] } = allGroups(aws).get(groupName) ?? {};
   if (activities[0]?.StatusCode === "Failed" || activities[0]?.StatusCode === "Cancelled")
     return { code: "AsgInstanceLaunchFailures", message: activities[0].StatusMessage, resourceIds: [groupName] };
-  if (instances.length === 0 || hasCni(stored)) return undefined;
+  if (instances.length === 0 || hasCni(aws, stored)) return undefined;
   const resourceIds = instances.map(({ InstanceId = "" }) => InstanceId);
   return { code: "NodeCreationFailure", message: "Unhealthy nodes in the kubernetes cluster", resourceIds };
 }

@@ -17,6 +17,8 @@ export interface Ec2Cluster {
   source: string;
   podCidr: string;
   serviceCidr: string;
+  /** The pod network is among the user's add-ons, so there is no flannel. */
+  hasOwnCni?: boolean;
   own: OwnSettings;
 }
 

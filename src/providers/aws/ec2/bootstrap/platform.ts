@@ -4,7 +4,7 @@ import type { NodeFile } from "../../../../kubeadm/bootstrap/cloud-config.ts";
 import { systemdUnits } from "../../../../kubeadm/bootstrap/units.ts";
 import { BOOT_SCRIPT, type Platform } from "../../../../kubeadm/bootstrap/user-data.ts";
 import { DRAIN_HOOK, type Ec2Cluster } from "./contract.ts";
-import { FLANNEL, FLANNEL_PLUGIN, platformImages } from "./images.ts";
+import { cloudControllerImage, FLANNEL, FLANNEL_PLUGIN } from "./images.ts";
 import { cloudController, flannel, flannelFiles } from "./manifests.ts";
 import aws from "./scripts/aws.sh?raw";
 import controlPlane from "./scripts/control-plane.sh?raw";
@@ -34,6 +34,9 @@ function ecrLogin(dnsSuffix: string): NodeFile[] {
 export function ec2Platform(cluster: Ec2Cluster, role: "control plane" | "worker"): Platform {
   const origin = originOf(cluster.source);
   const isWorker = role === "worker";
+  const network = cluster.hasOwnCni
+    ? { images: [], files: [], manifests: [] }
+    : { images: [FLANNEL, FLANNEL_PLUGIN], files: flannelFiles(cluster.podCidr), manifests: flannel(API_NAME) };
   return {
     scripts: { aws, machine, software, "ec2-role": isWorker ? worker : controlPlane },
     values: {
@@ -45,10 +48,10 @@ export function ec2Platform(cluster: Ec2Cluster, role: "control plane" | "worker
       CNI_URL: origin.cni,
       CNI_VERSION: CNI_PLUGINS_VERSION,
       REGISTRY_URL: origin.describesReleases ? origin.registry(FLANNEL) : "",
-      PLATFORM_IMAGES: isWorker ? [FLANNEL, FLANNEL_PLUGIN] : platformImages(cluster.version),
+      PLATFORM_IMAGES: isWorker ? network.images : [...network.images, cloudControllerImage(cluster.version)],
       ...(isWorker && { DRAIN_HOOK: DRAIN_HOOK.name, DRAIN_SECONDS: String(DRAIN_HOOK.seconds - 30) }),
     },
-    files: [...systemdUnits, ...flannelFiles(cluster.podCidr), ...ecrLogin(cluster.dnsSuffix)],
+    files: [...systemdUnits, ...network.files, ...ecrLogin(cluster.dnsSuffix)],
     tuning: {
       // AWS does not say which ciphers a load balancer's health check offers. With RSA it is known to pass.
       keyAlgorithm: "RSA-2048",
@@ -65,6 +68,6 @@ export function ec2Platform(cluster: Ec2Cluster, role: "control plane" | "worker
       // The node sizes the connection table itself, and never shrinks it as kube-proxy would.
       kubeProxy: { conntrack: { maxPerCore: 0 } },
     },
-    manifests: [...flannel(API_NAME), ...cloudController(cluster, API_NAME)],
+    manifests: [...network.manifests, ...cloudController(cluster, API_NAME)],
   };
 }

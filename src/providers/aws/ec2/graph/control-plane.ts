@@ -1,6 +1,7 @@
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { type Ref, type Resource, ref } from "../../../../core/engine/resource.ts";
 import { API_PORT, CONTROL_PLANE } from "../../../../core/kube/nodes.ts";
-import { PROTECT_TAG } from "../../client/tags.ts";
+import { CNI_TAG, PROTECT_TAG } from "../../client/tags.ts";
 import { needsAws } from "../../graph/addon-settings.ts";
 import { CHOICE_TAG, writeChoice } from "../../graph/facts.ts";
 import { sshRules } from "../../graph/pools.ts";
@@ -62,6 +63,7 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
     [VERSION_TAG]: facts.version,
     [RANGES_TAG]: `${spec.network.podCidr} ${spec.network.serviceCidr}`,
     ...(theirs && { [THEIRS_TAG]: theirs }),
+    ...(bringsOwnCni(spec) && { [CNI_TAG]: "none" }),
     ...(spec.protect && { [PROTECT_TAG]: "true" }),
   };
   const nodeSettings = controlPlaneSettingsOf(spec, facts, facts.controlPlane.generation);

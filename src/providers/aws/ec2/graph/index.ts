@@ -41,7 +41,7 @@ export function ec2Graph(spec: Ec2Spec, facts: Facts, moreFiles?: MoreFiles): Re
     network,
     keyArn,
     sshKey,
-    nodes: addNodeFirewall(graph, network),
+    nodes: addNodeFirewall(graph, spec, network),
   };
 
   const apiGroup = addApiFirewall(setting);

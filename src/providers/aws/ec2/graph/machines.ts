@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { type Input, type Ref, type Resource, ref } from "../../../../core/engine/resource.ts";
 import { CONTROL_PLANE } from "../../../../core/kube/nodes.ts";
 import { ownSettingsOf } from "../../../../kubeadm/bootstrap/own-settings.ts";
@@ -47,11 +48,14 @@ const BETWEEN_NODES = [
   { protocol: "icmp", first: -1, last: -1 },
 ];
 
+/** IP-in-IP, which is Calico's default, and IPsec's ESP. */
+const TUNNELS = ["4", "50"].map((protocol) => ({ protocol, first: -1, last: -1 }));
+
 /** The one group of an instance that is tagged for the cloud controller, which admits load balancers to it. */
-export function addNodeFirewall(graph: Builder, { vpcId }: Network): Setting["nodes"] {
+export function addNodeFirewall(graph: Builder, spec: Ec2Spec, { vpcId }: Network): Setting["nodes"] {
   const tags = { [kubernetesTag(graph.cluster)]: "owned" };
   const { group, groupId } = addFirewall(graph, "nodes", { vpcId, description: "Every node", open: [], tags });
-  const open = BETWEEN_NODES.map((port) => ({ port, from: [group] }));
+  const open = [...BETWEEN_NODES, ...(bringsOwnCni(spec) ? TUNNELS : [])].map((port) => ({ port, from: [group] }));
   return { groupId, ready: addRules(graph, group, open) };
 }
 
@@ -108,6 +112,7 @@ export const clusterOf = ({ name, region, network, artifacts, ...rest }: Ec2Spec
   source: artifacts.source,
   podCidr: network.podCidr,
   serviceCidr: network.serviceCidr,
+  hasOwnCni: bringsOwnCni({ network }),
   dnsSuffix: partitionOf(region).dnsSuffix,
   parameters: nodesPath(name),
   own: ownSettingsOf(rest),

@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { poolsOf, rule, withPaths } from "../../../../core/checks/rule.ts";
 import { ACCOUNTS, needsAws } from "../../graph/addon-settings.ts";
 import type { EksSpec } from "../fields.ts";
@@ -10,7 +11,7 @@ const identities = rule(
   function* (spec: EksSpec) {
     for (const [{ namespace, serviceAccount }, at] of withPaths(spec.identities, "identities")) {
       const path = `${at}.serviceAccount`;
-      if (`${namespace}/${serviceAccount}` === "kube-system/aws-node") {
+      if (`${namespace}/${serviceAccount}` === "kube-system/aws-node" && !bringsOwnCni(spec)) {
         const message = "Slipway gives the CNI its identity, and a service account can have only one";
         yield { rule: "reserved-identity", path, message, fix: "remove this identity" };
       }

@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { KUBELET_MAX_PODS } from "../../../../core/catalog/versions.ts";
 import { allowedRanges } from "../../../../core/checks/cloud.ts";
 import type { Fault, Quota } from "../../../../core/checks/limits.ts";
@@ -27,6 +28,7 @@ import { ADDON_RULES } from "./addons.ts";
 import { COMPUTE_RULES } from "./compute.ts";
 import { kubeletOfSystem } from "./kubelet.ts";
 import { networkPolicy } from "./network-policy.ts";
+import { ownCni } from "./own-cni.ts";
 import { podSlots } from "./pod-slots.ts";
 
 const MOST_TAINTS = 50;
@@ -112,7 +114,8 @@ const maxPods = rule(
     "too-few-pods": "Warning: system pods would fill the node",
   },
   function* (spec: EksSpec) {
-    for (const [pool, at] of poolsOf(spec)) {
+    // Another CNI has limits of its own.
+    for (const [pool, at] of bringsOwnCni(spec) ? [] : poolsOf(spec)) {
       if (pool.maxPods === undefined || pool.maxPods > DAEMON_PODS) yield* podsOfPool(pool, at);
     }
   },
@@ -206,7 +209,7 @@ export const checks: Checks<EksSpec> = {
     ACCESS_RULES,
     ADDON_RULES,
     COMPUTE_RULES,
-    { eksPools, kubeletOfSystem, maxPods, networkPolicy, podSlots, poolSizes, serviceRange },
+    { eksPools, kubeletOfSystem, maxPods, networkPolicy, ownCni, podSlots, poolSizes, serviceRange },
     {
       addonReach: addonReach((name) => !EKS_ADDONS[name]),
       controllerTagKeys,

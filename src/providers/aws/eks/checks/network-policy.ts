@@ -1,13 +1,7 @@
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { poolsOf, rule, withPaths } from "../../../../core/checks/rule.ts";
 import type { EksSpec } from "../fields.ts";
-import {
-  bringsOwnCni,
-  enforcesPolicy,
-  isEnforcer,
-  POLICY_SETTING,
-  policyInValues,
-  writtenPolicy,
-} from "../network-policy.ts";
+import { enforcesPolicy, isEnforcer, POLICY_SETTING, policyInValues, writtenPolicy } from "../network-policy.ts";
 
 const PATH = "network.policy";
 

@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { dnsSettingsOf } from "../../../../core/addons/recipes.ts";
 import type { Ref, Resource } from "../../../../core/engine/resource.ts";
 import { CORE_ADDONS, POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
@@ -77,6 +78,15 @@ function cniConfiguration({ pools, ...spec }: EksSpec, facts: Facts) {
 const cniHasRole = ({ managedControlPlane, pools }: EksSpec, facts: Pick<Facts, "podIdentity" | "hasCniRole">) =>
   facts.podIdentity && (facts.hasCniRole || !managedControlPlane.role || pools.some(({ role }) => !role));
 
+function addVpcCni(graph: Builder, spec: EksSpec, facts: Facts, cluster: Ref<string>): Resource {
+  // With a role of its own, the CNI's rights over the network are not every pod's.
+  const role = cniHasRole(spec, facts) ? addRole(graph, "cni", POD_TRUST, [awsPolicy(graph, CNI_POLICY)]) : undefined;
+  const identities = role && [{ serviceAccount: "aws-node", roleArn: role.arn }];
+  const settings = addonSettings(spec, facts, "vpc-cni", cniConfiguration(spec, facts));
+  const props = { cluster, ...settings, identities, tags: graph.tags };
+  return graph.add(addon, "vpc-cni", props, { after: role?.ready });
+}
+
 /** Returns those without which no node becomes Ready. */
 export function addCoreAddons(
   graph: Builder,
@@ -92,14 +102,9 @@ export function addCoreAddons(
   if (hasDnsOnFargate(spec)) plain("coredns", ON_FARGATE, profiles);
   else if (isWanted) plain("coredns");
   if (!isWanted) return [];
-  // With a role of its own, the CNI's rights over the network are not every pod's.
-  const role = cniHasRole(spec, facts) ? addRole(graph, "cni", POD_TRUST, [awsPolicy(graph, CNI_POLICY)]) : undefined;
-  const identities = role && [{ serviceAccount: "aws-node", roleArn: role.arn }];
-  const settings = addonSettings(spec, facts, "vpc-cni", cniConfiguration(spec, facts));
-  const props = { cluster, ...settings, identities, tags: graph.tags };
   const hasAgent = facts.podIdentity || facts.hopesForPodIdentity || eksEntry(spec, POD_IDENTITY_AGENT);
   return [
-    graph.add(addon, "vpc-cni", props, { after: role?.ready }),
+    ...(bringsOwnCni(spec) ? [] : [addVpcCni(graph, spec, facts, cluster)]),
     plain("kube-proxy"),
     ...(hasAgent ? [plain(POD_IDENTITY_AGENT)] : []),
   ];

@@ -1,6 +1,8 @@
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { type Resource, ref } from "../../../../core/engine/resource.ts";
 import { PRIVATE_RANGES } from "../../../../core/util/cidr.ts";
 import { servicePrincipal } from "../../client/partition.ts";
+import { CNI_TAG } from "../../client/tags.ts";
 import { karpenterTags } from "../../graph/addon-settings.ts";
 import { type Builder, builder } from "../../graph/builder.ts";
 import type { Network } from "../../graph/facts.ts";
@@ -76,7 +78,7 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, network: N
     ...autoMode.props,
     groupTags: { ...graph.tags, ...karpenterTags(spec) },
     passed: given.passed,
-    tags: { ...graph.tags, ...given.tags },
+    tags: { ...graph.tags, ...given.tags, ...(bringsOwnCni(spec) && { [CNI_TAG]: "none" }) },
   };
   const sources = {
     vpcId: "network.existing",

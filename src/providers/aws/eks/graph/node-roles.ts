@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { type Resource, ref } from "../../../../core/engine/resource.ts";
 import { ec2Principals } from "../../client/partition.ts";
 import { type Builder, principalPart, roleName } from "../../graph/builder.ts";
@@ -21,7 +22,7 @@ export function partOf(pool: EksPool): string {
 }
 
 function addNodeRole(graph: Builder, spec: EksSpec, facts: Facts, pool: Nodes, part: string) {
-  const hasCniRights = !facts.podIdentity && pool.os !== "windows";
+  const hasCniRights = !facts.podIdentity && !bringsOwnCni(spec) && pool.os !== "windows";
   const usual = [
     "AmazonEKSWorkerNodePolicy",
     "AmazonEC2ContainerRegistryPullOnly",

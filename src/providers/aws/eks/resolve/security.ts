@@ -1,3 +1,4 @@
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { defaultKept } from "../../../../core/checks/default-kept.ts";
 import { type Live, liveOf } from "../../../../core/engine/observe.ts";
 import type { Finding } from "../../../../core/util/error.ts";
@@ -12,7 +13,8 @@ import { resolveLogGroup } from "../../resolve/log-group.ts";
 import { renamedFrom } from "../../resolve/renames.ts";
 import type { EksSpec } from "../fields.ts";
 import { DEFAULT_LOG_TYPES, type EksPool, nodeSettingsOf } from "../graph/facts.ts";
-import { bringsOwnCni, enforcesPolicy, POLICY_SETTING, writtenPolicy } from "../network-policy.ts";
+import { enforcesPolicy, POLICY_SETTING, writtenPolicy } from "../network-policy.ts";
+import { otherCni } from "./own-cni.ts";
 
 // New clusters and pools are safe unasked. One that runs keeps what it has for as long as its file is silent.
 
@@ -60,7 +62,7 @@ function otherKey({ encryption: { secrets } }: EksSpec, observed: readonly Live[
 
 /** The facts about logs and NetworkPolicy, and what there is to say of them and of the key for secrets. */
 export async function securityOf(aws: Aws, spec: EksSpec, observed: readonly Live[]) {
-  const findings = otherKey(spec, observed);
+  const findings = [...otherKey(spec, observed), ...otherCni(spec, observed)];
   const logTypes = logTypesOf(spec, observed, findings);
   const networkPolicy = networkPolicyOf(spec, observed, findings);
   const { logGroup, findings: ofGroup } = await resolveLogGroup(aws, spec.logs, observed, logTypes.length > 0);
