@@ -33,7 +33,7 @@ export const NEEDS: Need[] = [
   tool(
     "helm/installed",
     "install-helm.sh",
-    /\/(before-paying|built-ins|released|secrets|mirror|addons|open-network)\.test/,
+    /\/(before-paying|built-ins|released|secrets|mirror|addons|karpenter|open-network)\.test/,
   ),
   { of: CLUSTERS, isMet: has("micromamba"), step: MICROMAMBA },
   {

@@ -3,6 +3,7 @@ import { Route53 } from "@aws-sdk/client-route-53";
 import { expect, test } from "vitest";
 import { apply, destroy, plan } from "../../src/index.ts";
 import { build, clients, refusal, useAccount } from "../aws/support/account.ts";
+import { AUTO_MODE } from "../support/auto-mode.ts";
 import { sample } from "../support/sampling.ts";
 import { exported, fileOf, STORIES, TRICKY } from "./support/files.ts";
 import { guardsTripped, liftGuard } from "./support/guard.ts";
@@ -12,6 +13,7 @@ const account = useAccount();
 const root = scratch();
 
 const [kubeadm, twoGroups] = STORIES;
+const production = STORIES.find(({ name, target }) => name === "prod" && target === "eks");
 const CLUSTERS = {
   eks: {
     ...twoGroups,
@@ -125,7 +127,17 @@ test.for(sample(Object.entries(CLUSTERS), 1, "apply"))(
   },
 );
 
-test.for(sample(Object.entries(CLUSTERS), 1, "import"))(
+test.for(sample([production, AUTO_MODE], 1, "compute"))(
+  "tofu apply builds the cluster $name with what runs pods beside its pools",
+  async (fields) => {
+    const tofu = await tofuFor(`new-${fields.name}`, fields);
+    await tofu(["apply", "-auto-approve", "-parallelism=30"]);
+    await expectHandedOver(fields);
+    expect((await tofu(["plan", "-parallelism=30"])).all).toContain("No changes.");
+  },
+);
+
+test.for(sample(Object.entries({ ...CLUSTERS, production, auto: AUTO_MODE }), 1, "import"))(
   "--import takes a running %s cluster over without rebuilding it",
   async ([target, fields]) => {
     if (fields.dns) await makeZone();

@@ -7,6 +7,7 @@ const THROTTLED = { code: "Throttling", message: "Rate exceeded", status: 400 };
  * Runs the command again and again. Each run gets one write through, and is killed before it hears the reply.
  * So every write in turn is the last of a run, and every state between two writes is the start of one.
  * In a sample, each run first makes some writes undisturbed. Returns how many writes all the runs made.
+ * `account.faults` strike as well.
  */
 export async function killAfterEachWrite(account, ...args: string[]): Promise<number> {
   const { emulator } = account;
@@ -19,6 +20,7 @@ export async function killAfterEachWrite(account, ...args: string[]): Promise<nu
     const hasFailed = (since: number) =>
       emulator.calls.slice(since).some((call) => call.writes && call.error && !call.fault);
     emulator.setFaults({
+      ...account.faults,
       refuse(call) {
         if (!call.writes || account.isForLock(call) || writes < freeUntil) return undefined;
         if (admitted !== undefined && !hasFailed(admitted)) return THROTTLED;

@@ -1,6 +1,8 @@
 import { definitionOf } from "../../providers/index.ts";
 import { minorOf } from "../catalog/versions.ts";
+import { type KubeObject, titleOf } from "../kube/objects.ts";
 import { isOwn, type Spec } from "../spec/spec.ts";
+import { listOf } from "../spec/words.ts";
 import { caught, type Finding, SlipwayError } from "../util/error.ts";
 import type { Work } from "../util/events.ts";
 import { isUrl } from "../util/urls.ts";
@@ -81,6 +83,21 @@ function withoutImages(spec: Spec, { name, path }: Addon): Finding {
   };
 }
 
+/** NodePools and their node classes, whether they are for Karpenter or for a cloud that runs it. */
+const asksForMachines = ({ apiVersion, kind }: KubeObject) =>
+  apiVersion.startsWith("karpenter.sh/") || kind.endsWith("NodeClass");
+
+/** A rehearsal has no Karpenter, and so none of its kinds. */
+function withoutNodePools(addon: Addon, findings: Finding[]): Addon {
+  const { name, path, namespace } = addon;
+  const leftOut = addon.objects.filter(asksForMachines);
+  if (leftOut.length === 0) return addon;
+  const message = `a rehearsal launches no machines, so it leaves out ${listOf(leftOut.map(titleOf), "and")} of the add-on ${name}`;
+  findings.push({ rule: "nodepool-left-out", severity: "warning", path, message, fix: "try those in the cloud" });
+  const objects = addon.objects.filter((object) => !asksForMachines(object));
+  return { ...addon, objects, fingerprint: fingerprintOf(namespace, objects) };
+}
+
 /** Reads every manifest, and every chart that is on this machine. What cannot be read is a finding. */
 export async function declaredAddons(spec: Spec, work: Work, cutOff = isCutOff(spec)): Promise<Declared> {
   const mirror = mirrorOf(spec);
@@ -92,8 +109,10 @@ export async function declaredAddons(spec: Spec, work: Work, cutOff = isCutOff(s
   });
   const outcomes = (await Promise.all(read)).flat();
   work.signal.throwIfAborted();
-  const own = outcomes.filter((each): each is Addon => !(each instanceof SlipwayError));
   const findings = outcomes.flatMap((each) => (each instanceof SlipwayError ? each.findings : []));
+  const own = outcomes
+    .filter((each): each is Addon => !(each instanceof SlipwayError))
+    .map((addon) => ("rehearsal" in spec ? withoutNodePools(addon, findings) : addon));
   if (cutOff) findings.push(...builtInAddons(spec, ANY_VERSION).map((addon) => withoutImages(spec, addon)));
   const at = (version: string) => [...impliedAddons(spec), ...(cutOff ? [] : builtInAddons(spec, version)), ...own];
   return { at, all: at(ANY_VERSION), charts: chartsFrom(mirror), findings };

@@ -16,7 +16,7 @@ import { gather } from "../util/concurrency.ts";
 import type { Work } from "../util/events.ts";
 import { NotYet, waitUntil } from "../util/wait.ts";
 import { stagesOf } from "./addon.ts";
-import { ADDON_MARK, HELM_RELEASE_MARK } from "./records.ts";
+import { ADDON_MARK, HELM_RELEASE_MARK, KEEP_MARK } from "./records.ts";
 
 const STORAGE = ["PersistentVolume", "PersistentVolumeClaim"];
 
@@ -30,7 +30,7 @@ const TRACES = ["Event", "Event.events.k8s.io", "Endpoints", "Lease.coordination
 
 /** Why an object that has left its add-on is not to be deleted, if it is not. */
 async function whyItStays(kube: Discovery, object: KubeObject): Promise<string | undefined> {
-  if (!guardsData(object)) return undefined;
+  if (!guardsData(object)) return object.metadata.annotations?.[KEEP_MARK];
   if (STORAGE.includes(groupKind(object))) return "it may hold data";
   try {
     const content = await contentOf(kube, object);

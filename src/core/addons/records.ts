@@ -5,6 +5,9 @@ import type { KubeObject, ObjectRef } from "../kube/objects.ts";
 /** The label of an add-on's record, and the annotation of each object that it created, with the add-on's name. */
 export const ADDON_MARK = "slipway/addon";
 
+/** On an object that outlives its add-on, with the reason. */
+export const KEEP_MARK = "slipway/keep";
+
 /** Helm's annotation of each object of a release. A chart's release has its add-on's name. */
 export const HELM_RELEASE_MARK = "meta.helm.sh/release-name";
 

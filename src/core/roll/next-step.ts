@@ -55,6 +55,10 @@ const MOST_EVICTIONS = 500;
 
 export const lacksNode = ({ obstacle }: Workload): boolean => obstacle !== undefined && obstacle.kind !== "failing";
 
+/** Whether pods will have no place but on these nodes, and these are no place for them. */
+export const leavesNoWorker = (nodes: Node[], { launchesOnDemand }: RolloutSpec): boolean =>
+  !launchesOnDemand && nodes.every(isControlPlaneNode);
+
 export const describe = ({ key, available, desired, obstacle }: Workload): string =>
   `waiting for ${key}, which has ${available} of ${desired} pods Ready${obstacle ? `: ${obstacle.message}` : ""}`;
 
@@ -74,7 +78,7 @@ export function nextStep(situation: Situation): Step {
   const { view, spec, workloads, drains, waiting, emptied, staying, refusedAt } = situation;
   const { now } = view;
   const onTrial = poolsOnTrial(situation);
-  const hasNoRoom = ({ noRoom }: Drain) => noRoom || staying.every(isControlPlaneNode);
+  const hasNoRoom = ({ noRoom }: Drain) => noRoom || leavesNoWorker(staying, spec);
   const drainOf = new Map(
     drains.map((drain, order) => [drain.node.metadata.name as string | undefined, { drain, order }]),
   );

@@ -5,7 +5,7 @@ import { groupBy } from "../util/collections.ts";
 import { gather } from "../util/concurrency.ts";
 import { isolate } from "./isolate.ts";
 import { marksOf, marksPatch } from "./marks.ts";
-import { type Drain, nextStep, type Situation, type Step } from "./next-step.ts";
+import { type Drain, leavesNoWorker, nextStep, type Situation, type Step } from "./next-step.ts";
 import { counts } from "./pace.ts";
 import { nameOf, type Pod } from "./pod.ts";
 import type { RolloutSpec } from "./rollout.ts";
@@ -109,7 +109,7 @@ export class Roll {
     if ((await gather(patches, send, FEW)).length < patches.length) return undefined;
 
     const noWorkerStays =
-      [...step.staying, ...step.waiting].every(isControlPlaneNode) &&
+      leavesNoWorker([...step.staying, ...step.waiting], this.spec) &&
       !step.drains.every(({ node }) => isControlPlaneNode(node));
     let moved = 0;
     const refused = await gather(

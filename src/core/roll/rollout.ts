@@ -1,6 +1,10 @@
 import type { Rollout, Spec } from "../spec/spec.ts";
 
-export type RolloutSpec = Pick<Spec, "rollout"> & { pools: readonly { name: string; rollout?: Rollout }[] };
+export type RolloutSpec = Pick<Spec, "rollout"> & {
+  pools: readonly { name: string; rollout?: Rollout }[];
+  /** The cloud launches a node for any pod that has none. */
+  launchesOnDemand?: boolean;
+};
 
 /** What the file writes for a pool, on it or at the top. A pool that the file lacks has the top's, as do control planes. */
 export const writtenRollout = (spec: RolloutSpec, pool?: string): Rollout => ({

@@ -1,7 +1,7 @@
-import { isControlPlaneNode, poolOf, whyNotReady } from "../kube/nodes.ts";
+import { poolOf, whyNotReady } from "../kube/nodes.ts";
 import { groupBy } from "../util/collections.ts";
 import type { SlipwayError } from "../util/error.ts";
-import { DEADLOCK_MS, lacksNode, type Situation, type Step } from "./next-step.ts";
+import { DEADLOCK_MS, lacksNode, leavesNoWorker, type Situation, type Step } from "./next-step.ts";
 import type { Obstacle } from "./pod.ts";
 import { type RolloutSpec, rolloutOf } from "./rollout.ts";
 import { notComingUp, timedOut, type Wait } from "./stall.ts";
@@ -40,7 +40,7 @@ export class Watchdog {
   isLost(workload: Workload, { staying, view }: Situation): boolean {
     const { obstacle } = workload;
     if (obstacle?.kind === "conflict") return this.ageOf(obstacle, view.now) > DEADLOCK_MS;
-    return obstacle?.kind === "pinned" || (lacksNode(workload) && staying.every(isControlPlaneNode));
+    return obstacle?.kind === "pinned" || (lacksNode(workload) && leavesNoWorker(staying, this.spec));
   }
 
   whyStop({ view: { now }, staying, drains, done }: Step & Situation, waits: Wait[]): SlipwayError | undefined {
@@ -59,6 +59,7 @@ export class Watchdog {
     const patience = ({ kind }: Obstacle) => {
       if (kind === "failing") return FAILING_MS;
       if (awaitsReplacement) return Infinity;
+      if (kind === "misfit" && this.spec.launchesOnDemand) return CROWDED_MS;
       if (kind === "misfit" || kind === "pinned") return FAILING_MS;
       return this.hasEmptied && drains.length > 0 ? Infinity : CROWDED_MS;
     };

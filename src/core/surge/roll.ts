@@ -40,7 +40,7 @@ export async function rollNodes(
   outer: Run,
 ): Promise<Rolled> {
   const { cloud } = driver;
-  const { shrinks = [], resources, pools } = resolved;
+  const { shrinks = [], resources, pools, launchesOnDemand } = resolved;
   // An autoscaler may have added machines while the new ones came up.
   const leaving = await refresh(cloud, toDrain(driver, toDelete));
   if (leaving.length + shrinks.length + replacements.length === 0) {
@@ -60,7 +60,7 @@ export async function rollNodes(
   const replaced: NodeSet = { includes: (node) => oldMachines.has(machineOf(driver, node)) };
   const roll: Roll = {
     ...{ driver, api, volumes, oldMachines, pools: replacements.length, nodes: sharedNodeList(api) },
-    drainer: drainer(api, spec, [...nodesOn(leaving), shed, replaced], run),
+    drainer: drainer(api, { ...spec, launchesOnDemand }, [...nodesOn(leaving), shed, replaced], run),
     drainSeconds: (pool) => rolloutOf(spec, pool).drainSeconds,
     // The first failure is thrown below.
     beside: (job) => jobs[jobs.push(all([job]).catch(() => {})) - 1] as Promise<unknown>,

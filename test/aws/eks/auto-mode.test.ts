@@ -1,14 +1,17 @@
 import { expect, test } from "vitest";
 import { apply, destroy, plan, status } from "../../../src/index.ts";
-import { deniedCalls, leastRole } from "../checks/support.ts";
+import { deniedCalls, findings, leastRole } from "../checks/support.ts";
 import { build, clients, expectSettled, linesOf, REGION, refusal, small, useAccount } from "../support/account.ts";
 import { startEndpoint } from "../support/endpoint.ts";
 import { strangerNode } from "../support/karpenter.ts";
 import { standInKubernetes } from "../support/kubernetes.ts";
 import { withObjects } from "../support/objects.ts";
+import { addTheirKey, addTheirRole } from "../support/roles.ts";
 
 const account = useAccount();
 const auto = (more = {}) => small({ aws: { autoMode: true }, pools: [], ...more });
+
+const POLICY_SWITCH = "/api/v1/namespaces/kube-system/configmaps/amazon-vpc-cni";
 
 const switches = async () => {
   const { cluster } = await clients().eks.describeCluster({ name: "shop" });
@@ -39,13 +42,17 @@ test("Auto Mode is ready with no node and no add-on of EKS, and is turned off an
     provisioner: "ebs.csi.eks.amazonaws.com",
   });
 
+  expect(objects.get(POLICY_SWITCH).data).toEqual({ "enable-network-policy-controller": "true" });
+
   // Such a node needs neither kube-proxy nor CoreDNS.
   const labels = { "karpenter.sh/nodepool": "system", "eks.amazonaws.com/compute-type": "auto" };
   kubernetes.strangers.push(strangerNode("i-0auto", labels));
   expect(await status(file)).toMatchObject({ state: "ready", nodes: [{ pool: "auto/system", ready: true }] });
 
   expect(await refusal(plan(small({ pools })))).toMatchObject({ rule: "auto-mode-in-use" });
-  await asDeployer(() => build(auto({ pools })));
+  await asDeployer(() => apply(auto({ pools })));
+  // The VPC CNI's add-on has taken it over, and would enforce nothing without it.
+  expect(objects.has(POLICY_SWITCH)).toBe(true);
   const { changes } = await asDeployer(() => build(small({ pools })));
   expect(changes).toContainEqual(
     expect.objectContaining({ kind: "aws.eks-cluster", risks: ["disruption", "deletion"] }),
@@ -57,6 +64,12 @@ test("Auto Mode is ready with no node and no add-on of EKS, and is turned off an
   expect(again.changes.flatMap(({ risks }) => risks)).toEqual([]);
   expect(await switches()).toEqual([true, true, true]);
 
+  // A load balancer's group, which EKS does not always delete.
+  const { vpcId: VpcId } = (await clients().eks.describeCluster({ name: "shop" })).cluster.resourcesVpcConfig;
+  await clients().ec2.createSecurityGroup({
+    ...{ VpcId, GroupName: "k8s-traffic-shop", Description: "-" },
+    TagSpecifications: [{ ResourceType: "security-group", Tags: [{ Key: "eks:eks-cluster-name", Value: "shop" }] }],
+  });
   // EKS still has the nodes' role in a profile of its own when the cluster has gone.
   emulator.setFaults({ delayScale: 0.002 });
   await asDeployer(() => destroy(auto({ pools })));
@@ -81,4 +94,22 @@ test("a file that is silent leaves on the Auto Mode that someone else turned on,
   await expectSettled(small({ pools: [] }));
   expect(linesOf(await build(auto({ aws: { autoMode: false } })))).toEqual(["update aws.eks-cluster shop"]);
   expect(await switches()).toEqual([false, false, false]);
+});
+
+test("a cluster that does not enforce NetworkPolicy gives up its pools only once its file says which it wants", async () => {
+  await build(small({ network: { zones: 2, policy: false } }));
+  expect(await refusal(plan(auto()))).toMatchObject({ rule: "default-kept", path: "network.policy" });
+  expect((await plan(auto({ network: { zones: 2, policy: false } }))).changes).not.toEqual([]);
+});
+
+test("the control plane's role may use the key for disks, and one of the user's has to admit tagged sessions", async () => {
+  const disks = await addTheirKey();
+  await build(auto({ encryption: { disks } }));
+  const request = { RoleName: `shop-${REGION}-control-plane`, PolicyName: "disk-key" };
+  expect(decodeURIComponent((await clients().iam.getRolePolicy(request)).PolicyDocument)).toContain(disks);
+
+  const role = await addTheirRole("arn:aws:iam::123456789012:role/platform/control-plane", "eks");
+  expect(await findings(auto({ name: "other", controlPlane: { role } }))).toEqual([
+    expect.stringMatching(/^error role-trust controlPlane.role: .* tag its sessions/),
+  ]);
 });

@@ -20,8 +20,9 @@ import {
 import { startEndpoint } from "../support/endpoint.ts";
 import { launchAsKarpenter, profileAsKarpenter, strangerNode } from "../support/karpenter.ts";
 import { standInKubernetes } from "../support/kubernetes.ts";
-import { addWayOut, usersNetwork } from "../support/network.ts";
+import { addSubnet, addWayOut, usersNetwork } from "../support/network.ts";
 import { withObjects } from "../support/objects.ts";
+import { addTheirKey } from "../support/roles.ts";
 
 const account = useAccount();
 const addons = ["karpenter"];
@@ -136,7 +137,7 @@ test("in a network of the user's its class names the subnets, and once it has no
   const file = (more) => fileOf({ network: { existing }, ...more });
 
   await apply(file({ addons }));
-  expect(objects.get(CLASS).spec.subnetSelectorTerms).toEqual(existing.subnetIds.map((id) => ({ id })));
+  expect(objects.get(CLASS).spec.subnetSelectorTerms).toEqual(existing.subnetIds.toSorted().map((id) => ({ id })));
   expect((await clients().ec2.describeSubnets(where("tag-key", "karpenter.sh/discovery"))).Subnets).toEqual([]);
   expect(await plan(file({ addons }))).toMatchObject({ changes: [], steps: [] });
   await apply(file({ addons, tags: { team: "b" } }));
@@ -147,4 +148,21 @@ test("in a network of the user's its class names the subnets, and once it has no
   expect(JSON.stringify(await account.emulator.inventory(REGION))).not.toMatch(/karpenter|interruption/);
   await destroy(file());
   expect((await account.emulator.inventory(REGION))["ec2.instance"]).toEqual([namesake]);
+});
+
+test("its machines stay out of the control plane's own subnets, and their disks have the file's key", async () => {
+  const { objects } = await withApi();
+  const [network, disks] = [await addWayOut(await usersNetwork()), await addTheirKey()];
+  const controlPlaneSubnetIds = [
+    await addSubnet(network.vpcId, "10.8.9.0/28", "a"),
+    await addSubnet(network.vpcId, "10.8.9.16/28", "b"),
+  ];
+  const existing = { ...network, subnetIds: [...network.subnetIds, ...controlPlaneSubnetIds], controlPlaneSubnetIds };
+  await apply(fileOf({ network: { existing }, encryption: { disks }, addons }));
+  expect(objects.get(CLASS).spec).toMatchObject({
+    subnetSelectorTerms: network.subnetIds.toSorted().map((id) => ({ id })),
+    blockDeviceMappings: [{ ebs: { kmsKeyID: disks } }],
+  });
+  const request = { RoleName: `shop-${REGION}-addon-karpenter`, PolicyName: "karpenter" };
+  expect(decodeURIComponent((await clients().iam.getRolePolicy(request)).PolicyDocument)).toContain(disks);
 });

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { parse } from "yaml";
 import { exportCluster, parseClusterFile } from "../../../src/index.ts";
+import { AUTO_MODE } from "../../support/auto-mode.ts";
 import { isBeyondTerraform } from "../../support/walk/exceptions.ts";
 import { validFiles } from "../../support/walk/random.ts";
 
@@ -15,6 +16,7 @@ export const STORIES = [
   "3-kubeadm-ha",
   "4-isolated-region",
   "5-aks-kubenet",
+  "6-eks-production",
 ].map(story);
 
 export const fileOf = (fields) =>
@@ -25,6 +27,7 @@ export const exported = (fields, format, options = {}) => exportCluster(fileOf(f
 /** The stories, and of each target so many random files that pass their checks. */
 export const manyFiles = async (each) => [
   ...STORIES,
+  AUTO_MODE,
   ...["eks", "ec2", "aks"].flatMap((target) =>
     fc.sample(
       validFiles(target).filter((fields) => !isBeyondTerraform(fields)),

@@ -81,6 +81,11 @@ const ERRORS = [
     "tags: { karpenter.sh/discovery: shop }\naddons: [karpenter]",
     'karpenter-tag tags["karpenter.sh/discovery"]',
   ],
+  [
+    "eks",
+    `${AUTO}\nnetwork: { existing: { vpcId: vpc-0a, subnetIds: [subnet-0a, subnet-0b], controlPlaneSubnetIds: [subnet-0c, subnet-0d] } }`,
+    "auto-mode-network network.existing.controlPlaneSubnetIds",
+  ],
   ["eks", `${AUTO}\naddons: [karpenter]`, "two-autoscalers addons[0]"],
   ["eks", fargate("{ namespace: a }, { namespace: a, labels: {} }"), "fargate-selector aws.fargate[1]"],
   ["eks", `${fargate('{ namespace: "?" }')}\n${identity("cert-manager")}`, "fargate-identity identities[0]"],

@@ -37,6 +37,16 @@ test("a rehearsal says what it scaled and left out, and keeps the add-ons that n
   expect(rehearsal.differences.join()).toMatch(/add-on external-dns.*add-on autoscaler/);
 });
 
+test("a rehearsal leaves out Karpenter, and the NodePools of a manifest", async () => {
+  const addons = ["karpenter", { name: "nodepool", manifest: join(ROOT, "examples/manifests/nodepool.yaml") }];
+  const file = fileOf({ addons });
+  expect(await check(file, { offline: true })).not.toContainEqual(expect.objectContaining({ path: "addons[1]" }));
+  expect(rehearsalOf(file).spec.rehearsal.differences.join()).toContain("the add-on karpenter");
+  expect(await check(rehearsalOf(file), { offline: true })).toContainEqual(
+    expect.objectContaining({ rule: "nodepool-left-out", message: expect.stringContaining("NodePool general") }),
+  );
+});
+
 test("any cloud file's rehearsal passes its checks, with the same labels and taints on few nodes", () => {
   const word = fc.stringMatching(/^[a-z]{1,8}$/);
   const pool = fc.record({

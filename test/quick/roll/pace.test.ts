@@ -204,6 +204,16 @@ describe("where successors have nowhere to go", () => {
     expect(fix).toContain("a node for each replica");
   });
 
+  test("the last pool stays until the nodes that the cloud launches have taken its pods", async () => {
+    const cluster = await clusterOf(2, [{ name: "web", replicas: 4 }]);
+    const old = [{ includes: isOld }];
+    const run = { emit() {}, signal: new AbortController().signal };
+    const roll = drainer(apiOf(cluster), { pools: [], launchesOnDemand: true }, old, run, cluster.clock);
+    cluster.clock.after(200_000, () => cluster.addNode("launched"));
+    await cluster.clock.run(roll.drain(old, { asOne: true }));
+    expect([fewest(cluster), ready(cluster)]).toEqual([{ web: 3 }, { web: 4 }]);
+  });
+
   test("a pod on a local volume is given up, and named", async () => {
     const cluster = await clusterOf(2, [web, { name: "cache", replicas: 1, volumeOn: "old-0" }]);
     const notices = [];

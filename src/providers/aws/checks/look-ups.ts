@@ -21,6 +21,9 @@ export const LOOK_UP_RULES = {
 export const EKS_LOOK_UP_RULES = {
   ...LOOK_UP_RULES,
   "addon-unavailable": "The region lacks a built-in add-on, or an add-on needs Pod Identity and nodes cannot have it",
+  "auto-mode-in-use": "Auto Mode would be turned off before any pool runs to take its pods",
+  "fargate-subnets": "The file has `aws.fargate`, and all of its subnets are public",
+  "karpenter-in-use": "`karpenter` has left the file, and machines that it launched still run",
   "invalid-addon-value": "EKS's schema for an add-on does not take one of its `values`",
   "key-kept": "Warning: the cluster has a key of your own for its secrets, and the file does not name it",
   "removed-api": "EKS's upgrade insights or the API server know of a call to an API that the new version lacks",

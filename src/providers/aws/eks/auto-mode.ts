@@ -1,7 +1,10 @@
+import { type Addon, fingerprintOf } from "../../../core/addons/addon.ts";
 import type { Recipe } from "../../../core/addons/recipes.ts";
+import { KEEP_MARK } from "../../../core/addons/records.ts";
 import { encryptedClass, ingress, ingressBehind, isInternal } from "../built-ins.ts";
-import { hasOnlyAutoMode } from "./compute.ts";
+import { hasCoreAddons, hasOnlyAutoMode } from "./compute.ts";
 import type { EksSpec } from "./fields.ts";
+import { enforcesPolicy } from "./network-policy.ts";
 
 // What the built-in add-ons are on Auto Mode, whose nodes have a disk driver and a balancer controller of their own.
 
@@ -29,3 +32,20 @@ export const ingressOnEks: Recipe<EksSpec> = (spec, minor) => {
   };
   return ingressBehind({ annotations, spec: { loadBalancerClass: "eks.amazonaws.com/nlb" } });
 };
+
+/** EKS enforces NetworkPolicy only while this ConfigMap says so. The VPC CNI's add-on writes it, where there is one. */
+export function policySwitch(spec: EksSpec): Addon[] {
+  if (hasCoreAddons(spec)) return [];
+  const namespace = "kube-system";
+  const objects = [
+    {
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      // With the first pool, that add-on takes it over.
+      metadata: { name: "amazon-vpc-cni", namespace, annotations: { [KEEP_MARK]: "the VPC CNI shares it" } },
+      data: { "enable-network-policy-controller": `${enforcesPolicy(spec)}` },
+    },
+  ];
+  const addon = { name: "slipway-network-policy", path: "network.policy", builtIn: true, namespace };
+  return [{ ...addon, objects, fingerprint: fingerprintOf(objects) }];
+}

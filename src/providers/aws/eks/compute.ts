@@ -1,3 +1,5 @@
+import { CORE_ADDONS } from "../catalog/eks-addons.ts";
+import { eksEntry } from "./addon-entries.ts";
 import type { EksSpec } from "./fields.ts";
 
 // What runs a cluster's pods beside its pools.
@@ -6,6 +8,10 @@ export type Selector = EksSpec["aws"]["fargate"][number];
 
 /** Auto Mode's nodes bring their own network plugin, Service proxy, DNS, disk driver and Pod Identity agent. */
 export const hasOnlyAutoMode = ({ aws, pools }: EksSpec): boolean => aws.autoMode === true && pools.length === 0;
+
+/** The VPC CNI, kube-proxy and CoreDNS. A file that lists one of them gets them all. */
+export const hasCoreAddons = (spec: EksSpec): boolean =>
+  !hasOnlyAutoMode(spec) || CORE_ADDONS.some((name) => eksEntry(spec, name));
 
 /** In a selector, `*` stands for any text and `?` for one character. */
 const fits = (pattern: string, text: string) =>

@@ -5,6 +5,7 @@ import { sum } from "../../../core/util/collections.ts";
 import { DEFAULT_DISK_GIB } from "../fields.ts";
 import { ACCOUNTS, controllerTags } from "../graph/addon-settings.ts";
 import { roleName } from "../graph/builder.ts";
+import { groupName } from "../graph/facts.ts";
 import { DISCOVERY_TAG, KARPENTER_NODE, queueName } from "../kinds/karpenter/names.ts";
 import type { EksSpec } from "./fields.ts";
 import { ROOT_DEVICES } from "./graph/facts.ts";
@@ -28,10 +29,15 @@ export const hostsForKarpenter = ({ pools }: EksSpec): number =>
   sum(pools.filter(({ os, taints }) => os !== "windows" && taints.every(isTolerated)).map(initialSize));
 
 /** The subnets of a network of the user's are not ours to tag, so they are named. */
-function subnetTerms({ name, network }: EksSpec, built: readonly Live[]) {
-  if (!network.existing) return [{ tags: { [DISCOVERY_TAG]: name } }];
-  const cluster = built.find(({ kind }) => kind === "aws.eks-cluster") as Live<{ subnetIds: string[] }>;
-  return network.existing.subnetIds.filter((id) => cluster.props.subnetIds?.includes(id)).map((id) => ({ id }));
+function subnetTerms({ name, network: { existing }, pools }: EksSpec, built: readonly Live[]) {
+  if (!existing) return [{ tags: { [DISCOVERY_TAG]: name } }];
+  const inPrivate = pools.filter(({ subnets }) => subnets === "private");
+  const groups = (inPrivate.length > 0 ? inPrivate : pools).map((pool) => groupName(name, pool.name));
+  // The control plane is in the file's private subnets, unless it has some to itself.
+  const isModel = (live: Live) =>
+    existing.controlPlaneSubnetIds ? groups.includes(live.name) : live.kind === "aws.eks-cluster";
+  const ids = (built.filter(isModel) as Live<{ subnetIds: string[] }>[]).flatMap(({ props }) => props.subnetIds ?? []);
+  return [...new Set(ids)].sort().map((id) => ({ id }));
 }
 
 /** All of the class that the file alone gives. */
@@ -44,7 +50,13 @@ const classSettings = (spec: EksSpec) => ({
   blockDeviceMappings: [
     {
       deviceName: ROOT_DEVICES.al2023,
-      ebs: { volumeSize: `${DEFAULT_DISK_GIB}Gi`, volumeType: "gp3", encrypted: true, deleteOnTermination: true },
+      ebs: {
+        volumeSize: `${DEFAULT_DISK_GIB}Gi`,
+        volumeType: "gp3",
+        encrypted: true,
+        ...(spec.encryption.disks && { kmsKeyID: spec.encryption.disks }),
+        deleteOnTermination: true,
+      },
     },
   ],
   tags: controllerTags(spec.tags),

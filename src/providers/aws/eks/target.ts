@@ -2,7 +2,7 @@ import { dashboard } from "../../../core/addons/recipes.ts";
 import type { TargetDefinition } from "../../../core/target.ts";
 import { autoscaler } from "../built-ins.ts";
 import { ON_AWS } from "../target.ts";
-import { ingressOnEks, storage } from "./auto-mode.ts";
+import { ingressOnEks, policySwitch, storage } from "./auto-mode.ts";
 import { balancerController } from "./balancer-controller.ts";
 import { checks } from "./checks/index.ts";
 import { type EksSpec, fields } from "./fields.ts";
@@ -27,7 +27,7 @@ export const eks: TargetDefinition<EksSpec> = {
     "load-balancer-controller": balancerController,
   },
   tunedByProvider: ["metrics-server", "storage", "external-dns"],
-  impliedAddons: irsaAccounts,
+  impliedAddons: (spec) => [...policySwitch(spec), ...irsaAccounts(spec)],
   credential: async (of) => (await import("./token.ts")).eksToken(of),
   foreign: { locate: locateEks, open: async (where) => (await import("./foreign.ts")).openForeignEks(where) },
   load: async () => (await import("./driver.ts")).implementation,

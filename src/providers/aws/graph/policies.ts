@@ -11,7 +11,7 @@ import { allow, of, type Statement } from "./statements.ts";
 type Statements = (spec: AwsSpec, arn: (rest: string) => string, domains?: string[]) => Statement[];
 
 /** After the driver's docs/install.md. */
-const usingDiskKey = (key: string) => [
+export const usingDiskKey = (key: string) => [
   ...allow(of("kms", "Decrypt", "DescribeKey", "GenerateDataKeyWithoutPlaintext", "ReEncryptFrom", "ReEncryptTo"), [
     key,
   ]),
@@ -42,6 +42,12 @@ const storage: Statements = ({ name, region, encryption: { disks } }, arn) => {
     ...(disks ? usingDiskKey(disks) : []),
   ];
 };
+
+/** Karpenter launches machines in its own name, and so EBS uses the key in that name too. */
+const karpenter: Statements = (spec, arn) => [
+  ...karpenterStatements(spec, arn),
+  ...(spec.encryption.disks ? usingDiskKey(spec.encryption.disks) : []),
+];
 
 /** After the README of the autoscaler's AWS provider. It scales only the groups that are tagged for it. */
 const autoscaler: Statements = ({ name, region, target }, arn) => [
@@ -88,7 +94,7 @@ const certManager: Statements = (_spec, arn) => [
 const STATEMENTS: Record<AwsAddon | WellKnown, Statements> = {
   storage,
   autoscaler,
-  karpenter: karpenterStatements,
+  karpenter,
   "cert-manager": certManager,
   "external-dns": externalDns,
   "load-balancer-controller": balancerController,

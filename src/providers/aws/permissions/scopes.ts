@@ -141,7 +141,7 @@ export const SCOPES = {
   }),
   profilesOfKarpenter: (place) =>
     place.karpenter ? on(place, "iam", `instance-profile${karpenterPath(place)}*`) : undefined,
-  profilesOfAutoMode: (place) => (place.autoMode ? withTag(EKS_CLUSTER_TAG)(place) : undefined),
+  ofAutoMode: (place) => (place.autoMode ? withTag(EKS_CLUSTER_TAG)(place) : undefined),
   groupOfEks: withTag("aws:eks:cluster-name"),
   machinesOfEks: withTag("eks:cluster-name"),
 

@@ -5,7 +5,11 @@ import { getRole } from "../../kinds/iam/role.ts";
 import { theirRolesOf } from "../../spec.ts";
 import type { AwsRule } from "./situation.ts";
 
-type Statement = { Effect?: string; Principal?: "*" | { Service?: string | string[]; AWS?: string | string[] } };
+type Statement = {
+  Effect?: string;
+  Action?: string | string[];
+  Principal?: "*" | { Service?: string | string[]; AWS?: string | string[] };
+};
 
 /** A service's name ends in the partition's domain in some partitions, so only its first part counts. */
 const trusts = ({ Effect, Principal }: Statement, service: string): boolean =>
@@ -13,6 +17,9 @@ const trusts = ({ Effect, Principal }: Statement, service: string): boolean =>
   (Principal === "*" ||
     [Principal?.AWS].flat().includes("*") ||
     [Principal?.Service ?? []].flat().some((name) => name.startsWith(`${service}.`)));
+
+const allowsTags = ({ Action = "*" }: Statement): boolean =>
+  [Action].flat().some((action) => /^(sts:TagSession|(sts:(Tag)?)?\*)$/i.test(action));
 
 export const roleTrust: AwsRule = {
   id: "role-trust",
@@ -31,12 +38,15 @@ export const roleTrust: AwsRule = {
       const role = await getRole(aws, arn.replace(/.*\//, ""));
       const statements = [parsePolicy(role?.AssumeRolePolicyDocument).Statement].flat() as Statement[];
       // Another rule names a role that is missing.
-      if (!role || statements.some((statement) => trusts(statement, service))) return undefined;
+      if (!role) return undefined;
+      const trusting = statements.filter((statement) => trusts(statement, service));
+      const needsTags = spec.target === "eks" && spec.aws.autoMode && service === "eks";
+      if (trusting.some((statement) => !needsTags || allowsTags(statement))) return undefined;
       const principal = servicePrincipal(service);
       return {
         path,
-        message: `${principal} may not assume this role`,
-        fix: `allow sts:AssumeRole for the service ${principal} in its trust policy`,
+        message: `${principal} may not assume this role${needsTags ? " and tag its sessions, as Auto Mode does" : ""}`,
+        fix: `allow sts:AssumeRole${needsTags ? " and sts:TagSession" : ""} for the service ${principal} in its trust policy`,
       };
     });
   },

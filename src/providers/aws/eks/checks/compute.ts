@@ -6,9 +6,10 @@ import { childPath } from "../../../../core/spec/path.ts";
 import { type BuiltInAddon, builtInOf, hasAddon } from "../../../../core/spec/spec.ts";
 import { ACCOUNTS, controllerTags, needsAws } from "../../graph/addon-settings.ts";
 import { DISCOVERY_TAG } from "../../kinds/karpenter/names.ts";
-import { hasDnsOnFargate, hasOnlyAutoMode, selectorKey, selects, selectsNamespace } from "../compute.ts";
+import { hasCoreAddons, hasDnsOnFargate, hasOnlyAutoMode, selectorKey, selects, selectsNamespace } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import { hostsForKarpenter, KARPENTER_CHART, LEAST_KARPENTER } from "../karpenter.ts";
+import { bringsOwnCni } from "../network-policy.ts";
 import { usesIrsa } from "../service-accounts.ts";
 
 const pathOf = ({ addons }: EksSpec, name: BuiltInAddon) =>
@@ -90,9 +91,18 @@ const autoMode = rule(
     "needless-on-auto-mode":
       "Auto Mode does the job of a built-in add-on. A warning, unless `storage` has settings that it cannot take",
     "auto-mode-limit": "Warning: a setting does not reach what Auto Mode makes",
+    "auto-mode-network": "Auto Mode is beside `cni: none`, or beside subnets that are to get no nodes",
   },
   function* (spec: EksSpec) {
     if (!spec.aws.autoMode) return;
+    const clash = { rule: "auto-mode-network", fix: "remove this, or autoMode", seeAlso: "aws.autoMode" } as const;
+    if (bringsOwnCni(spec)) {
+      yield { ...clash, path: "network.cni", message: "Auto Mode's nodes run no CNI but their own" };
+    }
+    if (spec.network.existing?.controlPlaneSubnetIds) {
+      const message = "Auto Mode launches its nodes in the control plane's subnets, and these are to get none";
+      yield { ...clash, path: "network.existing.controlPlaneSubnetIds", message };
+    }
     const needless: BuiltInAddon[] = [
       "load-balancer-controller",
       ...(hasOnlyAutoMode(spec) ? ["autoscaler" as const] : []),
@@ -112,6 +122,10 @@ const autoMode = rule(
     if (Object.keys(controllerTags(spec.tags)).length > 0) {
       const message = "the machines, volumes and load balancers that Auto Mode makes do not get these tags";
       yield { ...limit, path: "tags", message, fix: ownClass };
+    }
+    if (spec.encryption.disks) {
+      const message = "this key encrypts the volumes of claims, but not the disks of Auto Mode's nodes";
+      yield { ...limit, path: "encryption.disks", message, fix: ownClass };
     }
     if (spec.access.ssh && spec.pools.length === 0) {
       yield { ...limit, path: "access.ssh", message: "Auto Mode's nodes run no SSH server", fix: "remove it" };
@@ -157,11 +171,12 @@ const fargate = rule(
         yield { rule: "fargate-identity", path, message, fix: "give the selector labels", seeAlso: at };
       }
     }
-    if (selectors.length > 0 && spec.pools.length === 0 && !hasDnsOnFargate(spec)) {
+    const hasDnsOnNodes = spec.pools.length > 0 || (spec.aws.autoMode && hasCoreAddons(spec));
+    if (selectors.length > 0 && !hasDnsOnNodes && !hasDnsOnFargate(spec)) {
       yield {
         rule: "fargate-without-dns",
         path: "aws.fargate",
-        uses: ["aws.fargate[]", "pools"],
+        uses: ["aws.fargate[]", "pools", "addons"],
         message: "pods on Fargate ask CoreDNS, and without a pool that has nowhere to run",
         fix: "add { namespace: kube-system, labels: { k8s-app: kube-dns } }, or a pool",
       };

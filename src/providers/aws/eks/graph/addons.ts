@@ -1,7 +1,7 @@
 import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { dnsSettingsOf } from "../../../../core/addons/recipes.ts";
 import type { Ref, Resource } from "../../../../core/engine/resource.ts";
-import { CORE_ADDONS, POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
+import { POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
 import {
   ACCOUNTS,
   addonRolePart,
@@ -15,7 +15,7 @@ import { addAddonRole, addRole, awsPolicy } from "../../graph/security.ts";
 import { addon } from "../../kinds/eks/addon.ts";
 import { podIdentity } from "../../kinds/eks/pod-identity.ts";
 import { eksEntry } from "../addon-entries.ts";
-import { hasDnsOnFargate, hasOnlyAutoMode, ON_FARGATE } from "../compute.ts";
+import { hasCoreAddons, hasDnsOnFargate, hasOnlyAutoMode, ON_FARGATE } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import { POLICY_SETTING } from "../network-policy.ts";
 import type { Facts } from "./facts.ts";
@@ -97,8 +97,7 @@ export function addCoreAddons(
 ): Resource[] {
   const plain = (name: string, ours = {}, after: Resource[] = []) =>
     graph.add(addon, name, { cluster, ...addonSettings(spec, facts, name, ours), tags: graph.tags }, { after });
-  // Auto Mode's nodes need none of them.
-  const isWanted = !hasOnlyAutoMode(spec) || CORE_ADDONS.some((name) => eksEntry(spec, name));
+  const isWanted = hasCoreAddons(spec);
   if (hasDnsOnFargate(spec)) plain("coredns", ON_FARGATE, profiles);
   else if (isWanted) plain("coredns");
   if (!isWanted) return [];

@@ -1,13 +1,17 @@
 import { ec2Principals } from "../../client/partition.ts";
 import type { Builder } from "../../graph/builder.ts";
+import { usingDiskKey } from "../../graph/policies.ts";
 import { addRole, awsPolicy } from "../../graph/security.ts";
+import type { Statement } from "../../graph/statements.ts";
 import { AUTO_NODE } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 
-/** What the control plane's role needs as well. Its sessions have to be tagged, since these rest on the tags. */
-export const AUTO_MODE_POLICIES = ["Compute", "BlockStorage", "LoadBalancing", "Networking"].map(
-  (part) => `AmazonEKS${part}Policy`,
-);
+/** What the control plane's role needs as well, since Auto Mode makes machines, volumes and balancers in its name. */
+export function autoModeRights({ aws: { autoMode }, encryption: { disks } }: EksSpec) {
+  const parts = autoMode ? ["Compute", "BlockStorage", "LoadBalancing", "Networking"] : [];
+  const inline: Record<string, Statement[]> = autoMode && disks ? { "disk-key": usingDiskKey(disks) } : {};
+  return { managed: parts.map((part) => `AmazonEKS${part}Policy`), inline };
+}
 
 /** The cluster's properties for Auto Mode, and what they wait for. EKS makes the nodes' access entry and profile. */
 export function addAutoMode(graph: Builder, { aws: { autoMode }, region }: EksSpec) {

@@ -14,7 +14,7 @@ import { passedToCluster } from "../../passed/cluster.ts";
 import type { EksSpec } from "../fields.ts";
 import { addPeople } from "./access.ts";
 import { addBuiltIns, addCoreAddons } from "./addons.ts";
-import { AUTO_MODE_POLICIES, addAutoMode } from "./auto-mode.ts";
+import { addAutoMode, autoModeRights } from "./auto-mode.ts";
 import type { Facts } from "./facts.ts";
 import { addFargate } from "./fargate.ts";
 import { addIdentities } from "./identities.ts";
@@ -47,12 +47,14 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, network: N
   const hasWindows = spec.pools.some(({ os }) => os === "windows");
   const policies = ["AmazonEKSClusterPolicy", ...(hasWindows ? ["AmazonEKSVPCResourceController"] : [])];
   const autoMode = addAutoMode(graph, spec);
-  const tagsSessions = spec.aws.autoMode || facts.tagsSessions;
-  const arns = [...policies, ...(spec.aws.autoMode ? AUTO_MODE_POLICIES : [])].map((name) => awsPolicy(graph, name));
+  const { managed, inline } = autoModeRights(spec);
+  // Auto Mode's policies rest on the tags of the role's sessions.
+  const trust = { for: [servicePrincipal("eks")], tagsSessions: spec.aws.autoMode || facts.tagsSessions };
+  const arns = [...policies, ...managed].map((name) => awsPolicy(graph, name));
   const { role: theirRole, policies: theirs } = spec.managedControlPlane;
   const role = theirRole
     ? { arn: theirRole, ready: [] }
-    : addRoleWith(graph, spec, "control-plane", { for: [servicePrincipal("eks")], tagsSessions }, [...arns, ...theirs]);
+    : addRoleWith(graph, spec, "control-plane", trust, [...arns, ...theirs], inline);
   // Where the private endpoint is the only one, its users come from a VPN or a peered network too.
   const open = [{ port: 443, from: api.public ? cidrs : [...cidrs, ...PRIVATE_RANGES], toPrivateApi: true }];
   const firewall = addFirewall(graph, "api", {

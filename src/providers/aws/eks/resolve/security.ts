@@ -11,6 +11,7 @@ import { addon, enforces } from "../../kinds/eks/addon.ts";
 import { cluster } from "../../kinds/eks/cluster.ts";
 import { resolveLogGroup } from "../../resolve/log-group.ts";
 import { renamedFrom } from "../../resolve/renames.ts";
+import { hasCoreAddons } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import { DEFAULT_LOG_TYPES, type EksPool, nodeSettingsOf } from "../graph/facts.ts";
 import { enforcesPolicy, POLICY_SETTING, writtenPolicy } from "../network-policy.ts";
@@ -33,6 +34,11 @@ function logTypesOf({ logs }: EksSpec, observed: readonly Live[], findings: Find
   return running;
 }
 
+const ONLY_THE_CNI_KEEPS = {
+  severity: "error",
+  message: "NetworkPolicy is not enforced now, and with only Auto Mode's nodes a silent file would turn it on",
+} as const;
+
 function networkPolicyOf(spec: EksSpec, observed: readonly Live[], findings: Finding[]): boolean | undefined {
   const cni = liveOf(observed, addon).find(({ name }) => name === "vpc-cni")?.props;
   // Nodes come after the CNI, so a cluster with neither has run no pod yet.
@@ -41,7 +47,8 @@ function networkPolicyOf(spec: EksSpec, observed: readonly Live[], findings: Fin
   if (isKept ? enforces(cni) : enforcesPolicy(spec)) return true;
   if (isKept && enforcesPolicy(spec) && !bringsOwnCni(spec)) {
     const line = (policy: boolean) => `network: { policy: ${policy} }`;
-    findings.push(defaultKept("network.policy", "NetworkPolicy is not enforced", line(true), line(false)));
+    const kept = defaultKept("network.policy", "NetworkPolicy is not enforced", line(true), line(false));
+    findings.push(hasCoreAddons(spec) ? kept : { ...kept, ...ONLY_THE_CNI_KEEPS });
   }
   // To tell the CNI what it does anyway would restart it.
   return !isKept && cni?.configuration?.[POLICY_SETTING] !== undefined ? false : undefined;

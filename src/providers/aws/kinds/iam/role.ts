@@ -90,7 +90,7 @@ export const role = taggedKind<Partial<Role>, Props, { name: string; arn: string
       ["iam", "iam", "UpdateAssumeRolePolicy UntagRole DetachRolePolicy DeleteRolePolicy DeleteRole"],
       ["boundedRoles", "iam", "PutRolePermissionsBoundary"],
       ["unboundedRoles", "iam", "DeleteRolePermissionsBoundary"],
-      ["profilesOfAutoMode", "iam", "RemoveRoleFromInstanceProfile"],
+      ["ofAutoMode", "iam", "RemoveRoleFromInstanceProfile"],
     ],
   },
   risks: ({ action, live, changed }) =>

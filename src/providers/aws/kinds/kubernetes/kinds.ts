@@ -164,7 +164,8 @@ const podInterface = leftoverKind({
       (await interfacesWhere(aws, { "vpc-id": vpcId }))
         // A machine's own goes with it, and a load balancer's with that.
         .filter(({ TagSet, RequesterManaged }) => !RequesterManaged && !(CLUSTER_TAG in fromList(TagSet)))
-        .filter(({ TagSet }) => madeByKubernetes(aws, TagSet))
+        // Only EKS may delete those of Auto Mode's machines.
+        .filter(({ TagSet, Operator }) => !Operator?.Managed && madeByKubernetes(aws, TagSet))
         .map((each) => {
           const uses = [each.SubnetId ?? "", ...idsOfGroups(each.Groups)];
           return leftover(networks, { id: each.NetworkInterfaceId ?? "", name: interfaceLabel(each), vpcId, uses });

@@ -12,14 +12,20 @@ import type { Grants } from "../../permissions/grants.ts";
 import { attachmentId } from "../ec2/gateway-attachment.ts";
 import { listGroups } from "../ec2/security-group.ts";
 import { listVpcs } from "../ec2/vpc.ts";
+import { EKS_CLUSTER_TAG } from "../karpenter/names.ts";
 import { MADE_BY_KUBERNETES } from "../kind.ts";
 
 // Only what has the cluster's tag and lies in the cluster's network counts: a namesake may run in another.
 
-/** Those of the cloud controller, the AWS Load Balancer Controller and the VPC CNI. */
-export function madeByKubernetes({ cluster }: Aws, list: TagList | undefined): boolean {
+/** Those of the cloud controller, the AWS Load Balancer Controller, the VPC CNI and Auto Mode. */
+export function madeByKubernetes({ cluster, target }: Aws, list: TagList | undefined): boolean {
   const tags = fromList(list);
-  const named = [tags[BALANCER_CONTROLLER_TAG], tags["cluster.k8s.amazonaws.com/name"]].includes(cluster);
+  const keys = [
+    BALANCER_CONTROLLER_TAG,
+    "cluster.k8s.amazonaws.com/name",
+    ...(target === "eks" ? [EKS_CLUSTER_TAG] : []),
+  ];
+  const named = keys.some((key) => tags[key] === cluster);
   return (named || tags[kubernetesTag(cluster)] === "owned") && !(RESOURCE_TAG in tags);
 }
 
@@ -52,4 +58,5 @@ export const leftover = (
 export const ofControllers = (service: string, actions: string): Grants => [
   ["ofKubernetes", service, actions],
   ["ofBalancerController", service, actions],
+  ["ofAutoMode", service, actions],
 ];
