@@ -16,7 +16,7 @@ const DEFAULTS = [
 test("the security page gives the reason for each of Checkov's findings, and for no other", async () => {
   for (const fields of [...STORIES, ...DEFAULTS]) {
     for (const format of definitionOf(fields).exports.formats) {
-      await exported(fields, format, { output: join(root, `${fields.name}-${format}`) });
+      await exported(fields, format, { output: join(root, `${fields.target}-${fields.name}-${format}`) });
     }
   }
   const flags = ["--skip-download", "--quiet", "--compact", "--soft-fail", "--output", "json"];

@@ -505,7 +505,10 @@ const WARNINGS = [
 const FINE = [
   ["eks", ownCni("{ name: load-balancer-controller, values: { hostNetwork: true } }")],
   ["eks", `${AUTO}\npools: []\naddons: [storage, ingress]`],
-  ["eks", `${fargate("{ namespace: kube-system, labels: { k8s-app: kube-dns } }")}\naddons: [karpenter]`],
+  [
+    "eks",
+    `${fargate("{ namespace: kube-system, labels: { k8s-app: kube-dns } }")}\nnetwork: { policy: false }\naddons: [karpenter]`,
+  ],
   ["eks", identity("external-dns on example.com, load-balancer-controller")],
   ["ec2", `dns: { zone: example.com }\n${addons("external-dns")}`],
   [

@@ -40,11 +40,14 @@ test("a rehearsal says what it scaled and left out, and keeps the add-ons that n
 test("a rehearsal leaves out Karpenter, and the NodePools of a manifest", async () => {
   const addons = ["karpenter", { name: "nodepool", manifest: join(ROOT, "examples/manifests/nodepool.yaml") }];
   const file = fileOf({ addons });
-  expect(await check(file, { offline: true })).not.toContainEqual(expect.objectContaining({ path: "addons[1]" }));
+  async function warningsOf(planned) {
+    const said = [];
+    await plan(planned, { offline: true, onEvent: ({ finding }) => said.push(finding?.message) });
+    return said.join();
+  }
   expect(rehearsalOf(file).spec.rehearsal.differences.join()).toContain("the add-on karpenter");
-  expect(await check(rehearsalOf(file), { offline: true })).toContainEqual(
-    expect.objectContaining({ rule: "nodepool-left-out", message: expect.stringContaining("NodePool general") }),
-  );
+  expect(await warningsOf(rehearsalOf(file))).toContain("leaves out NodePool general");
+  expect(await warningsOf(file)).not.toContain("NodePool");
 });
 
 test("any cloud file's rehearsal passes its checks, with the same labels and taints on few nodes", () => {
