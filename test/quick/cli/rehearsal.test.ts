@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
+import { declaredAddons } from "../../../src/core/addons/declared.ts";
 import { check, parseClusterFile, plan, rehearsalOf } from "../../../src/index.ts";
 import { ROOT, workspace } from "../../support/cli.ts";
 
@@ -40,14 +41,12 @@ test("a rehearsal says what it scaled and left out, and keeps the add-ons that n
 test("a rehearsal leaves out Karpenter, and the NodePools of a manifest", async () => {
   const addons = ["karpenter", { name: "nodepool", manifest: join(ROOT, "examples/manifests/nodepool.yaml") }];
   const file = fileOf({ addons });
-  async function warningsOf(planned) {
-    const said = [];
-    await plan(planned, { offline: true, onEvent: ({ finding }) => said.push(finding?.message) });
-    return said.join();
-  }
-  expect(rehearsalOf(file).spec.rehearsal.differences.join()).toContain("the add-on karpenter");
-  expect(await warningsOf(rehearsalOf(file))).toContain("leaves out NodePool general");
-  expect(await warningsOf(file)).not.toContain("NodePool");
+  const read = ({ spec }) => declaredAddons(spec, { progress() {}, signal: new AbortController().signal }, false);
+  expect(await read(file)).toMatchObject({ all: [{ name: "karpenter" }, { objects: [{ kind: "NodePool" }] }] });
+  expect(await read(rehearsalOf(file))).toMatchObject({
+    all: [{ name: "nodepool", objects: [] }],
+    findings: [{ rule: "nodepool-left-out", message: expect.stringContaining("NodePool general") }],
+  });
 });
 
 test("any cloud file's rehearsal passes its checks, with the same labels and taints on few nodes", () => {

@@ -211,6 +211,7 @@ describe("where successors have nowhere to go", () => {
     const roll = drainer(apiOf(cluster), { pools: [], launchesOnDemand: true }, old, run, cluster.clock);
     cluster.clock.after(200_000, () => cluster.addNode("launched"));
     await cluster.clock.run(roll.drain(old, { asOne: true }));
+    await cluster.clock.run(roll.awaitWorkloads());
     expect([fewest(cluster), ready(cluster)]).toEqual([{ web: 3 }, { web: 4 }]);
   });
 
