@@ -1,5 +1,6 @@
 import coerce from "semver/functions/coerce.js";
 import lt from "semver/functions/lt.js";
+import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { minorOf } from "../../../../core/catalog/versions.ts";
 import { errorIf, POOL_SIZES, repeats, rule, withPaths } from "../../../../core/checks/rule.ts";
 import { childPath } from "../../../../core/spec/path.ts";
@@ -9,7 +10,6 @@ import { DISCOVERY_TAG } from "../../kinds/karpenter/names.ts";
 import { hasCoreAddons, hasDnsOnFargate, hasOnlyAutoMode, selectorKey, selects, selectsNamespace } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import { hostsForKarpenter, KARPENTER_CHART, LEAST_KARPENTER } from "../karpenter.ts";
-import { bringsOwnCni } from "../network-policy.ts";
 import { usesIrsa } from "../service-accounts.ts";
 
 const pathOf = ({ addons }: EksSpec, name: BuiltInAddon) =>

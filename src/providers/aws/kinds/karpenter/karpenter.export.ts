@@ -1,8 +1,15 @@
 import { call } from "../../../../core/export/terraform/hcl.ts";
+import { partitionOf } from "../../client/partition.ts";
 import { toList } from "../../client/tags.ts";
 import { ACCOUNT, type AwsExporters, inPartition } from "../../export/exporter.ts";
 import { queuePolicy } from "./queue.ts";
 import { stateOf, TARGET_ID } from "./rule.ts";
+
+/** The provider imports a queue only by this URL, whichever endpoint SQS was asked at. */
+function publicUrlOf(arn: string): string {
+  const [, , , region = "", account, name] = arn.split(":");
+  return `https://sqs.${region}.${partitionOf(region).dnsSuffix}/${account}/${name}`;
+}
 
 export const karpenterExporters = {
   interruptionQueue({ retentionSeconds, encrypted, onlyFromRules, ...props }, it) {
@@ -14,7 +21,7 @@ export const karpenterExporters = {
       terraform: {
         type: "aws_sqs_queue",
         body: { name, ...attributes, policy: policy && call("jsonencode", policy), tags },
-        id: it.live?.outputs.url,
+        id: it.live && publicUrlOf(it.live.outputs.arn),
       },
       cloudformation: [
         {
