@@ -70,6 +70,9 @@ const IN_VPC =
 
 const ownCni = (...more) => `network: { cni: none, policy: false }\n${addons(...more, "{ name: cni, chart: a/b }")}`;
 
+const AKS_CLUSTER = "azure.cluster.properties";
+const aksCluster = (members) => `azure: { cluster: { properties: { ${members} } } }`;
+
 const ERRORS = [
   ["local", "network: { cni: none }", "no-cni network.cni"],
   ["eks", ownCni("vpc-cni"), "needs-vpc-cni addons[0]"],
@@ -251,6 +254,27 @@ const ERRORS = [
   ["ec2", "aws: { permissionsBoundary: boundary }", "invalid-arn aws.permissionsBoundary"],
   ["ec2", "tags: { team: R&D }", "invalid-tag tags.team"],
   ["eks", "network: { zones: 1 }", "too-few-zones network.zones"],
+  ["aks", aksCluster("dnsPrefix: a"), `member-has-field ${AKS_CLUSTER}.dnsPrefix`],
+  ["aks", aksCluster("enableRBAC: false"), `member-refused ${AKS_CLUSTER}.enableRBAC`],
+  [
+    "aks",
+    `version: "1.35"\n${aksCluster("autoUpgradeProfile: { upgradeChannel: stable }")}`,
+    `member-refused ${AKS_CLUSTER}.autoUpgradeProfile.upgradeChannel`,
+  ],
+  [
+    "aks",
+    aksCluster(`addonProfiles: { ${many(52, (index) => `a${index}: { enabled: true }`)} }`),
+    "too-many-members azure.cluster",
+  ],
+  ["aks", kubelet("maxParallelImagePulls: 2"), "aks-kubelet-setting pools[1].kubelet.maxParallelImagePulls"],
+  ["aks", `network: { policy: true }\n${second("os: windows")}`, "policy-not-enforced network.policy"],
+  ["aks", "controlPlane: { role: mine }", "invalid-identity controlPlane.role"],
+  ["aks", "encryption: { secrets: mine }", "invalid-key encryption.secrets"],
+  ["aks", "logs: { retentionDays: 7 }", "log-retention logs.retentionDays"],
+  ["aks", pool("subnets: [a]"), "pool-subnets pools[0].subnets"],
+  ["aks", `version: "1.34"\n${pool('version: "1.35"')}`, "pool-version pools[0].version"],
+  ["aks", 'azure: { maintenance: [{ for: releases, start: "02:00" }] }', "maintenance-window azure.maintenance[0]"],
+  ["aks", `addons: [karpenter]\n${pool("min: 1, max: 3")}`, "aks-karpenter pools[0].max"],
   ["aks", pool("mode: user"), "aks-system-pool pools"],
   ["aks", "pools: [{ name: a }, { name: windows, os: windows }]", "aks-pool-name pools[1].name"],
   ["aks", "network: { serviceCidr: 172.30.0.0/16 }", "reserved-range network.serviceCidr"],
@@ -428,6 +452,8 @@ const WARNINGS = [
   ["eks", `${pool("min: 1, maxPods: 6")}\naddons: [ingress]`, "too-few-pods pools[0].machine"],
   ["eks", script("sed -i s/a/b/ /etc/eks/bootstrap.sh"), "script-unfit pools[1].preBootstrap"],
   ["eks", script("CONTAINER_RUNTIME=containerd"), "script-unfit pools[1].preBootstrap"],
+  ["aks", pool("max: 11"), "aks-free-tier pools"],
+  ["aks", second("os: windows"), "policy-not-enforced pools[1].os"],
   ["aks", "azure: { resourceGroup: shop(old) }", "aks-overlay-name azure.resourceGroup"],
   ["aks", second("machine: Standard_NC6s_v3"), "machine-retired pools[1].machine"],
   ["aks", second("machine: Standard_NV12s_v3"), "machine-retired pools[1].machine"],
