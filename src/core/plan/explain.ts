@@ -17,7 +17,7 @@ const SECRET = /secret|password|token$|(?:private|api|access|licen[cs]e)_?Key/i;
 /** What may be shown of a value. User data holds users' scripts, which may hold anything. */
 function shown(field: string, value: unknown): unknown {
   if (value === undefined || value === null) return null;
-  if (SECRET.test(field)) return "(hidden)";
+  if (SECRET.test(field) && typeof value !== "boolean") return "(hidden)";
   if (field === "userData") {
     const text = [value].flat().join("");
     return text === "" ? null : `${thousands(Buffer.byteLength(text))} bytes, digest ${shortHash(text, 8)}`;

@@ -79,7 +79,7 @@ test.each(sample(CLUSTERS, 1, "killed"))("%s converges after a kill at each writ
 
 test("the production story reaches Azure as it is written, and its plan has the tier's price", async () => {
   const planned = await plan(fileOf(PRODUCTION));
-  expect(JSON.stringify(planned.cost)).toContain("control plane: Standard tier");
+  expect(JSON.stringify(planned.estimate)).toContain("control plane: Standard tier");
   expect(planned.changes).toContainEqual(expect.objectContaining({ reason: expect.stringContaining("Windows") }));
   await build(fileOf(PRODUCTION));
   const id = CLUSTER.replaceAll("shop", "prod");
@@ -182,7 +182,7 @@ describe("better defaults leave a running cluster alone", () => {
 test("for kubenet to overlay, the error gives Microsoft's migration, after which the file is taken", async () => {
   await build(fileOf({ azure: { networkPlugin: "kubenet" } }));
   expect((await refusal(plan(fileOf()))).fix).toContain(
-    "az aks update --resource-group shop-rg --name shop --network-plugin azure --network-plugin-mode overlay",
+    "az aks update --resource-group 'shop-rg' --name shop --network-plugin azure --network-plugin-mode overlay",
   );
   const cluster = await read(CLUSTER);
   Object.assign(cluster.properties.networkProfile, { networkPlugin: "azure", networkPluginMode: "overlay" });

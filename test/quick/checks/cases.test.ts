@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
-import { check, fixtures, useCatalogueDay } from "../spec/support.ts";
+import { check as checkAll, fixtures, useCatalogueDay } from "../spec/support.ts";
 
 useCatalogueDay();
+
+/** Any file with Windows or kubenet is warned that NetworkPolicy does not hold there. */
+const check = (text) => checkAll(text).filter(({ rule }) => !/^(policy-not-enforced|unenforced-pods)$/.test(rule));
 
 const cases = fixtures("cases").map(([name, text]) => {
   const [, severity, places = ""] = /^# expect: (error|warning) at (.*)$/m.exec(text) ?? [];

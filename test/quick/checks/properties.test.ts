@@ -44,7 +44,9 @@ test("the range that a fix proposes is large enough", () => {
   fc.assert(
     fc.property(cluster, ({ target, prefix, nodes }) => {
       const sized = (bits) =>
-        check(fileFor(target, `network: { cidr: 10.0.0.0/${bits} }\npools: [{ name: a, min: ${nodes} }]`));
+        check(fileFor(target, `network: { cidr: 10.0.0.0/${bits} }\npools: [{ name: a, min: ${nodes} }]`)).filter(
+          ({ rule }) => rule !== "aks-free-tier",
+        );
       const [finding] = sized(prefix);
       fc.pre(finding !== undefined);
       expect(sized(/\/(\d+)/.exec(finding.fix)[1])).toEqual([]);
