@@ -271,8 +271,8 @@ const ERRORS = [
   ["aks", "controlPlane: { role: mine }", "invalid-identity controlPlane.role"],
   ["aks", "encryption: { secrets: mine }", "invalid-key encryption.secrets"],
   ["aks", "logs: { retentionDays: 7 }", "log-retention logs.retentionDays"],
-  ["aks", pool("subnets: [a]"), "pool-subnets pools[0].subnets"],
-  ["aks", `version: "1.34"\n${pool('version: "1.35"')}`, "pool-version pools[0].version"],
+  ["aks", pool("subnets: [/subscriptions/a]"), "pool-subnets pools[0].subnets"],
+  ["aks", `version: "1.35"\n${pool('version: "1.36"')}`, "pool-version pools[0].version"],
   ["aks", 'azure: { maintenance: [{ for: releases, start: "02:00" }] }', "maintenance-window azure.maintenance[0]"],
   ["aks", `addons: [karpenter]\n${pool("min: 1, max: 3")}`, "aks-karpenter pools[0].max"],
   ["aks", pool("mode: user"), "aks-system-pool pools"],
@@ -462,7 +462,7 @@ const WARNINGS = [
     "pools: [{ name: a, taints: [CriticalAddonsOnly:NoSchedule] }, { name: b, spot: true }]",
     "every-pool-tainted pools[1].spot",
   ],
-  ["aks", "azure: { networkPlugin: kubenet }", "kubenet-retires azure.networkPlugin"],
+  ["aks", "azure: { networkPlugin: kubenet }", "policy-not-enforced azure.networkPlugin", "kubenet-retires azure.networkPlugin"],
   [
     "aks",
     `azure:
@@ -510,7 +510,7 @@ const WARNINGS = [
   ["ec2", "network: { cidr: 172.32.0.0/16 }", "public-range network.cidr"],
   ["eks", pool("min: 0, max: 3"), "no-workers pools[0].min"],
 
-  ["aks", `network: { podCidr: 10.128.0.0/12 }\n${second("max: 1000")}`, "over-limit pools"],
+  ["aks", `network: { podCidr: 10.128.0.0/12 }\n${second("max: 1000")}`, "over-limit pools", "aks-free-tier pools"],
   ["eks", pool("max: 451"), "over-limit pools[0].max"],
   ["eks", pool("securityGroups: [sg-1, sg-2, sg-3, sg-4]"), "over-limit pools[0].securityGroups"],
   [
@@ -588,7 +588,7 @@ const summary = (where, lines) =>
 
 test.each(ERRORS)("on %s, %j is refused", (where, lines, expected) => {
   expect(
-    summary(where, lines).filter((line) => !/kubenet-retires|unenforced-pods|no-workers|every-pool-tainted/.test(line)),
+    summary(where, lines).filter((line) => !/kubenet-retires|unenforced-pods|no-workers|every-pool-tainted|warning (policy-not-enforced|aks-free-tier)/.test(line)),
   ).toEqual([`error ${expected}`]);
 });
 
