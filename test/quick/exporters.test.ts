@@ -47,7 +47,7 @@ const FILES = [
     ],
   },
   {
-    ...{ target: "aks", region: "westeurope", logs: {}, addons: ["karpenter"] },
+    ...{ target: "aks", region: "westeurope", logs: { types: ["audit"] }, addons: ["karpenter"] },
     encryption: { secrets: THEIRS.vaultKey, disks: THEIRS.diskEncryptionSet },
     access: { users: [{ principal: GUID, role: "view", namespaces: ["shop"] }] },
     azure: {

@@ -462,7 +462,12 @@ const WARNINGS = [
     "pools: [{ name: a, taints: [CriticalAddonsOnly:NoSchedule] }, { name: b, spot: true }]",
     "every-pool-tainted pools[1].spot",
   ],
-  ["aks", "azure: { networkPlugin: kubenet }", "policy-not-enforced azure.networkPlugin", "kubenet-retires azure.networkPlugin"],
+  [
+    "aks",
+    "azure: { networkPlugin: kubenet }",
+    "policy-not-enforced azure.networkPlugin",
+    "kubenet-retires azure.networkPlugin",
+  ],
   [
     "aks",
     `azure:
@@ -588,7 +593,12 @@ const summary = (where, lines) =>
 
 test.each(ERRORS)("on %s, %j is refused", (where, lines, expected) => {
   expect(
-    summary(where, lines).filter((line) => !/kubenet-retires|unenforced-pods|no-workers|every-pool-tainted|warning (policy-not-enforced|aks-free-tier)/.test(line)),
+    summary(where, lines).filter(
+      (line) =>
+        !/kubenet-retires|unenforced-pods|no-workers|every-pool-tainted|warning (policy-not-enforced|aks-free-tier)/.test(
+          line,
+        ),
+    ),
   ).toEqual([`error ${expected}`]);
 });
 

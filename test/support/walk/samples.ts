@@ -140,7 +140,7 @@ export const SAMPLES = {
     eks: { values: [["api", "scheduler"], []] },
     aks: { choices: undefined, values: [["kube-audit-admin", "guard"]] },
   },
-  "logs.retentionDays": { values: [90], aks: { beside: { logs: {} } } },
+  "logs.retentionDays": { values: [90], aks: { beside: { "logs.types": ["audit"] } } },
   "encryption.secrets": { aws: { values: [THEIRS.keys[0]] }, aks: { values: [THEIRS.vaultKey] } },
   "encryption.disks": { aws: { values: [THEIRS.keys[1]] }, aks: { values: [THEIRS.diskEncryptionSet] } },
 
