@@ -58,8 +58,11 @@ export const EXTERNAL_DNS = {
   namespace: "external-dns",
 };
 
+/** Undefined if ExternalDNS is held to none, since the file names none, or "*". */
+export const limitedTo = (domains: string[] | undefined) => (domains?.includes(ANY_DOMAIN) ? undefined : domains);
+
 /** It changes and deletes only the records that a TXT record marks with this owner. */
 export function dnsSettingsOf(spec: Spec, domains = builtInOf(spec, "external-dns")?.domains) {
   const txtOwnerId = `slipway-${spec.target}-${spec.region}-${spec.name}`;
-  return { txtOwnerId, policy: "sync", ...(domains && !domains.includes(ANY_DOMAIN) && { domainFilters: domains }) };
+  return { txtOwnerId, policy: "sync", ...(limitedTo(domains) && { domainFilters: domains }) };
 }

@@ -37,7 +37,7 @@ export function secondCni(spec: Spec, { isNew, read }: { isNew: boolean; read?: 
       message: `${name} is a pod network, and the cluster starts with another; the two would fight over each node`,
       fix: isNew
         ? "add `network: { cni: none }`, or remove this add-on"
-        : "remove this add-on, unless you have removed the other; a new cluster takes `network: { cni: none }`",
+        : "remove this add-on; or remove the other plugin by hand, and then add `network: { cni: none }`",
     },
   ];
 }

@@ -1,13 +1,16 @@
 import { X509Certificate } from "node:crypto";
 import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { apply, plan, status } from "../../../src/index.ts";
+import { ROOT } from "../../support/cli.ts";
 import { serveOnLoopback } from "../../support/loopback.ts";
 import { watchRoll } from "../../support/rolls.ts";
 import { IS_FULL } from "../../support/sampling.ts";
 import { build, expectSettled, QUOTAS_UNREADABLE, REGION, refusal, tagsOf, useAccount } from "../support/account.ts";
+import { systemWorkload } from "../support/kubernetes.ts";
 import { standInKubeadm } from "./kubeadm.ts";
 import { allClients, machines, putAsNode, settings, TINY, tiny } from "./support.ts";
 
@@ -84,6 +87,21 @@ test("apply writes a kubeconfig that holds no credential, and its plugin signs a
   expect(certificate.subject).toMatch(/^O=kubeadm:cluster-admins\nCN=arn:aws:/);
   expect(Date.parse(certificate.validTo) - Date.parse(certificate.validFrom)).toBe(65 * 60_000);
   expect(Date.parse(credential.expirationTimestamp)).toBeLessThan(Date.parse(certificate.validTo));
+});
+
+test("`cni: none` is refused until another plugin has taken flannel's place", async () => {
+  const { served } = await running();
+  const withDaemons = (...names) =>
+    served.set("/apis/apps/v1/daemonsets", { items: names.map((name) => systemWorkload(name)) });
+  const addons = [{ name: "net", manifest: join(ROOT, "examples/hello.yaml") }];
+  const file = tiny({ network: { ...TINY.network, cni: "none" }, addons });
+  withDaemons("flannel", "cilium");
+  expect(await refusal(plan(file))).toMatchObject({ rule: "cannot-change", path: "network.cni" });
+
+  withDaemons("cilium");
+  const { changes } = await build(file);
+  expect(changes.filter(({ risks }) => risks.includes("disruption"))).toEqual([]);
+  expect(await refusal(plan(tiny()))).toMatchObject({ rule: "cannot-change", path: "network.cni" });
 });
 
 test("a control plane that cannot launch ends the wait at once, with AWS's reason", async () => {

@@ -38,6 +38,7 @@ const RELIED_ON: Partial<Record<BuiltInAddon, string[]>> = {
   autoscaler: ["autoDiscovery.clusterName", "rbac.serviceAccount.name"],
   "external-dns": ["serviceAccount.name"],
   "load-balancer-controller": ["clusterName", "serviceAccount.name"],
+  karpenter: ["settings.clusterName", "settings.interruptionQueue", "serviceAccount.name"],
 };
 
 const reservedValues = rule(

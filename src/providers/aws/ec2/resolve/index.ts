@@ -41,6 +41,7 @@ import { controlPlaneGenerations, controlPlaneOf, oldestControlPlane } from "../
 import { choose } from "./choice.ts";
 import { fitControlPlane, isControlPlane } from "./control-plane.ts";
 import { hostedZoneOf } from "./hosted-zone.ts";
+import { otherCni } from "./own-cni.ts";
 import { missingRelease } from "./release.ts";
 import { fixedFields, ignoredPatch, oldKeys, stored } from "./stored.ts";
 
@@ -106,6 +107,7 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
     nameClashes(aws, EC2_KINDS, resources, observed),
     missingGroups(aws, spec),
     oldKeys(aws, observed),
+    otherCni(aws, spec, observed),
   ]);
   const ofPools = resolvedPools(pools, groups);
   return {

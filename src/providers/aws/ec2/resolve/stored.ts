@@ -1,7 +1,6 @@
 import { type Live, liveOf } from "../../../../core/engine/observe.ts";
 import type { Finding } from "../../../../core/util/error.ts";
 import type { Aws } from "../../client/aws.ts";
-import { CNI_TAG } from "../../client/tags.ts";
 import { volume } from "../../kinds/ec2/volume.ts";
 import { writtenByNodes } from "../../kinds/ssm/node-parameter.ts";
 import { parameter } from "../../kinds/ssm/parameter.ts";
@@ -42,7 +41,6 @@ export function fixedFields(spec: Ec2Spec, observed: readonly Live[]): Finding[]
   const fields = [
     ["network.podCidr", podCidr, spec.network.podCidr],
     ["network.serviceCidr", serviceCidr, spec.network.serviceCidr],
-    ["network.cni", podCidr && (stored(observed, CNI_TAG) ?? "default"), spec.network.cni],
   ] as const;
   const ranges = fields
     .filter(([, from, to]) => from !== undefined && from !== to)

@@ -1,3 +1,4 @@
+import { limitedTo } from "../../../../core/addons/recipes.ts";
 import { withPaths } from "../../../../core/checks/rule.ts";
 import { builtInOf, type Identity } from "../../../../core/spec/spec.ts";
 import { fit, shortHash } from "../../../../core/util/names.ts";
@@ -19,7 +20,7 @@ export function identitiesOf(spec: AksSpec): Identity[] {
   const isListed = spec.identities.some((each) => identityName("", each) === identityName("", DNS_IDENTITY));
   const addon = builtInOf(spec, "external-dns");
   if (!addon || isListed) return spec.identities;
-  return [...spec.identities, addon.domains ? { ...DNS_IDENTITY, policies: [] } : DNS_IDENTITY];
+  return [...spec.identities, limitedTo(addon.domains) ? { ...DNS_IDENTITY, policies: [] } : DNS_IDENTITY];
 }
 
 /** Every role that the file gives to a service account or to the nodes, with its path. */

@@ -1,3 +1,4 @@
+import { limitedTo } from "../../../../core/addons/recipes.ts";
 import type { OfflineDriver } from "../../../../core/driver.ts";
 import { builtInOf, initialSize } from "../../../../core/spec/spec.ts";
 import { azureZonesOf } from "../../catalog/index.ts";
@@ -38,7 +39,7 @@ export function guessedFacts(spec: AksSpec, { caller, identity, groupOf } = GUES
     encryption: { secrets },
     network,
   } = spec;
-  const domains = builtInOf(spec, "external-dns")?.domains ?? [];
+  const domains = limitedTo(builtInOf(spec, "external-dns")?.domains) ?? [];
   const pools = spec.pools.map((pool) => {
     const zones = zonesFor(spec, pool, azureZonesOf(spec.region) ?? []);
     return [pool.name, { zones, size: initialSize(pool), max: pool.max }] as const;

@@ -1,3 +1,4 @@
+import { limitedTo } from "../../../../core/addons/recipes.ts";
 import { builtInOf } from "../../../../core/spec/spec.ts";
 import { problem } from "../../../../core/util/error.ts";
 import { type ArmResource, get, list, RESOURCES_API } from "../../client/arm.ts";
@@ -48,7 +49,7 @@ export async function vaultId(azure: Azure, { encryption, managedControlPlane }:
 
 export async function dnsZoneIds(azure: Azure, spec: AksSpec): Promise<Facts["dnsZones"]> {
   const addon = builtInOf(spec, "external-dns");
-  if (!addon?.domains) return new Map();
+  if (!addon?.domains || !limitedTo(addon.domains)) return new Map();
   const path = `addons[${spec.addons.indexOf(addon)}].domains`;
   const zones = await allOfType(azure, DNS_ZONE_TYPE);
   const pairs = addon.domains.map((domain, index): [string, string] => {
