@@ -14,6 +14,7 @@ const ROOTS = {
 const KEYS: Record<string, string> = {
   LaunchTemplateBlockDeviceMappingRequest: "DeviceName",
   LaunchTemplateInstanceNetworkInterfaceSpecificationRequest: "NetworkCardIndex=0,DeviceIndex=0",
+  LaunchTemplateInstanceSecondaryInterfaceSpecificationRequest: "NetworkCardIndex=0,DeviceIndex=0",
   LaunchTemplateTagSpecificationRequest: "ResourceType",
   LifecycleHookSpecification: "LifecycleHookName",
 };

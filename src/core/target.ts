@@ -12,7 +12,7 @@ import type { Access } from "./kube/api.ts";
 import type { ContextHints } from "./kube/context-hints.ts";
 import type { Fields } from "./spec/declare.ts";
 import type { BuiltInAddon, CommonAddon, Locator, Spec } from "./spec/spec.ts";
-import type { SlipwayError } from "./util/error.ts";
+import type { Finding, SlipwayError } from "./util/error.ts";
 import type { Run } from "./util/events.ts";
 
 /** All that the core knows of a target. Every command loads this much of each, so it imports no SDK. */
@@ -46,7 +46,7 @@ export interface TargetDefinition<S extends Spec = Spec> {
     render(spec: S, format: Format, running?: RunningCluster): Promise<Rendering>;
   };
   /** The least that credentials need for a cluster of these resources. */
-  leastPolicy?(spec: S, graph: readonly Resource[]): Promise<LeastPolicy>;
+  leastPolicy?(spec: S, graph: readonly Resource[]): Promise<LeastPolicy & { findings: Finding[] }>;
   /** What its kubeconfig entry's plugin gives kubectl. Apart from `load`, since every kubectl call waits for it. */
   credential?(of: { cluster: string; region: string }): Promise<Credential>;
   /** Present if `doctor` can ask the cloud about a cluster that another tool made. */

@@ -58,6 +58,15 @@ describe.each(["eks", "ec2"])("on %s, a cluster with only the user's roles, key 
       const { Volumes } = await clients().ec2.describeVolumes(where("tag:slipway-resource", "shop-etcd-1"));
       expect(Volumes).toMatchObject([{ KmsKeyId: disks }]);
       account.emulator.setFaults(EVERY_FAULT);
+    } else {
+      account.emulator.setFaults({});
+      const { associations } = await clients().eks.listPodIdentityAssociations({ clusterName: "shop" });
+      expect(associations.map(({ serviceAccount, ownerArn }) => [serviceAccount, Boolean(ownerArn)]).sort()).toEqual([
+        ["api", false],
+        ["aws-node", true],
+        ["ebs-csi-controller-sa", true],
+      ]);
+      account.emulator.setFaults(EVERY_FAULT);
     }
     await destroy(fileOf(edited), { deleteVolumes: true });
     await expectNoTrace();

@@ -48,6 +48,8 @@ export interface Faults {
   failing?: Partial<Record<"launch" | "healthCheck" | "addonUpdate", Refusal>>;
   /** Confines private endpoints of some services to these zones. With none, the region lacks the service. */
   endpointZones?: Record<string, string[]>;
+  /** The add-ons of EKS that the region does not offer. */
+  absentAddons?: string[];
 }
 
 /** Every passing fault at once, at rates that a client with retries can outlast. */

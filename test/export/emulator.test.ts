@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { Route53 } from "@aws-sdk/client-route-53";
 import { expect, test } from "vitest";
 import { apply, destroy, plan } from "../../src/index.ts";
-import { build, clients, refusal, useAccount } from "../aws/support/account.ts";
+import { build, clients, REGION, refusal, useAccount } from "../aws/support/account.ts";
+import { withTheirs } from "../aws/support/theirs.ts";
 import { AUTO_MODE } from "../support/auto-mode.ts";
 import { sample } from "../support/sampling.ts";
 import { exported, fileOf, STORIES, TRICKY } from "./support/files.ts";
@@ -109,6 +110,17 @@ async function expectGuarded(target, tofu) {
   await edit({ pools: [{ name: "renamed" }], ...(target === "ec2" && { controlPlane: { count: 5 } }) });
   expect(await guardsTripped(tofu)).toEqual([]);
 }
+
+test.for(sample(["eks", "ec2"], 1, "theirs"))(
+  "tofu apply builds the %s cluster with only the user's roles, key and network",
+  async (target) => {
+    const fields = { ...(await withTheirs(target)), region: REGION };
+    const tofu = await tofuFor(`theirs-${target}`, fields);
+    const subnets = `-var=private_subnet_ids=${JSON.stringify(fields.network.existing.subnetIds)}`;
+    await tofu(["apply", "-auto-approve", "-parallelism=30", subnets]);
+    await expectHandedOver(fields);
+  },
+);
 
 test.for(sample(Object.entries(CLUSTERS), 1, "apply"))(
   "tofu apply builds the %s cluster that Slipway would, and guards it",

@@ -64,6 +64,7 @@ const FILES = [
     ...{ target: "eks", region: "eu-central-1", aws: { cluster: { zonalShiftConfig: { enabled: true } } } },
     pools: [
       { name: "a", subnets: "public", aws: { launchTemplate: { NetworkInterfaces: [{ InterfaceType: "efa" }] } } },
+      { name: "b", ingress: [{ protocol: "udp", port: 500, toPort: 600, from: ["10.0.0.0/8"] }] },
     ],
   },
   ...STORIES,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { secondCni } from "../checks/cni.ts";
 import { overruled } from "../checks/ignore.ts";
 import type { Driver, Resolved } from "../driver.ts";
@@ -5,7 +6,7 @@ import { refusalsOf } from "../engine/changes.ts";
 import { type Diff, diff } from "../engine/diff.ts";
 import { type Live, observe, withWanted } from "../engine/observe.ts";
 import type { Stage } from "../plan/upgrade-route.ts";
-import type { Guard, Spec } from "../spec/spec.ts";
+import { type Guard, identitiesOf, type Spec } from "../spec/spec.ts";
 import { type Replacement, replacementsIn } from "../surge/replacement.ts";
 import { withinRoom } from "../surge/room.ts";
 import { EVERYONE } from "../util/cidr.ts";
@@ -34,11 +35,11 @@ export interface Observation {
 export async function observeAndDiff(driver: Driver, spec: Spec, run: Run, seen?: Live[]): Promise<Observation> {
   const observed = seen ?? (await observe(driver.cloud));
   requireSameId(driver, spec.name, observed);
-  const [addons, upgrade] = await Promise.all([
+  const [asWritten, upgrade] = await Promise.all([
     readAddons(keepingGuards(driver, spec, observed).spec, run),
     upgradeOf(driver, spec, observed, run),
   ]);
-  const at = (stage?: Stage) => observeAndDiffAt(driver, spec, stage, addons, run, observed);
+  const at = (stage?: Stage) => observeAndDiffAt(driver, spec, stage, asWritten, run, observed);
   const ends = upgrade?.route.filter(({ part }) => part === "pools") ?? [];
   // What would stop a later version, such as a missing image, is named before the first is begun.
   const [orphaned, last, ...earlier] = await Promise.all([
@@ -46,6 +47,10 @@ export async function observeAndDiff(driver: Driver, spec: Spec, run: Run, seen?
     at(ends.at(-1)),
     ...ends.slice(0, -1).map(at),
   ]);
+  // The account can decide an identity's method, and an add-on follows from that.
+  const addons = isDeepStrictEqual(identitiesOf(last.spec), identitiesOf(spec))
+    ? asWritten
+    : await readAddons(last.spec, run);
   const obstacles = errorsIn(earlier.flatMap(({ findings }) => findings));
   const findings = [
     ...last.findings,
@@ -55,7 +60,7 @@ export async function observeAndDiff(driver: Driver, spec: Spec, run: Run, seen?
     ...(await overruled(secondCni(spec, { isNew: observed.length === 0, read: addons.all }), spec, run)),
     ...orphaned,
   ];
-  return { ...last, findings, upgrade };
+  return { ...last, addons, findings, upgrade };
 }
 
 /** The same for one stage of an upgrade, or else for the versions that run. */

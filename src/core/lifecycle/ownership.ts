@@ -7,6 +7,7 @@ import { ID_TAG, type Tags } from "../engine/tags.ts";
 import type { Origin } from "../kube/kubeconfig.ts";
 import type { ClusterFile } from "../spec/load.ts";
 import type { Locator, Spec } from "../spec/spec.ts";
+import { identitiesOf } from "../spec/spec.ts";
 import { type Finding, failure, type SlipwayError } from "../util/error.ts";
 import { shortHash } from "../util/names.ts";
 
@@ -60,7 +61,10 @@ export function withOrigin(spec: Spec, { path, silentOn = [], lineOf }: ClusterF
   const isOnDisk = existsSync(path) && !path.startsWith("/dev/");
   const file = isOnDisk && !("rehearsal" in spec) ? shortHash(resolve(path), 12) : undefined;
   const machines = ["controlPlane.machine", ...spec.pools.map((_, index) => `pools[${index}].machine`)];
-  const leftOut = ["network.zones", "network.podCidr", "network.serviceCidr", ...machines].filter((at) => !lineOf(at));
+  const methods = identitiesOf(spec).map((_, index) => `identities[${index}].method`);
+  const leftOut = ["network.zones", "network.podCidr", "network.serviceCidr", ...machines, ...methods].filter(
+    (at) => !lineOf(at),
+  );
   return { ...withId(spec, spec.id), origin: { file, silentOn, leftOut } };
 }
 

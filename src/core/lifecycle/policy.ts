@@ -3,7 +3,7 @@ import type { ClusterFile } from "../spec/load.ts";
 import { listOf } from "../spec/words.ts";
 import type { LeastPolicy } from "../target.ts";
 import { failure } from "../util/error.ts";
-import { checkedSpec, type Options, operate } from "./operation.ts";
+import { checkedSpec, type Options, operate, reportFindings } from "./operation.ts";
 
 /** The least that credentials need for every command on this file. Works offline. */
 export function policy(file: ClusterFile, options: Options = {}): Promise<LeastPolicy> {
@@ -18,6 +18,8 @@ export function policy(file: ClusterFile, options: Options = {}): Promise<LeastP
       )}`;
       throw failure({ rule: "no-policy", path: "target", message, fix });
     }
-    return leastPolicy(spec, (await offlineDriver(spec.target)).graph(spec));
+    const { findings, ...least } = await leastPolicy(spec, (await offlineDriver(spec.target)).graph(spec));
+    reportFindings(findings, run);
+    return least;
   });
 }

@@ -164,6 +164,9 @@ export interface Identity<Policy = string> {
   policies: Policy[];
 }
 
+export const identitiesOf = (spec: object): Identity<unknown>[] =>
+  (spec as { identities?: Identity<unknown>[] }).identities ?? [];
+
 /** What finds a cluster, which is all that `destroy` needs. Every Spec is one. */
 export type Locator = Pick<Spec, "name" | "id" | "target" | "protect" | "rehearsal">;
 

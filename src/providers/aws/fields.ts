@@ -98,13 +98,22 @@ export const passedByPool = <F extends FieldSet>(more: F) =>
       launchTemplate: field(
         passed(LAUNCH_TEMPLATE, { Monitoring: { Enabled: true } }),
         "For disks, interfaces, placement, capacity reservations and monitoring.",
-        { ...PASSED, edit: "new nodes" },
+        {
+          ...PASSED,
+          aliases:
+            "volumeType volumeIOPS volumeThroughput additionalVolumes blockDeviceMappings efaEnabled placement capacityReservation enableDetailedMonitoring cpuCredits ebsOptimized",
+          edit: "new nodes",
+        },
       ),
       ...more,
       scalingGroup: field(
         passed(SCALING_GROUP, { MaxInstanceLifetime: 604_800 }),
         "For a pool that EKS does not manage: spot mixes, health checks and target groups. A placement group or a reservation takes new nodes.",
-        PASSED,
+        {
+          ...PASSED,
+          aliases:
+            "instancesDistribution mixedInstancesPolicy maxPrice targetGroupARNs classicLoadBalancerNames maxInstanceLifetime",
+        },
       ),
     }),
     "[Passed through](passing-through.md) to AWS, in its own spelling.",

@@ -1,11 +1,24 @@
 import { choice, compound, converted, either, map, nonEmptyList, part, text } from "../../core/spec/declare.ts";
 import { ANY_DOMAIN, DOMAIN } from "../../core/spec/fields/kubernetes.ts";
 
-/** Controllers whose published policy a file can ask for by name. */
-export const WELL_KNOWN = ["autoscaler", "cert-manager", "external-dns", "load-balancer-controller"] as const;
-export type WellKnown = (typeof WELL_KNOWN)[number];
+/** Controllers whose published statements are written into a role. */
+const INLINE_SETS = ["autoscaler", "cert-manager", "external-dns", "load-balancer-controller"] as const;
+export type InlineSet = (typeof INLINE_SETS)[number];
 
-export const isWellKnown = (name: unknown): name is WellKnown => WELL_KNOWN.includes(name as WellKnown);
+export const isInlineSet = (name: unknown): name is InlineSet => INLINE_SETS.includes(name as InlineSet);
+
+/** The sets for which AWS keeps a managed policy, by that policy's path and name. */
+export const MANAGED_SETS = new Map([
+  ["cloudwatch-agent", "CloudWatchAgentServerPolicy"],
+  ["ebs-csi", "service-role/AmazonEBSCSIDriverPolicy"],
+  ["efs-csi", "service-role/AmazonEFSCSIDriverPolicy"],
+  ["fsx-csi", "AmazonFSxFullAccess"],
+  ["image-builder", "AmazonEC2ContainerRegistryPowerUser"],
+  ["xray", "AWSXRayDaemonWriteAccess"],
+]);
+
+/** The sets of rights that a file can ask for by name. */
+export const WELL_KNOWN: string[] = [...INLINE_SETS, ...MANAGED_SETS.keys()].sort();
 
 /** The domain in `external-dns on DOMAIN`. */
 export function dnsDomainIn(policy: unknown): string | undefined {

@@ -11,11 +11,20 @@ type Named = [arn: string, path: string];
 const given = (pairs: [arn: string | undefined, path: string][]) =>
   pairs.filter((pair): pair is Named => pair[0] !== undefined);
 
-/** The roles of the user's own that the file names, with their paths. */
+export const identityRolesOf = (spec: AwsSpec, wanted: "podIdentity" | "irsa"): Named[] =>
+  given(
+    (spec.target === "eks" ? spec.identities : []).map(({ role, method }, index) => [
+      method === wanted ? role : undefined,
+      `identities[${index}].role`,
+    ]),
+  );
+
+/** The roles of the user's own that are passed to AWS, with their paths. A pod assumes one for IRSA by itself. */
 export const theirRolesOf = (spec: AwsSpec): Named[] =>
   given([
     [controlPlaneRightsOf(spec).role, "controlPlane.role"],
     ...spec.pools.map(({ role }, index): [string | undefined, string] => [role, `pools[${index}].role`]),
+    ...identityRolesOf(spec, "podIdentity"),
   ]);
 
 /** The same for its keys. */

@@ -103,6 +103,33 @@ test("with IRSA a role trusts one service account, which names it, all under the
   expect(await emulator.inventory(REGION)).toEqual(before);
 });
 
+test("in a region without Pod Identity an identity takes IRSA, and keeps it when the region catches up", async () => {
+  const { emulator } = account;
+  const { serve, objects } = withObjects(standInKubernetes().serve);
+  emulator.setClusterEndpoint(await startEndpoint(serve));
+  emulator.setFaults({ absentAddons: ["eks-pod-identity-agent"] });
+  const theirs = await addTheirRole("arn:aws:iam::123456789012:role/platform/jobs", "pods.eks");
+  const ofJobs = { serviceAccount: "shop/jobs", method: "irsa", role: theirs };
+  const fileWith = (more = {}) =>
+    small({ identities: [{ serviceAccount: "shop/api", policies: ["image-builder"], ...more }, ofJobs] });
+  expect(await refusal(plan(fileWith({ method: "podIdentity" })))).toMatchObject({ rule: "no-pod-identity" });
+  await apply(fileWith());
+  expect(await plan(fileWith())).toMatchObject({ changes: [], steps: [] });
+
+  const RoleName = `shop-${REGION}-pod-shop.api`;
+  const roleOf = (name) =>
+    objects.get(`/api/v1/namespaces/shop/serviceaccounts/${name}`).metadata.annotations["eks.amazonaws.com/role-arn"];
+  expect([roleOf("api"), roleOf("jobs")]).toEqual([expect.stringContaining(RoleName), theirs]);
+  expect((await clients().iam.listAttachedRolePolicies({ RoleName })).AttachedPolicies).toMatchObject([
+    { PolicyName: "AmazonEC2ContainerRegistryPowerUser" },
+  ]);
+
+  emulator.setFaults({});
+  expect(await findings(fileWith())).toContainEqual(expect.stringMatching(/^warning default-fitted identities/));
+  expect(linesOf(await plan(fileWith())).join()).not.toContain("shop.api");
+  expect(linesOf(await plan(fileWith({ method: "podIdentity" })))).toContain(`update aws.role ${RoleName}`);
+});
+
 test("a provider that someone else made for the cluster is used, and outlives it", async () => {
   const { iam, eks } = clients();
   await build(small({ pools: [] }));

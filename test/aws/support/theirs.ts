@@ -6,8 +6,14 @@ export async function withTheirs(target) {
   const [key, existing] = [await addTheirKey(), await addWayOut(await usersNetwork())];
   const role = await addTheirRole("arn:aws:iam::123456789012:role/platform/control-plane", target);
   const forNodes = await addTheirRole("arn:aws:iam::123456789012:role/platform/nodes", "ec2");
+  const forPods = await addTheirRole("arn:aws:iam::123456789012:role/platform/pods", "pods.eks");
+  const accounts = ["shop/api", "kube-system/aws-node", "kube-system/ebs-csi-controller-sa"];
   return {
     target,
+    ...(target === "eks" && {
+      addons: ["storage"],
+      identities: accounts.map((serviceAccount) => ({ serviceAccount, role: forPods })),
+    }),
     network: { existing },
     access: { api: { public: false } },
     encryption: { secrets: key, disks: key },

@@ -49,6 +49,9 @@ async function inAccount(run) {
   if (text.includes(THEIRS.clusterRole)) await addTheirRole(THEIRS.clusterRole, run.before.target);
   for (const arn of THEIRS.keys.filter((each) => text.includes(each))) name([arn], [await addTheirKey()]);
   for (const arn of THEIRS.nodeRoles.filter((each) => text.includes(each))) await addTheirRole(arn, "ec2");
+  for (const arn of [THEIRS.podRole, `${THEIRS.podRole}-before`].filter((each) => text.includes(each))) {
+    await addTheirRole(arn, "pods.eks");
+  }
   for (const zone of THEIRS.zones.filter((each) => text.includes(`"${each}"`))) {
     await addZone({ zone });
     if (run.after.dns.private) await addZone({ zone, private: true });

@@ -28,6 +28,12 @@ const FULL = [
   { target: "ec2", access: { ssh: SSH }, dns: { zone: "example.com", private: true } },
   { addons: ["karpenter"], aws: { fargate: [{ namespace: "jobs" }] } },
   { aws: { autoMode: true } },
+  {
+    pools: [
+      { name: "a", subnets: "public", aws: { launchTemplate: { NetworkInterfaces: [{ InterfaceType: "efa" }] } } },
+      { name: "b", managed: false, aws: { scalingGroup: { DefaultCooldown: 60 } } },
+    ],
+  },
 ];
 
 const policyOf = (fields) => policy(parseClusterFile(JSON.stringify({ ...BASE, ...fields }), "cluster.yaml"));
@@ -124,6 +130,31 @@ test("the parts fit a managed policy, hold every statement, and keep to the regi
     expect(new Set(JSON.stringify(whole).match(/arn:[\w-]+/g))).toEqual(new Set([`arn:${regions[region]}`]));
   });
   await fc.assert(property, { seed: 6, numRuns: 20 });
+});
+
+test("it asks for a boundary where it writes roles' policies, and with one it can make no role without it", async () => {
+  async function warningsOf(fields) {
+    const warnings = [];
+    const file = parseClusterFile(JSON.stringify({ ...BASE, ...fields }), "cluster.yaml");
+    await policy(file, { onEvent: ({ finding }) => finding && warnings.push(`${finding.rule} ${finding.path}`) });
+    return warnings;
+  }
+  const [BOUNDARY, KEYS] = ["policy-needs-boundary aws.permissionsBoundary", "policy-tags-keys encryption.secrets"];
+  expect(await warningsOf({})).toEqual([]);
+  expect(await warningsOf({ addons: ["autoscaler"] })).toEqual([BOUNDARY]);
+  expect(await warningsOf({ target: "ec2" })).toEqual([BOUNDARY, KEYS]);
+
+  const [permissionsBoundary, secrets] = ["iam::111122223333:policy/cap", "kms:eu-central-1:111122223333:key/a"].map(
+    (rest) => `arn:aws:${rest}`,
+  );
+  const held = { target: "ec2", aws: { permissionsBoundary }, encryption: { secrets } };
+  expect(await warningsOf(held)).toEqual([]);
+  const statements = await statementsOf(held);
+  const granting = (pattern) => statements.filter(({ Action }) => [Action].flat().some((each) => pattern.test(each)));
+  const bounds = granting(/^iam:(CreateRole|PutRole|AttachRole)/).map(({ Condition }) => Condition.StringEquals);
+  expect(bounds).toMatchObject([1, 2].map(() => ({ "iam:PermissionsBoundary": permissionsBoundary })));
+  expect(granting(/DeleteRolePermissionsBoundary|^kms:(Tag|Schedule|Put)/)).toEqual([]);
+  expect(granting(/^kms:Decrypt/)).toMatchObject([{ Resource: secrets }]);
 });
 
 test("the command prints a policy with no account, says when it needs parts, and refuses other clouds", async () => {

@@ -29,6 +29,7 @@ export const THEIRS = {
   boundary: "arn:aws:iam::123456789012:policy/boundary",
   admin: "arn:aws:iam::123456789012:user/ada",
   clusterRole: "arn:aws:iam::123456789012:role/their-eks",
+  podRole: "arn:aws:iam::123456789012:role/team/their-pods",
   nodeRoles: ["arn:aws:iam::123456789012:role/team/their-nodes", "arn:aws:iam::123456789012:role/other-nodes"],
   keys: [1, 2].map((last) => `arn:aws:kms:eu-central-1:123456789012:key/00000000-0000-0000-0000-00000000000${last}`),
   strangers: ["arn:aws:iam::210987654321:role/developers", "arn:aws:iam::210987654321:role/auditors"],
@@ -306,6 +307,10 @@ export const SAMPLES = {
     aks: { beside: IDENTITY.aks },
   },
   "identities[].method": { beside: IDENTITY.eks },
+  "identities[].role": {
+    beside: { identities: [{ serviceAccount: "shop/api", role: `${THEIRS.podRole}-before` }] },
+    values: [THEIRS.podRole],
+  },
   ...statementIn("identities[].policies", { identities: [{ serviceAccount: "shop/api", policies: [STATEMENT] }] }),
   "identities[].policies": {
     eks: { beside: IDENTITY.eks, values: [[awsPolicy("AmazonSQSFullAccess")]] },

@@ -157,6 +157,7 @@ export function addons(names: readonly BuiltInAddon[] = BUILT_IN_ADDONS, options
   return field(list(either(alone, entry)), "What to install: built-in add-ons, or your own.", {
     default: [],
     note,
+    aliases: "karpenter clusterAddons clusterAutoscaler",
     edit: "in place",
     rehearsal: "kept",
   });

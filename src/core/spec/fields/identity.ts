@@ -45,7 +45,7 @@ export function users(principal: Type<string>, note: string, hasGroups = true) {
   return field(list(entry as Type<Values<typeof parts>>), "Users who are not administrators.", {
     ...ACCESS,
     default: [],
-    aliases: "accessEntries iamIdentityMappings",
+    aliases: "accessConfig accessEntries iamIdentityMappings",
   });
 }
 
@@ -55,18 +55,27 @@ export function identities<Policy, More extends Record<string, Part<unknown>>>(
   note: string,
   more: More,
 ) {
-  const written = compound({
+  const takesRole = "role" in more;
+  const parts = {
     serviceAccount: part(serviceAccount, "The service account, as namespace/name.", { required: true }),
     ...more,
-    policies: part(nonEmptyList(policy), "What it may do.", { required: true, note }),
-  }) as Type<{ serviceAccount: string }>;
-  const identity = converted(written, ({ serviceAccount: both, ...rest }) => {
+    policies: part(nonEmptyList(policy), "What it may do.", {
+      ...(!takesRole && { required: true }),
+      note,
+      aliases: "wellKnownPolicies attachPolicyARNs permissionPolicy permissionPolicyARNs",
+    }),
+  };
+  const written = compound(parts, takesRole ? ["policies", "role"] : undefined) as Type<{
+    serviceAccount: string;
+    policies?: Policy[];
+  }>;
+  const identity = converted(written, ({ serviceAccount: both, policies = [], ...rest }) => {
     const [namespace = "", serviceAccount = ""] = both.split("/");
-    return { namespace, serviceAccount, ...rest } as Identity<Policy> & Values<More>;
+    return { namespace, serviceAccount, ...rest, policies } as Identity<Policy> & Values<More>;
   });
   return field(list(identity), "Cloud permissions for service accounts.", {
     default: [],
-    aliases: "serviceAccounts podIdentityAssociations",
+    aliases: "iam withOIDC enableIrsa serviceAccounts podIdentityAssociations",
     edit: "in place",
     rehearsal: "left out: identities",
   });

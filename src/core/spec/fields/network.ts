@@ -122,7 +122,7 @@ export type OursOrExisting<N> = "existing" extends keyof N
 
 export function network<F extends FieldSet>(fields: F) {
   const all: Group<unknown, unknown> = group("Address ranges, zones and the way out.", fields, {
-    aliases: "networking vpc vnet",
+    aliases: "networking vpc vnet kubernetesNetworkConfig",
   });
   return all as Group<OursOrExisting<Values<F>>>;
 }
@@ -142,7 +142,7 @@ export function access<F extends FieldSet>(edits: Record<"public" | "publicKey",
     public: field(flag, "Whether the API has an endpoint on the internet. If absent, a private one stays private.", {
       ...ACCESS,
       default: true,
-      aliases: "publicAccess",
+      aliases: "publicAccess privateCluster clusterEndpoints",
       edit: edits.public,
     }),
     allow: field(

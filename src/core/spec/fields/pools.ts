@@ -61,7 +61,7 @@ export const machines = (type: Type<string | string[]>, byDefault: string) =>
     {
       key: "machine",
       default: [byDefault],
-      aliases: "instanceType instanceTypes machineType vmSize type",
+      aliases: "instanceType instanceTypes instanceSelector machineType vmSize type",
       edit: "new nodes",
       rehearsal: "left out: machine types",
     },
@@ -160,7 +160,7 @@ export const policies = <Policy>(policy: Type<Policy>, note: string) =>
   field(list(policy), "What its nodes may do in the cloud, beyond joining and pulling images.", {
     default: [],
     note,
-    aliases: "attachPolicyARNs additionalPolicies iamRoleAdditionalPolicies",
+    aliases: "iam withAddonPolicies attachPolicy attachPolicyARNs additionalPolicies iamRoleAdditionalPolicies",
     edit: "new nodes",
     rehearsal: "left out: identities",
   });
@@ -168,7 +168,7 @@ export const policies = <Policy>(policy: Type<Policy>, note: string) =>
 const script = converted(text("a script", "echo hello", /^/), (written) => (written.trim() ? written : undefined));
 
 export const preBootstrap = field(script, "A script that runs on each node before it joins.", {
-  aliases: "userData preBootstrapCommands preKubeadmCommands",
+  aliases: "userData overrideBootstrapCommand preBootstrapCommands preKubeadmCommands",
   edit: "new nodes",
   rehearsal: (given, pool: { os?: string }) => (pool.os === "debian" ? given : undefined),
 });

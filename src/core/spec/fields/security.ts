@@ -25,7 +25,11 @@ export function logs<T extends string>(type: Type<T>, note: string, fate: Partia
       aliases: "retention retentionInDays logRetentionInDays",
     }),
   });
-  return field(settings, "The control plane's logs.", { ...LOGS, ...fate, aliases: "logging auditLog" });
+  return field(settings, "The control plane's logs.", {
+    ...LOGS,
+    ...fate,
+    aliases: "logging auditLog cloudWatch clusterLogging clusterEnabledLogTypes",
+  });
 }
 
 type KeyNotes = { example: string; note: string; edit: Fate["edit"] };

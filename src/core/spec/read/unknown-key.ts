@@ -28,7 +28,8 @@ export function explainUnknownKey(key: string, section: string, target?: string)
   const siblings = allFields.filter((field) => parentOf(field) === here);
   const word = fold(key);
   const named = (field: Field) => field.key.toLowerCase() === word;
-  const aliased = keysOf(allFields.filter(({ aliases }) => isAmong(key, aliases)));
+  const withAlias = allFields.filter(({ aliases }) => isAmong(key, aliases));
+  const aliased = keysOf(withAlias.some(usable) ? withAlias.filter(usable) : withAlias);
   const isAliased = (field: Field) => aliased.includes(field.key);
   const message = `${quote(key)} is not a field ${section ? `of ${section}` : "at the top level"}`;
   const problem = (fix: string) => ({ rule: "unknown-key", message, fix });

@@ -3,8 +3,8 @@ import { poolsOf, rule, withPaths } from "../../../core/checks/rule.ts";
 import { listOf, nearest, quote } from "../../../core/spec/words.ts";
 import { awsPartitionOf } from "../catalog/index.ts";
 import { inlineIn, managedIn } from "../graph/policies.ts";
-import { dnsDomainIn, isWellKnown, type NamedOrStatement, WELL_KNOWN } from "../iam-fields.ts";
-import { type AwsSpec, controlPlaneRightsOf, theirRolesOf } from "../spec.ts";
+import { dnsDomainIn, type NamedOrStatement, WELL_KNOWN } from "../iam-fields.ts";
+import { type AwsSpec, controlPlaneRightsOf, identityRolesOf, theirRolesOf } from "../spec.ts";
 import { ARN_FAULTS, checkArn } from "./arns.ts";
 
 /** Each list of policies in the file, with its path and the number of managed policies that Slipway adds at most. */
@@ -39,10 +39,10 @@ export function arnsIn(spec: AwsSpec): [arn: string, path: string, kinds: string
         ]),
       ],
     ),
-    ...naming(["role"], theirRolesOf(spec)),
+    ...naming(["role"], [...theirRolesOf(spec), ...identityRolesOf(spec, "irsa")]),
     ...naming(
       ["policy"],
-      policiesIn(spec).filter(([policy]) => !isWellKnown(policy) && !dnsDomainIn(policy)),
+      policiesIn(spec).filter(([policy]) => !WELL_KNOWN.includes(policy as string) && !dnsDomainIn(policy)),
     ),
   ];
 }
@@ -107,7 +107,13 @@ export const IAM_RULES = { arns, ownRoles, statements };
 /** From IAM's quotas. White space does not count. */
 export function* policyQuotas(spec: AwsSpec): Iterable<Quota> {
   for (const [policies, path, ours] of policyLists(spec)) {
-    yield { path, count: new Set(managedIn(policies)).size + ours, of: "policies on a role", quota: 10, most: 25 };
+    yield {
+      path,
+      count: new Set(managedIn(spec, policies)).size + ours,
+      of: "policies on a role",
+      quota: 10,
+      most: 25,
+    };
     const documents = Object.values(inlineIn(spec, policies)).map((Statement) => ({
       Version: "2012-10-17",
       Statement,

@@ -26,6 +26,7 @@ export const EKS_LOOK_UP_RULES = {
   "karpenter-in-use": "`karpenter` has left the file, and machines that it launched still run",
   "invalid-addon-value": "EKS's schema for an add-on does not take one of its `values`",
   "key-kept": "Warning: the cluster has a key of your own for its secrets, and the file does not name it",
+  "member-stays": "Warning: a passed member has left the file, and EKS has no default to take it back to",
   "removed-api": "EKS's upgrade insights or the API server know of a call to an API that the new version lacks",
   "upgrade-insight": "Another of EKS's upgrade insights reports an error, or a warning",
   "no-pod-identity":

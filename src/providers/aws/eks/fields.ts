@@ -21,7 +21,7 @@ import { BUILT_IN_ADDONS, type BuiltInAddon } from "../../../core/spec/spec.ts";
 import { rehearsalSettings } from "../../local-fields.ts";
 import { KNOWN_EKS_ADDONS } from "../catalog/eks-addons.ts";
 import * as onAws from "../fields.ts";
-import { policy, WELL_KNOWN } from "../iam-fields.ts";
+import { policy, roleArn, WELL_KNOWN } from "../iam-fields.ts";
 import { CLUSTER, NODE_GROUP } from "../passed/requests.ts";
 import { autoMode, fargate } from "./compute-fields.ts";
 
@@ -46,7 +46,7 @@ export const POOL = section({
     nodeGroup: field(
       passed(NODE_GROUP, { nodeRepairConfig: { enabled: true } }),
       "For a managed pool: node repair, a warm pool and a pinned release. The release, image type and capacity type take new nodes.",
-      onAws.PASSED,
+      { ...onAws.PASSED, aliases: "nodeRepairConfig releaseVersion amiReleaseVersion" },
     ),
   }),
 });
@@ -54,7 +54,7 @@ export const POOL = section({
 const cluster = field(
   passed(CLUSTER, { upgradePolicy: { supportType: "STANDARD" } }),
   "[Passed through](passing-through.md) to EKS, in its own spelling.",
-  onAws.PASSED,
+  { ...onAws.PASSED, aliases: "upgradePolicy zonalShiftConfig remoteNetworkConfig controlPlaneScalingConfig" },
 );
 
 const BUILT_INS: BuiltInAddon[] = [...BUILT_IN_ADDONS, "load-balancer-controller", "karpenter"];
@@ -65,7 +65,17 @@ const principal = text("an IAM ARN", "arn:PARTITION:iam::111122223333:role/admin
 
 const method = part(choice(["podIdentity", "irsa"], { irsa: "oidc" }), "How its pods get their role.", {
   default: "podIdentity",
+  otherwise: "`podIdentity`, or `irsa` in a region without it; a running identity keeps `irsa`",
 });
+
+const ownRole = part(
+  roleArn,
+  "A role of your own for it, which is never changed. It can also serve a built-in add-on.",
+  {
+    aliases: "roleARN attachRoleARN serviceAccountRoleARN",
+    notWith: "policies",
+  },
+);
 
 /** A file may say so, but EKS has no other, so the spec does not. */
 const sharedTenancy = converted(choice(["default"]), () => undefined);
@@ -100,7 +110,7 @@ export const fields = file.clusterFile(
     identities: identity.identities(
       policy,
       `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}. \`external-dns on example.com\` names where that may write.`,
-      { method },
+      { method, role: ownRole },
     ),
     aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, autoMode, fargate, cluster }),
     local: rehearsalSettings,

@@ -1,6 +1,7 @@
 import { type Addon, fingerprintOf } from "../../../core/addons/addon.ts";
 import { outputsOf } from "../../../core/addons/recipes.ts";
 import type { Identity } from "../../../core/spec/spec.ts";
+import { ACCOUNTS, needsAws } from "../graph/addon-settings.ts";
 import { roleName } from "../graph/builder.ts";
 import type { EksSpec } from "./fields.ts";
 
@@ -10,6 +11,18 @@ type Account = Pick<Identity, "namespace" | "serviceAccount">;
 export const identityPart = ({ namespace, serviceAccount }: Account): string => `pod-${namespace}.${serviceAccount}`;
 
 export const usesIrsa = ({ method }: EksSpec["identities"][number]): boolean => method === "irsa";
+
+export const CNI_ACCOUNT = { namespace: "kube-system", serviceAccount: "aws-node" };
+
+/** The service accounts to which Slipway gives a role by itself. */
+export const builtInAccounts = ({ addons }: EksSpec): Account[] => [
+  CNI_ACCOUNT,
+  ...addons.flatMap(({ kind, name }) => (kind === "builtIn" && needsAws(name) ? ACCOUNTS[name] : [])),
+];
+
+/** Whether an identity can take the place of such a role. */
+export const bringsRole = (identity: EksSpec["identities"][number]): boolean =>
+  identity.role !== undefined && !usesIrsa(identity);
 
 const serviceAccountOf = ({ namespace, serviceAccount: name }: Account, annotations?: Record<string, string>) => ({
   apiVersion: "v1",
@@ -31,10 +44,11 @@ export function irsaAccounts(spec: EksSpec): Addon[] {
     ...namespaces,
     ...accounts.map((account) => {
       const role = roleName(spec.name, spec.region, identityPart(account));
-      const { arn } = outputsOf<{ arn: string }>(built, "aws.role", role);
+      const arn = account.role ?? outputsOf<{ arn: string }>(built, "aws.role", role).arn;
       return serviceAccountOf(account, { "eks.amazonaws.com/role-arn": arn });
     }),
   ];
   const addon = { name: "slipway-identities", path: "identities", builtIn: true, namespace: "kube-system" };
-  return [{ ...addon, objects, complete, fingerprint: fingerprintOf(objects) }];
+  const theirRoles = accounts.some(({ role }) => role) ? [accounts.map(({ role = "" }) => role)] : [];
+  return [{ ...addon, objects, complete, fingerprint: fingerprintOf(objects, ...theirRoles) }];
 }

@@ -1,7 +1,7 @@
 import { ANY_DOMAIN } from "../../../core/spec/fields/kubernetes.ts";
 import { awsPartitionOf } from "../catalog/index.ts";
 import { STORAGE_TAG } from "../client/tags.ts";
-import { dnsDomainIn, isWellKnown, type NamedOrStatement, type WellKnown } from "../iam-fields.ts";
+import { dnsDomainIn, type InlineSet, isInlineSet, MANAGED_SETS, type NamedOrStatement } from "../iam-fields.ts";
 import type { AwsSpec } from "../spec.ts";
 import { type AwsAddon, domainsOf } from "./addon-settings.ts";
 import { balancerController } from "./balancer-controller-policy.ts";
@@ -91,7 +91,7 @@ const certManager: Statements = (_spec, arn) => [
   }),
 ];
 
-const STATEMENTS: Record<AwsAddon | WellKnown, Statements> = {
+const STATEMENTS: Record<AwsAddon | InlineSet, Statements> = {
   storage,
   autoscaler,
   karpenter,
@@ -105,17 +105,19 @@ export const statementsFor = (spec: AwsSpec, controller: keyof typeof STATEMENTS
 
 // A file's `policies` are managed ones, which are attached, and statements and well-known sets, which are written in.
 
-export const managedIn = (policies: NamedOrStatement[]): string[] =>
-  policies.filter(
-    (policy): policy is string => typeof policy === "string" && !isWellKnown(policy) && !dnsDomainIn(policy),
-  );
+export const managedIn = ({ region }: AwsSpec, policies: NamedOrStatement[]): string[] =>
+  policies.flatMap((policy) => {
+    if (typeof policy !== "string" || isInlineSet(policy) || dnsDomainIn(policy)) return [];
+    const name = MANAGED_SETS.get(policy);
+    return name ? `arn:${awsPartitionOf(region)}:iam::aws:policy/${name}` : policy;
+  });
 
 /** By the name of each inline policy. */
 export function inlineIn(spec: AwsSpec, policies: NamedOrStatement[]): Record<string, Statement[]> {
   const statements = policies.filter((policy) => typeof policy !== "string");
   const domains = policies.flatMap((policy) => dnsDomainIn(policy) ?? []);
   return {
-    ...Object.fromEntries(policies.filter(isWellKnown).map((name) => [name, statementsFor(spec, name)])),
+    ...Object.fromEntries(policies.filter(isInlineSet).map((name) => [name, statementsFor(spec, name)])),
     ...(domains.length > 0 && { "external-dns": statementsFor(spec, "external-dns", domains) }),
     ...(statements.length > 0 && { statements }),
   };

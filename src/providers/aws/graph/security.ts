@@ -93,7 +93,7 @@ function addInlinePolicy({ add }: Builder, to: Resource<{ name: string }>, polic
   return add(inlinePolicy, `${to.name}/${policyName}`, { role: ref(to, "name"), policyName, document });
 }
 
-export const addInlinePolicies = (graph: Builder, to: Resource<{ name: string }>, named: Record<string, Statement[]>) =>
+const addInlinePolicies = (graph: Builder, to: Resource<{ name: string }>, named: Record<string, Statement[]>) =>
   Object.entries(named).map(([name, statements]) => addInlinePolicy(graph, to, name, statements));
 
 /** A role with policies as a file writes them, and with these inline ones by name. */
@@ -105,7 +105,7 @@ export function addRoleWith(
   policies: NamedOrStatement[],
   inline: Record<string, Statement[]> = {},
 ) {
-  const { resource, arn, ready } = addRole(graph, part, trust, managedIn(policies));
+  const { resource, arn, ready } = addRole(graph, part, trust, managedIn(spec, policies));
   const written = addInlinePolicies(graph, resource, { ...inline, ...inlineIn(spec, policies) });
   return { resource, arn, ready: [...ready, ...written] };
 }

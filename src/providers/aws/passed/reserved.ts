@@ -132,6 +132,7 @@ export function ofLaunchTemplate(pool: AwsPool & { managed?: boolean }, target: 
       ...all("NetworkInterfaceId PrivateIpAddress PrivateIpAddresses", ONE_MACHINE, "NetworkInterfaces[]."),
       ...all("Ipv6Addresses Ipv4Prefixes Ipv6Prefixes", ONE_MACHINE, "NetworkInterfaces[]."),
       "SecondaryInterfaces[].PrivateIpAddresses": ONE_MACHINE,
+      "SecondaryInterfaces[].DeleteOnTermination": LEFT_BEHIND,
       "NetworkInterfaces[NetworkCardIndex=0,DeviceIndex=0].InterfaceType": {
         because: "the first interface needs an address",
         fix: "use efa",

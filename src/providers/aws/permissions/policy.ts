@@ -1,5 +1,6 @@
 import type { Resource } from "../../../core/engine/resource.ts";
 import type { LeastPolicy } from "../../../core/target.ts";
+import type { Finding } from "../../../core/util/error.ts";
 import { EC2_KINDS } from "../ec2/kinds.ts";
 import { SECURITY_SERVICE_KINDS } from "../kinds/ec2/security-services.ts";
 import type { Policy } from "../kinds/iam/policy.ts";
@@ -16,7 +17,8 @@ const MOST_CHARACTERS = 6144;
 const MOST_INLINE = 10_240;
 
 /** These show no secret, so where a long name leaves no room to spell them out, a wildcard stands for them. */
-const HARMLESS_READS = /^(elasticloadbalancing:Describe|ec2:Describe(?:Vpc|SecurityGroup|InstanceType)).*/;
+const HARMLESS_READS =
+  /^(elasticloadbalancing:Describe|servicequotas:Get|ec2:Describe(?:Vpc|SecurityGroup|InstanceType|LaunchTemplate|Network)).*/;
 
 /** What the commands call besides the kinds. */
 const COMMON_CALLS: Grants = [
@@ -120,10 +122,36 @@ const documentOf = (Statement: Policy["Statement"]): Policy => ({ Version: "2012
 const compact = <T>(value: T): T =>
   JSON.parse(JSON.stringify(value), (_, item) => (Array.isArray(item) && item.length === 1 ? item[0] : item));
 
-export function leastPolicy(spec: AwsSpec, resources: readonly Resource[]): LeastPolicy {
+/** What IAM's conditions cannot rule out, and the file can. */
+function* loopholesIn(grants: Grants, { boundary }: Place): Iterable<Finding> {
+  const actions = grants.flatMap(actionsIn);
+  if (actions.includes("iam:PutRolePolicy") && !boundary) {
+    yield {
+      rule: "policy-needs-boundary",
+      severity: "warning",
+      path: "aws.permissionsBoundary",
+      message:
+        "this policy writes the policies of the cluster's roles, so its holder can gain any right in the account",
+      fix: "add `aws: { permissionsBoundary: ARN }`, which it then requires on every role; or name roles of your own",
+    };
+  }
+  if (actions.includes("kms:CreateKey")) {
+    yield {
+      rule: "policy-tags-keys",
+      severity: "warning",
+      path: "encryption.secrets",
+      message:
+        "KMS cannot tell tagging a new key from tagging an old one, so this policy's holder can claim a key that has no alias and schedule its deletion",
+      fix: "give the account's keys aliases; or, for a new cluster, name a key of your own in encryption.secrets",
+    };
+  }
+}
+
+export function leastPolicy(spec: AwsSpec, resources: readonly Resource[]): LeastPolicy & { findings: Finding[] } {
   const place = placeOf(spec, resources);
+  const grants = grantsFor(spec.target, resources);
   const byReach = new Map<string, string[]>();
-  for (const grant of grantsFor(spec.target, resources)) {
+  for (const grant of grants) {
     const reach = JSON.stringify(SCOPES[grant[0]](place));
     if (reach) byReach.set(reach, [...(byReach.get(reach) ?? []), ...actionsIn(grant)]);
   }
@@ -141,5 +169,5 @@ export function leastPolicy(spec: AwsSpec, resources: readonly Resource[]): Leas
     if (roomy) roomy.push(statement);
     else parts.push([statement]);
   }
-  return { policy: documentOf(statements), parts: parts.map(documentOf) };
+  return { policy: documentOf(statements), parts: parts.map(documentOf), findings: [...loopholesIn(grants, place)] };
 }

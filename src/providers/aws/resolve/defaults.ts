@@ -61,7 +61,7 @@ function machineSlots(spec: AwsSpec, observed: readonly Live[]) {
     .map(({ present, ...slot }) => ({ ...slot, kept: MACHINES.find((machine) => present.includes(machine)) }));
 }
 
-const isLeftOut = ({ origin }: AwsSpec, path: string) => origin?.leftOut?.includes(path) ?? false;
+export const isLeftOut = ({ origin }: AwsSpec, path: string) => origin?.leftOut?.includes(path) ?? false;
 
 function keptFits(spec: AwsSpec, observed: readonly Live[], { ranges }: Site): Fit[] {
   const zones = spec.network.existing ? undefined : liveOf(observed, vpc)[0]?.props.zones?.length;
@@ -140,7 +140,7 @@ function withFits<S extends AwsSpec>(given: S, fits: Fit[]): S {
   return spec;
 }
 
-const told = ({ path, value, why }: Fit): Finding => ({
+export const defaultFitted = ({ path, value, why }: Fit): Finding => ({
   rule: "default-fitted",
   severity: "warning",
   path,
@@ -170,5 +170,9 @@ export async function withFittedDefaults<S extends AwsSpec>(
   const spec = withFits(usual, chosen);
   const resolved = spec === usual ? attempt : await resolve(spec);
   if (resolved instanceof SlipwayError) throw resolved;
-  return { ...resolved, spec, findings: [...[...kept, ...chosen].map(told), ...dns.findings, ...resolved.findings] };
+  return {
+    ...resolved,
+    spec,
+    findings: [...[...kept, ...chosen].map(defaultFitted), ...dns.findings, ...resolved.findings],
+  };
 }

@@ -124,10 +124,13 @@ function infoOf(addonName: string, clusterVersions: string[]): AddonInfo {
 }
 
 export const addonCatalogue = layer("eks", {
-  DescribeAddonVersions({ addonName, kubernetesVersion }) {
+  DescribeAddonVersions({ addonName, kubernetesVersion }, aws) {
     const clusterVersions = VERSIONS.filter((each) => each === (kubernetesVersion ?? each));
     const names = Object.keys(OFFERS).filter((name) => name === (addonName ?? name) && clusterVersions.length > 0);
-    return { addons: names.map((name) => infoOf(name, clusterVersions)) };
+    const { absentAddons = [] } = aws.world.conditions.faults;
+    return {
+      addons: names.filter((name) => !absentAddons.includes(name)).map((name) => infoOf(name, clusterVersions)),
+    };
   },
   DescribeAddonConfiguration({ addonName = "", addonVersion = "" }, aws) {
     if (!OFFERS[addonName] || !VERSIONS.some((each) => versionsOf(addonName, each).includes(addonVersion)))

@@ -2,7 +2,6 @@ import { freePlan } from "./free-plan.ts";
 import { images } from "./images.ts";
 import { diskKey, secretsKey } from "./keys.ts";
 import { apiReach, freeAddresses } from "./network.ts";
-import { oneWayMembers, stayingMembers } from "./passed.ts";
 import { permissions } from "./permissions.ts";
 import { publicAccess } from "./public-access.ts";
 import { diskQuota, natQuota, sizeQuotas } from "./quotas.ts";
@@ -33,6 +32,4 @@ export const AWS_RULES: AwsRule[] = [
   networkAcls,
   deadNat,
   vpcEncryption,
-  stayingMembers,
-  oneWayMembers,
 ];

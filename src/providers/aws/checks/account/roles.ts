@@ -27,7 +27,8 @@ export const roleTrust: AwsRule = {
   looksAt: "the roles that the file names",
   async *check({ client: aws, spec }) {
     yield theirRolesOf(spec).map(async ([arn, path]): Promise<AccountFinding | undefined> => {
-      const service = spec.target === "eks" && path.startsWith("controlPlane") ? "eks" : "ec2";
+      const ofMachines = spec.target === "eks" && path.startsWith("controlPlane") ? "eks" : "ec2";
+      const service = path.startsWith("identities") ? "pods.eks" : ofMachines;
       if (arn.split(":")[4] !== aws.account) {
         return {
           path,

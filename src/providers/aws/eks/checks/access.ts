@@ -2,6 +2,7 @@ import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { poolsOf, rule, withPaths } from "../../../../core/checks/rule.ts";
 import { ACCOUNTS, needsAws } from "../../graph/addon-settings.ts";
 import type { EksSpec } from "../fields.ts";
+import { bringsRole } from "../service-accounts.ts";
 
 const identities = rule(
   {
@@ -9,17 +10,26 @@ const identities = rule(
     "reserved-identity": "An identity is for the CNI's service account, which has one already",
   },
   function* (spec: EksSpec) {
-    for (const [{ namespace, serviceAccount }, at] of withPaths(spec.identities, "identities")) {
+    for (const [identity, at] of withPaths(spec.identities, "identities")) {
+      if (bringsRole(identity)) continue;
+      const { namespace, serviceAccount } = identity;
+      const orBring = "or give it a `role` of your own, with Pod Identity";
       const path = `${at}.serviceAccount`;
       if (`${namespace}/${serviceAccount}` === "kube-system/aws-node" && !bringsOwnCni(spec)) {
         const message = "Slipway gives the CNI its identity, and a service account can have only one";
-        yield { rule: "reserved-identity", path, message, fix: "remove this identity" };
+        yield { rule: "reserved-identity", path, message, fix: `remove this identity, ${orBring}` };
       }
       for (const [{ kind, name }, seeAlso] of withPaths(spec.addons, "addons")) {
         const own = kind === "builtIn" && needsAws(name) ? ACCOUNTS[name] : undefined;
         if (namespace !== own?.namespace || serviceAccount !== own.serviceAccount) continue;
         const message = `${namespace}/${serviceAccount} gets its role from the add-on ${name}`;
-        yield { rule: "addon-identity-clash", path, message, fix: "remove this identity, or the add-on", seeAlso };
+        yield {
+          rule: "addon-identity-clash",
+          path,
+          message,
+          fix: `remove this identity or the add-on, ${orBring}`,
+          seeAlso,
+        };
       }
     }
   },

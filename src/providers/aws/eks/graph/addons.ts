@@ -14,10 +14,11 @@ import type { Builder } from "../../graph/builder.ts";
 import { addAddonRole, addRole, awsPolicy } from "../../graph/security.ts";
 import { addon } from "../../kinds/eks/addon.ts";
 import { podIdentity } from "../../kinds/eks/pod-identity.ts";
-import { eksEntry } from "../addon-entries.ts";
+import { eksEntry, identityFor } from "../addon-entries.ts";
 import { hasCoreAddons, hasDnsOnFargate, hasOnlyAutoMode, ON_FARGATE } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import { POLICY_SETTING } from "../network-policy.ts";
+import { bringsRole, CNI_ACCOUNT } from "../service-accounts.ts";
 import type { Facts } from "./facts.ts";
 import { POD_TRUST } from "./identities.ts";
 import { addonSettings } from "./provided.ts";
@@ -25,6 +26,12 @@ import { addonSettings } from "./provided.ts";
 const configurationOf = (spec: EksSpec, name: string) =>
   ({ storage: { controller: { extraVolumeTags: volumeTagsOf(spec) } }, "external-dns": dnsSettingsOf(spec) })[name] ??
   {};
+
+/** The user's own role for the service account of a built-in or of the CNI. */
+function theirRole(spec: EksSpec, { namespace, serviceAccount }: typeof CNI_ACCOUNT) {
+  const identity = identityFor(spec, namespace, serviceAccount);
+  return identity && bringsRole(identity) ? { arn: identity.role as string, ready: [] } : undefined;
+}
 
 /**
  * The cloud's part of the built-in add-ons: roles, and EKS's own add-ons. Those come after the pools, since one that
@@ -41,7 +48,9 @@ export function addBuiltIns(
   for (const { name } of spec.addons.filter(({ kind }) => kind === "builtIn")) {
     // Auto Mode has a disk driver of its own.
     if (name === "storage" && hasOnlyAutoMode(spec)) continue;
-    const rights = needsAws(name) ? { ...ACCOUNTS[name], ...addAddonRole(graph, spec, name, POD_TRUST) } : undefined;
+    const rights = needsAws(name)
+      ? { ...ACCOUNTS[name], ...(theirRole(spec, ACCOUNTS[name]) ?? addAddonRole(graph, spec, name, POD_TRUST)) }
+      : undefined;
     const provided = EKS_ADDONS[name];
     if (provided) {
       const identities = rights && [{ serviceAccount: rights.serviceAccount, roleArn: rights.arn }];
@@ -80,8 +89,10 @@ const cniHasRole = ({ managedControlPlane, pools }: EksSpec, facts: Pick<Facts, 
 
 function addVpcCni(graph: Builder, spec: EksSpec, facts: Facts, cluster: Ref<string>): Resource {
   // With a role of its own, the CNI's rights over the network are not every pod's.
-  const role = cniHasRole(spec, facts) ? addRole(graph, "cni", POD_TRUST, [awsPolicy(graph, CNI_POLICY)]) : undefined;
-  const identities = role && [{ serviceAccount: "aws-node", roleArn: role.arn }];
+  const role =
+    theirRole(spec, CNI_ACCOUNT) ??
+    (cniHasRole(spec, facts) ? addRole(graph, "cni", POD_TRUST, [awsPolicy(graph, CNI_POLICY)]) : undefined);
+  const identities = role && [{ serviceAccount: CNI_ACCOUNT.serviceAccount, roleArn: role.arn }];
   const settings = addonSettings(spec, facts, "vpc-cni", cniConfiguration(spec, facts));
   const props = { cluster, ...settings, identities, tags: graph.tags };
   return graph.add(addon, "vpc-cni", props, { after: role?.ready });

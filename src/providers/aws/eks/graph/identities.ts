@@ -1,13 +1,13 @@
-import { type Ref, type Resource, ref } from "../../../../core/engine/resource.ts";
+import { type Input, type Resource, ref } from "../../../../core/engine/resource.ts";
 import { servicePrincipal } from "../../client/partition.ts";
 import type { Builder } from "../../graph/builder.ts";
-import { inlineIn, managedIn } from "../../graph/policies.ts";
-import { addInlinePolicies, addRole, STS_AUDIENCE } from "../../graph/security.ts";
+import { addRoleWith, STS_AUDIENCE } from "../../graph/security.ts";
 import type { ClusterOutputs } from "../../kinds/eks/cluster.ts";
 import { podIdentity } from "../../kinds/eks/pod-identity.ts";
 import { oidcProvider } from "../../kinds/iam/oidc-provider.ts";
+import { identityFor } from "../addon-entries.ts";
 import type { EksSpec } from "../fields.ts";
-import { identityPart, usesIrsa } from "../service-accounts.ts";
+import { builtInAccounts, identityPart, usesIrsa } from "../service-accounts.ts";
 import type { Facts } from "./facts.ts";
 
 export const POD_TRUST = { for: [servicePrincipal("pods.eks")], tagsSessions: true };
@@ -18,7 +18,7 @@ function providerOf(graph: Builder, facts: Facts, cluster: Resource<ClusterOutpu
   return facts.theirProvider ?? ref(graph.add(oidcProvider, graph.named("oidc"), props), "arn");
 }
 
-export type IdentityRole = { arn: Ref<string>; ready: Resource[] };
+export type IdentityRole = { arn: Input<string>; ready: Resource[] };
 
 /** Returns each identity's role. Those that are `ofAddons` get their association from their add-on. */
 export function addIdentities(
@@ -30,16 +30,17 @@ export function addIdentities(
 ) {
   const roles = new Map<EksSpec["identities"][number], IdentityRole>();
   const provider = spec.identities.some(usesIrsa) ? providerOf(graph, facts, cluster) : "";
+  const ofBuiltIns = builtInAccounts(spec).map((each) => identityFor(spec, each.namespace, each.serviceAccount));
   for (const identity of spec.identities) {
     const { namespace, serviceAccount, policies } = identity;
     const part = identityPart(identity);
     const subject = `system:serviceaccount:${namespace}:${serviceAccount}`;
-    const role = addRole(graph, part, usesIrsa(identity) ? { provider, subject } : POD_TRUST, managedIn(policies));
-    const after = [...role.ready, ...addInlinePolicies(graph, role.resource, inlineIn(spec, policies))];
-    roles.set(identity, { arn: role.arn, ready: after });
-    if (usesIrsa(identity) || ofAddons.includes(identity)) continue;
+    const trust = usesIrsa(identity) ? { provider, subject } : POD_TRUST;
+    const role = identity.role ? { arn: identity.role, ready: [] } : addRoleWith(graph, spec, part, trust, policies);
+    roles.set(identity, role);
+    if (usesIrsa(identity) || ofAddons.includes(identity) || ofBuiltIns.includes(identity)) continue;
     const props = { cluster: ref(cluster, "name"), namespace, serviceAccount, roleArn: role.arn, tags: graph.tags };
-    graph.add(podIdentity, graph.named(part), props, { after });
+    graph.add(podIdentity, graph.named(part), props, { after: role.ready });
   }
   return roles;
 }

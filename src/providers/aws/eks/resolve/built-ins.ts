@@ -46,7 +46,10 @@ export function builtInFindings(
       (isNew && !(await offersAddon(aws, provided, version)) && `EKS does not offer ${provided} in ${spec.region}`);
     if (!reason) return undefined;
     const message = `this cluster cannot have the add-on ${name}: ${reason}`;
-    const fix = "remove it, or install it as a chart of your own";
+    const fix =
+      needsRole && !podIdentity
+        ? 'install it by the name that EKS has for it or as a chart of your own, and give its service account an identity with "method: irsa"'
+        : "remove it, or install it as a chart of your own";
     return { rule: "addon-unavailable", severity: "error", path: `addons[${index}]`, message, fix };
   });
 }

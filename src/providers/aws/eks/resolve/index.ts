@@ -34,16 +34,27 @@ import { accessFacts } from "./access.ts";
 import { builtInFindings, withRecommendedRoles } from "./built-ins.ts";
 import { choose } from "./choice.ts";
 import { computeFindings, tagsSessions } from "./compute.ts";
+import { withMethods } from "./identities.ts";
 import { keptImages, newImages, withImagesDue } from "./own-images.ts";
+import { passedFindings } from "./passed.ts";
 import { askAboutAddons } from "./provided.ts";
 import { keepingHops, securityOf } from "./security.ts";
 import { upgradeObstacles } from "./upgrade.ts";
 import { offersAddon, runningVersion, versionOf, withAddonsFor } from "./versions.ts";
 
-export function resolveEks(aws: Aws, spec: EksSpec, observed: readonly Live[], stage?: Stage): Promise<Resolved> {
+export async function resolveEks(
+  aws: Aws,
+  given: EksSpec,
+  observed: readonly Live[],
+  stage?: Stage,
+): Promise<Resolved> {
+  const { spec, findings } = await withMethods(aws, given, observed);
   const serviceCidr = liveOf(observed, cluster).find(({ broken }) => !broken)?.props.serviceCidr;
   const site = { barred: NEEDS.barred, leastZones: 2, ranges: { serviceCidr } };
-  return withFittedDefaults(aws, spec, observed, site, (fitted) => resolveFitted(aws, fitted, observed, stage));
+  const resolved = await withFittedDefaults(aws, spec, observed, site, (fitted) =>
+    resolveFitted(aws, fitted, observed, stage),
+  );
+  return { ...resolved, findings: [...findings, ...resolved.findings] };
 }
 
 async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live[], stage?: Stage): Promise<Resolved> {
@@ -55,7 +66,7 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
     publicKeyOf(written.access),
   ]);
   const { spec: file, findings: ofHops } = keepingHops(written, observed, publicKey);
-  findings.push(...security.findings, ...ofHops);
+  findings.push(...security.findings, ...ofHops, ...passedFindings(file, observed));
   const diskKey = file.encryption.disks;
   const groups = groupsIn(observed);
   const running = runningVersion(observed) ?? version;

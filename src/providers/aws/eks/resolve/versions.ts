@@ -86,5 +86,5 @@ async function listedVersion(aws: Aws, asked: string | undefined): Promise<strin
   );
 }
 
-export const offersAddon = async (aws: Aws, name: string, version: string): Promise<boolean> =>
+export const offersAddon = async (aws: Aws, name: string, version?: string): Promise<boolean> =>
   (await addonOffers(aws, name, version)).length > 0;

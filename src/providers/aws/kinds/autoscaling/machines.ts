@@ -84,8 +84,14 @@ export const endsMachines = ({ live, wanted }: Proposal<GroupProps, GroupOutputs
   Math.min(live?.props.desired ?? 0, live?.outputs.instanceIds.length ?? 0);
 
 /** Whether a pool moves to public subnets, where what its security groups admit is open to the internet. */
-export const goesPublic = ({ action, wanted, changed }: Proposal<GroupProps, GroupOutputs>): boolean =>
-  action === "replace" && wanted.isPublic === true && changed.includes("subnetIds");
+export function goesPublic({ action, name, wanted, observed }: Proposal<GroupProps, GroupOutputs>): boolean {
+  // Under --no-wait a successor is only a create, so the group that it follows is looked for by name.
+  const earlier = observed.flatMap(
+    (live) => (live.name === name && (live.props as Partial<GroupProps>).subnetIds) || [],
+  );
+  const isElsewhere = earlier.length > 0 && !wanted.subnetIds?.every((id) => earlier.includes(id));
+  return action !== "update" && wanted.isPublic === true && isElsewhere;
+}
 
 export const desiredTag = ({ desiredOnRecord }: Sizes): Tags =>
   desiredOnRecord ? { [DESIRED_TAG]: desiredOnRecord } : {};
