@@ -25,7 +25,7 @@ function skipUsualRights(addon: Setting): void {
   const own = addon.get("serviceAccountRoleARN");
   if (own.exists) {
     const message = "add-ons get the role that EKS recommends for them, and not yours";
-    own.differs(message, "if yours allows more, list the add-on's service account under identities");
+    own.differs(message, "list the add-on's service account under identities, with your role");
   }
 }
 

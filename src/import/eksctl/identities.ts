@@ -1,8 +1,10 @@
 import type { Setting } from "../setting.ts";
 import { policiesOf } from "./policies.ts";
 
-/** Its policies would give it a role. Without any, it is a mere ServiceAccount. */
+/** It names a role, or its policies would give it one. With neither, it is a mere ServiceAccount. */
 function identity(account: Setting, serviceAccount: string, method: string | undefined, policies: unknown[]) {
+  const role = account.either("attachRoleARN", "roleARN").text();
+  if (role) return account.as({ serviceAccount, method, role }) ?? [];
   if (policies.length > 0) return account.as({ serviceAccount, method, policies }) ?? [];
   return (
     account.lose("list its role's policies under identities, or a manifest of the ServiceAccount under addons") ?? []

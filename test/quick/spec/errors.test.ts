@@ -67,6 +67,17 @@ test.each([
 });
 
 test.each([
+  ["eks", "cloudWatch: {}", '"logs"'],
+  ["eks", "iam: {}", '"identities"'],
+  ["ec2", "iam: {}", '"policies" in an item of pools'],
+  ["eks", "pools: [{ name: a, iam: {} }]", '"policies"'],
+  ["eks", "pools: [{ name: a, volumeType: io2 }]", '"launchTemplate" under pools[].aws'],
+  ["eks", "upgradePolicy: {}", '"cluster" under aws'],
+])("on %s, another tool's %s names %s", (target, lines, meant) => {
+  expect(check(fileFor(target, lines)).map(({ fix }) => fix)).toEqual([expect.stringContaining(meant)]);
+});
+
+test.each([
   [fileFor("eks").replace("target: eks", "target: aws"), 'did you mean "eks"'],
   [fileFor("ec2", "addons: [kube-proxy]"), "remove it"],
   ["apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: { name: a }", "slipway import"],
