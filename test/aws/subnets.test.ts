@@ -26,10 +26,10 @@ test("a pool that turns public gets addresses, and is open only where the file s
     { protocol: "icmp", from: ["pl-0abc"] },
   ];
   const open = file({ subnets: "public", ingress });
-  const { changes, deferred } = await build(open);
+  const { changes } = await build(open);
   const risky = changes.filter(({ risks }) => risks.includes("exposure")).map(({ kind }) => kind);
   expect(risky.sort()).toEqual(["aws.eks-node-group", ...ingress.map(() => "aws.ingress-rule")]);
-  expect((await plan(open)).changes).toHaveLength(deferred.length);
+  expect((await plan(open)).changes).toMatchObject([{ action: "delete", kind: "aws.eks-node-group" }]);
 
   const { Subnets } = await ec2.describeSubnets(where("tag:kubernetes.io/role/elb", "1"));
   expect(Subnets.map(({ MapPublicIpOnLaunch }) => MapPublicIpOnLaunch)).toEqual([true, true]);

@@ -17,8 +17,19 @@ const MOST_CHARACTERS = 6144;
 const MOST_INLINE = 10_240;
 
 /** These show no secret, so where a long name leaves no room to spell them out, a wildcard stands for them. */
-const HARMLESS_READS =
-  /^(elasticloadbalancing:Describe|servicequotas:Get|ec2:Describe(?:Vpc|SecurityGroup|InstanceType|LaunchTemplate|Network)).*/;
+const HARMLESS_READS = [
+  ...["elasticloadbalancing:Describe", "servicequotas:Get", "kms:List", "freetier:Get", "autoscaling:DescribeA"],
+  ...["iam:Simulate", "ec2:GetEbs"],
+  ...["A", "Vpc", "Sec", "InstanceType", "Internet", "Dhcp", "LaunchT", "N"].map((start) => `ec2:Describe${start}`),
+];
+
+/** Each of these starts only actions that a policy has beside one another. */
+const FAMILIES = ["elasticloadbalancing:ModifyTargetGroup", "ec2:ReplaceRoute", "ssm:GetParameters"];
+
+function shortened(action: string): string {
+  const start = [...HARMLESS_READS, ...FAMILIES].find((each) => action.startsWith(each));
+  return start ? `${start}*` : action;
+}
 
 /** What the commands call besides the kinds. */
 const COMMON_CALLS: Grants = [
@@ -161,7 +172,7 @@ export function leastPolicy(spec: AwsSpec, resources: readonly Resource[]): Leas
     );
   let statements = statementsWith((action) => action);
   if (JSON.stringify(documentOf(statements)).length > MOST_INLINE) {
-    statements = statementsWith((action) => action.replace(HARMLESS_READS, "$1*"));
+    statements = statementsWith(shortened);
   }
   const parts: Policy["Statement"][] = [];
   for (const statement of statements) {
