@@ -41,12 +41,13 @@ export const roleTrust: AwsRule = {
       // Another rule names a role that is missing.
       if (!role) return undefined;
       const trusting = statements.filter((statement) => trusts(statement, service));
-      const needsTags = spec.target === "eks" && spec.aws.autoMode && service === "eks";
+      const needsTags = service === "pods.eks" || (spec.target === "eks" && spec.aws.autoMode && service === "eks");
+      const tagger = service === "eks" ? "Auto Mode" : "Pod Identity";
       if (trusting.some((statement) => !needsTags || allowsTags(statement))) return undefined;
       const principal = servicePrincipal(service);
       return {
         path,
-        message: `${principal} may not assume this role${needsTags ? " and tag its sessions, as Auto Mode does" : ""}`,
+        message: `${principal} may not assume this role${needsTags ? ` and tag its sessions, as ${tagger} does` : ""}`,
         fix: `allow sts:AssumeRole${needsTags ? " and sts:TagSession" : ""} for the service ${principal} in its trust policy`,
       };
     });
