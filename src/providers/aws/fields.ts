@@ -140,7 +140,8 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
   kubelet,
   zones: pool.zones(ZONE),
   subnets: field(
-    either(choice(["private", "public"]), nonEmptyList(subnetId)),
+    // All targets share a field's pattern, and Azure's ids have another form. A rule holds these to `network.existing`.
+    either(choice(["private", "public"]), nonEmptyList(text("a subnet's id", "subnet-0a"))),
     "Where its nodes run. Public ones get public addresses, and stay closed but for `ingress`. Ids need `network.existing`.",
     { ...net.NETWORK, default: "private", aliases: "privateNetworking associatePublicIp", edit: "new nodes" },
   ),

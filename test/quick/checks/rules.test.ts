@@ -452,6 +452,7 @@ const WARNINGS = [
   ["eks", `${pool("min: 1, maxPods: 6")}\naddons: [ingress]`, "too-few-pods pools[0].machine"],
   ["eks", script("sed -i s/a/b/ /etc/eks/bootstrap.sh"), "script-unfit pools[1].preBootstrap"],
   ["eks", script("CONTAINER_RUNTIME=containerd"), "script-unfit pools[1].preBootstrap"],
+  ["aks", "azure: { networkPlugin: kubenet }\nnetwork: { policy: false }", "kubenet-retires azure.networkPlugin"],
   ["aks", pool("max: 11"), "aks-free-tier pools"],
   ["aks", second("os: windows"), "policy-not-enforced pools[1].os"],
   ["aks", "azure: { resourceGroup: shop(old) }", "aks-overlay-name azure.resourceGroup"],

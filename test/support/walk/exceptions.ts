@@ -48,6 +48,7 @@ export const NOT_EXPORTED = [
 
 /** Texts that an export has in another form. */
 export const REWRITTEN = {
+  public: "On aks it is a flag.",
   AcrPull: "ARM names a role by its id.",
   Reader: "ARM names a role by its id.",
   AKS_SP_SECRET: "The secret is a parameter.",
