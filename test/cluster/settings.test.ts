@@ -169,6 +169,7 @@ test.each(BAD)(
   async (of, flag, said) => {
     cluster.edit({ kubernetes: { ...kubernetes, [of]: { ...kubernetes[of], ...flag } } });
     const [finding] = await cluster.refusal("apply", "--yes");
+    expect(finding.rule).toBe("setting-refused");
     expect(finding.evidence.join("\n")).toMatch(said);
     cluster.edit({ kubernetes });
     await cluster.apply();

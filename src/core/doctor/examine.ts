@@ -9,7 +9,15 @@ import { isUpTo, walk } from "./chain.ts";
 import { joinRefused, nodeGaveUp, notJoined } from "./cluster/admission.ts";
 import { apiBlocked, apiUnreachable } from "./cluster/api.ts";
 import { apiNotReady, apiServiceDown, leaderLost, namespaceStuck, tokenRejected } from "./cluster/api-health.ts";
-import { cgroupDriver, kubeletDown, machineStopped, nodeFailed, runtimeDown, systemFailed } from "./cluster/boot.ts";
+import {
+  cgroupDriver,
+  kubeletDown,
+  machineStopped,
+  nodeFailed,
+  runtimeDown,
+  settingRefused,
+  systemFailed,
+} from "./cluster/boot.ts";
 import { claimUnbound } from "./cluster/claims.ts";
 import {
   certificateExpired,
@@ -37,7 +45,7 @@ import { logsReadIn, worstOf } from "./pods.ts";
 /** What is seen the same way on every target. Within a link, causes stand before their symptoms. */
 export const CLUSTER_DIAGNOSES: Diagnosis[] = [
   machineStopped,
-  ...[systemFailed, nodeFailed, diskFull, runtimeDown, kubeletDown, cgroupDriver],
+  ...[systemFailed, settingRefused, nodeFailed, diskFull, runtimeDown, kubeletDown, cgroupDriver],
   ...[certificateExpired, manifestBad, etcdFull, etcdDown, controlPlaneDown, controlPlaneLate, apiNotReady],
   ...[tokenRejected, leaderLost],
   apiUnreachable,

@@ -6,6 +6,17 @@ export const BOOTING: BootState = { stage: "working", step: "booting" };
 
 export const bootStateIn = (lines: readonly string[]): BootState => lines.map(consoleReader()).at(-1) ?? BOOTING;
 
+/** What failed a boot, if that was a program's refusal of a setting. `scripts/own-settings.sh` words these lines. */
+export function refusedSetting(boot: BootState | undefined) {
+  const said = boot?.stage === "failed" ? boot.evidence : [];
+  const evidence = said.filter((line) => /^(kubelet|kube-(apiserver|controller-manager|scheduler)): /.test(line));
+  if (evidence.length === 0) return undefined;
+  const message = `cannot start ${evidence[0]?.split(":")[0]} with the file's settings`;
+  const fix =
+    "correct them under `kubernetes` or the pool's `kubelet`, or go back to the earlier file, and run `slipway apply`";
+  return { message, evidence, fix };
+}
+
 /** Follows a console line by line. */
 export function consoleReader(): (line: string) => BootState {
   let state = BOOTING;

@@ -17,7 +17,13 @@ const JOIN_MINUTES = 20;
 const DNS_MINUTES = 5;
 
 /** Sees each group Ready at its size, and DNS up. The first that fails ends the wait. */
-export async function awaitGroups(aws: Aws, access: Access, built: readonly Live[], outer: Run): Promise<void> {
+export async function awaitGroups(
+  aws: Aws,
+  access: Access,
+  built: readonly Live[],
+  outer: Run,
+  whyUnfinished?: (node: Node, group: Group) => string | undefined,
+): Promise<void> {
   const { signal, all } = taskGroup(outer.signal);
   const run = { ...outer, signal };
   const api = kubeApi(access, signal);
@@ -32,7 +38,13 @@ export async function awaitGroups(aws: Aws, access: Access, built: readonly Live
   const members = await all(
     groupsIn(built).map((group) =>
       task(run, { id: `nodes ${group.name}`, title: `nodes of ${group.name}` }, (work) =>
-        awaitNodes(aws, group, (instanceIds) => membersOf(group, instanceIds), work),
+        awaitNodes(
+          aws,
+          group,
+          (instanceIds) => membersOf(group, instanceIds),
+          (node) => whyNotReady(node) ?? whyUnfinished?.(node, group),
+          work,
+        ),
       ),
     ),
   );
@@ -47,6 +59,7 @@ function awaitNodes(
   aws: Aws,
   { outputs }: Group,
   members: (instanceIds: string[]) => Promise<Node[]>,
+  whyNot: (node: Node) => string | undefined,
   work: Work,
 ): Promise<Node[]> {
   const probe = async () => {
@@ -54,15 +67,15 @@ function awaitNodes(
     const { instanceIds } = outputsOf(group);
     const nodes = await members(instanceIds);
     const size = group?.DesiredCapacity ?? 0;
-    const ready = nodes.filter((node) => !whyNotReady(node)).length;
+    const ready = nodes.filter((node) => !whyNot(node)).length;
     if (ready >= size) return size > 0 ? nodes : [];
 
     const waiting = (why: string) => new NotYet(`${ready} of ${size} nodes are Ready; ${why}`);
     if (instanceIds.length < size) {
       return waiting((await launchFailure(aws, outputs.scalingGroup)) ?? "Auto Scaling is launching machines");
     }
-    const unwell = nodes.find((node) => whyNotReady(node));
-    if (unwell) return waiting(`${unwell.metadata.name}: ${whyNotReady(unwell)}`);
+    const unwell = nodes.find(whyNot);
+    if (unwell) return waiting(`${unwell.metadata.name}: ${whyNot(unwell)}`);
     const silent = instanceIds.find((id) => !nodes.some((node) => runsOn(node, [id])));
     return waiting(
       `${silent} has not joined; \`aws ec2 get-console-output --region ${aws.region} --latest --instance-id ${silent}\` shows its boot`,

@@ -7,7 +7,7 @@ import { taskGroup } from "../../core/util/concurrency.ts";
 import { failure, messageOf, SlipwayError } from "../../core/util/error.ts";
 import { type Run, task, type Work } from "../../core/util/events.ts";
 import { NotYet, waitUntil } from "../../core/util/wait.ts";
-import { BOOTING, type BootState } from "../../kubeadm/bootstrap/console.ts";
+import { BOOTING, type BootState, refusedSetting } from "../../kubeadm/bootstrap/console.ts";
 import { localAccess } from "./access.ts";
 import type { ContainerOutputs } from "./kinds/container.ts";
 import { node } from "./kinds/node.ts";
@@ -36,6 +36,8 @@ async function awaitBoot(runtime: Runtime, { name, outputs }: NodeContainer, wor
   clearTimeout(deadline);
   work.signal.throwIfAborted();
   if (state.stage === "done") return;
+  const refusal = refusedSetting(state);
+  if (refusal) throw failure({ ...refusal, rule: "setting-refused", message: `node ${name} ${refusal.message}` });
   if (state.stage === "failed") throw nodeFailure(runtime, name, `failed while ${state.step}`, state.evidence);
   const words = await lastWordsOf(runtime, name);
   if (!ended.signal.aborted) throw nodeFailure(runtime, name, `stopped while ${state.step}`, words);

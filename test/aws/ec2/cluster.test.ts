@@ -127,6 +127,27 @@ test("another machine replaces control planes one at a time, each drained first,
   expect(await plan(file)).toMatchObject({ changes: [], steps: [] });
 });
 
+test("a flag that the scheduler refuses stops at the first control plane, Ready as it is, and the earlier file goes back", async () => {
+  const cluster = await running(THREE);
+  const story = await follow();
+  const known = (await machines()).map(({ InstanceId }) => InstanceId);
+  const said = "kube-scheduler: Error: unknown flag: --no-such";
+  cluster.hasJoined = (name) => {
+    if (known.includes(name) || cluster.unmarked.length > 0) return true;
+    cluster.unmarked.push(name);
+    account.emulator.setConsole(name, `slipway: | ${said}\nslipway: failed: waiting for the controllers\n`);
+    return true;
+  };
+  const bad = tiny({ ...THREE, kubernetes: { scheduler: { "no-such": 1 } } });
+  expect(await refusal(apply(bad, { diagnoseAfter: 0 }))).toMatchObject({ rule: "setting-refused", evidence: [said] });
+  const once = ONE_AT_A_TIME.slice(0, 2);
+  expect(story).toEqual(once);
+
+  await apply(tiny(THREE));
+  expect(story).toEqual([...once, ...once]);
+  expect(await plan(tiny(THREE))).toMatchObject({ changes: [], steps: [] });
+});
+
 test("an upgrade takes the control planes and then the pools, and one that is stopped is finished by the next run", async () => {
   const cluster = await running({ ...THREE, version: "1.35" });
   cluster.served.set("/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy", {

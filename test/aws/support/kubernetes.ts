@@ -93,6 +93,8 @@ export function standInKubernetes({ launched = instances } = {}) {
     claims: new Map<string, string>(),
     /** Nodes that run on no instance of the account. */
     strangers: [] as Node[],
+    /** Control planes whose boot has not got as far as labelling their Node. */
+    unmarked: [] as string[],
     isReady: (_name: string): boolean => true,
     hasJoined: (_name: string): boolean => true,
     /** Answers by path, for a test to change. Text is a log. */
@@ -109,6 +111,7 @@ export function standInKubernetes({ launched = instances } = {}) {
     return Promise.all(
       joined.map(async ({ name, register }) => {
         const node = nodes.get(name) ?? (await register());
+        if (cluster.unmarked.includes(name)) node.metadata.labels = {};
         const status = cluster.isReady(name) ? "True" : "False";
         node.status = {
           ...node.status,

@@ -24,6 +24,22 @@ test("a script reaches the node as the text that the file holds", async () => {
   expect(scripts).toEqual(files.map(({ spec }) => spec.pools[0].preBootstrap));
 });
 
+test("a flag's value reaches its program as the text that the file holds", async () => {
+  const files = fc
+    .sample(hostile, { seed: 2027, numRuns: 60 })
+    .map((value) => fileOf({ kubernetes: { apiServer: { "oidc-username-prefix": value } } }))
+    .filter(({ spec }) => spec);
+  expect(files.length).toBeGreaterThan(15);
+  const texts = await Promise.all(files.map(async (file) => (await userData(file))[0].text));
+  const values = (await filesOf(texts)).map((written) => {
+    const { extraArgs } = JSON.parse(written["/etc/slipway/kubeadm.json"])[1].apiServer;
+    const { value } = extraArgs.find(({ name }) => name === "oidc-username-prefix");
+    // As a kubelet expands a command.
+    return value.replace(/\$\$|\$\([^)]*\)/g, (found) => (found === "$$" ? "$" : "a variable"));
+  });
+  expect(values).toEqual(files.map(({ spec }) => spec.kubernetes.apiServer["oidc-username-prefix"]));
+});
+
 test("values stay text in bash", async () => {
   const values = fc.sample(hostile, { seed: 2027, numRuns: 200 });
   const script = `${shellAssignments({ ONE: values[0], ALL: values })}printf '%s\\0' "$ONE" "\${ALL[@]}"`;

@@ -1,5 +1,6 @@
+import { refusedSetting } from "../../../kubeadm/bootstrap/console.ts";
 import { awaitsOthers, bootOf, consoleOf, hasBooted, suspectsOf } from "../boot.ts";
-import { type ConsoleSign, type Diagnosis, type Machine, ofEach } from "../diagnosis.ts";
+import { type ConsoleSign, controlPlanesOf, type Diagnosis, type Machine, ofEach } from "../diagnosis.ts";
 import { insideEach, replyIn, unitIn } from "../inside.ts";
 import { leadingUpTo, tellingLines } from "../logs.ts";
 
@@ -65,6 +66,19 @@ async function failedScript(machine: Machine) {
   return evidence && { message: "failed while running preBootstrap", evidence, fix };
 }
 
+export const settingRefused: Diagnosis = {
+  id: "setting-refused",
+  link: "boot",
+  needs: "kubeadm",
+  description: "A part of Kubernetes does not start with a flag, a feature gate or a `kubelet` setting of the file",
+  // A control plane can be Ready without its scheduler or its controller manager.
+  look: async (evidence) =>
+    ofEach([...new Set([...controlPlanesOf(evidence), ...(await suspectsOf(evidence))])], async (machine) => {
+      const refusal = refusedSetting(await bootOf(machine));
+      return refusal && { ...refusal, lasting: true };
+    }),
+};
+
 export const nodeFailed: Diagnosis = {
   id: "node-failed",
   link: "boot",
@@ -74,7 +88,7 @@ export const nodeFailed: Diagnosis = {
     ofEach(await suspectsOf(evidence), async (machine) => {
       const boot = await bootOf(machine);
       if (!boot) return failedScript(machine);
-      if (boot.stage !== "failed" || awaitsOthers(boot.step)) return undefined;
+      if (boot.stage !== "failed" || awaitsOthers(boot.step) || refusedSetting(boot)) return undefined;
       const cure = boot.step.includes("preBootstrap") ? "correct the pool's preBootstrap" : "deal with that cause";
       return {
         message: `failed while ${boot.step}`,

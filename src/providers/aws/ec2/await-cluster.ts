@@ -1,5 +1,6 @@
 import { type Live, liveOf } from "../../../core/engine/observe.ts";
 import type { Access } from "../../../core/kube/api.ts";
+import { CONTROL_PLANE_LABEL, isControlPlaneNode } from "../../../core/kube/nodes.ts";
 import { type ApiHooks, awaitApi } from "../../../core/kube/reach.ts";
 import { gather } from "../../../core/util/concurrency.ts";
 import { type Run, task } from "../../../core/util/events.ts";
@@ -64,6 +65,11 @@ async function awaitControlPlane(aws: Aws, built: readonly Live[], run: Run, hoo
 /** Sees the API answer, every group Ready at its size, and DNS up. */
 export async function awaitEc2Cluster(aws: Aws, built: readonly Live[], run: Run, hooks: ApiHooks): Promise<Access> {
   const access = await awaitControlPlane(aws, built, run, hooks);
-  await awaitGroups(aws, access, built, run);
+  // A control plane's Node is Ready even if its scheduler refuses a flag. The next one must not be replaced then.
+  await awaitGroups(aws, access, built, run, (node, group) =>
+    isControlPlane(group) && !isControlPlaneNode(node)
+      ? `it lacks the label ${CONTROL_PLANE_LABEL}, which ends its boot`
+      : undefined,
+  );
   return access;
 }
