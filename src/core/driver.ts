@@ -23,6 +23,8 @@ export interface Step {
   risks?: Risk[];
   /** Why it is needed, where its name does not say. */
   details?: string[];
+  /** How long it usually takes, if that is more than a moment. */
+  seconds?: number;
   run(work: Work): Promise<unknown>;
 }
 

@@ -146,6 +146,7 @@ export async function planOf(
   const replacements = buildsOnly ? [] : found.replacements;
   const rolling = {
     replacements,
+    preparations: resolved.preparations,
     rounds: upgrade?.route.filter(({ part }) => part === "control plane").length || 1,
     controlPlanes: resolved.controlPlane?.machines.filter(({ outdated }) => outdated).length ?? 0,
   };

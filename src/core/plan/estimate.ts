@@ -6,6 +6,7 @@ import { dependenciesOf, keyOf, type Resource } from "../engine/resource.ts";
 import { isAboutTags } from "../engine/tags.ts";
 import { laterWaves } from "../surge/plan.ts";
 import type { Replacement } from "../surge/replacement.ts";
+import { sum } from "../util/collections.ts";
 import { type Cost, costOf, type PriceSource } from "./cost.ts";
 
 export interface Estimate {
@@ -20,6 +21,8 @@ interface Rolling {
   rounds: number;
   controlPlanes: number;
   replacements?: Replacement[];
+  /** What is done before anything is built. */
+  preparations?: { seconds?: number }[];
 }
 
 /** A guess at how long pods take to move: to end, and for their successors to start. */
@@ -31,10 +34,10 @@ function secondsOfRoll(kinds: readonly Kind[], replacement: Replacement): number
   return DRAIN_SECONDS + laterWaves(replacement) * (seconds + bootSeconds + DRAIN_SECONDS);
 }
 
-function secondsFor(intent: Intent, { seconds, bootSeconds = 0, overlaps }: Kind, creating: Resource[]): number {
+function secondsFor(intent: Intent, { seconds, overlaps }: Kind, creating: Resource[]): number {
   if (intent.action === "keep") return intent.live.pending ? seconds : 0;
   if (intent.action === "create" && overlaps?.(intent.resource.name, creating)) return 0;
-  if (intent.action !== "update") return seconds + bootSeconds;
+  if (intent.action !== "update") return seconds;
   return intent.differences.every(({ field }) => isAboutTags(field)) ? Math.min(seconds, 2) : seconds;
 }
 
@@ -51,6 +54,13 @@ function secondsOf(kinds: readonly Kind[], diff: Diff): number {
     ]),
   );
   const needs = new Map(diff.intents.map(({ resource }) => [keyOf(resource), dependenciesOf(resource)]));
+  // What needs a machine waits for its start, and not for its boot.
+  for (const { action, resource } of diff.intents) {
+    const { bootSeconds } = kindNamed(kinds, resource.kind);
+    if (!bootSeconds || action === "keep" || action === "update") continue;
+    builds.set(`boot of ${keyOf(resource)}`, bootSeconds);
+    needs.set(`boot of ${keyOf(resource)}`, [keyOf(resource)]);
+  }
   const toDelete = Object.values(removalsOf({ kinds }, diff)).flat();
   const deletes = new Map(toDelete.map(({ id, kind }) => [id, kindNamed(kinds, kind).seconds]));
   return Math.ceil(
@@ -63,11 +73,13 @@ export async function estimateOf(
   { kinds, prices }: Pick<Cloud, "kinds" | "prices">,
   diff: Diff,
   source: PriceSource,
-  { rounds, controlPlanes, replacements = [] }: Rolling = { rounds: 1, controlPlanes: 0 },
+  { rounds, controlPlanes, replacements = [], preparations = [] }: Rolling = { rounds: 1, controlPlanes: 0 },
 ): Promise<Estimate> {
   const boot = Math.max(...kinds.map(({ bootSeconds = 0 }) => bootSeconds));
   const rolls = Math.max(0, ...replacements.map((each) => secondsOfRoll(kinds, each)));
-  const seconds = rounds * (secondsOf(kinds, diff) + controlPlanes * boot + rolls);
+  const seconds =
+    sum(preparations.map((step) => step.seconds ?? 0)) +
+    rounds * (secondsOf(kinds, diff) + controlPlanes * boot + rolls);
   if (!prices) return { seconds };
   const graph = diff.intents.map(({ resource }) => resource);
   const usage = graph.flatMap(({ kind, name, props }) => kindNamed(kinds, kind).usage(props, { name, spec, graph }));
