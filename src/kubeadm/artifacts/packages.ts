@@ -7,7 +7,7 @@ import { taskGroup } from "../../core/util/concurrency.ts";
 import { quietly, type Work } from "../../core/util/events.ts";
 import { runProgram } from "../../core/util/program.ts";
 import { ADD_SUITE } from "./containerd.ts";
-import { storeText, storeWithChecksum } from "./files.ts";
+import { isStored, storeText, storeWithChecksum } from "./files.ts";
 import { type Blob, blobOf, writeImage } from "./oci.ts";
 import {
   BINARIES,
@@ -22,7 +22,8 @@ import {
 import { type TarEntry, tarOf } from "./tar.ts";
 
 const DEBIAN_SUITE = "trixie";
-const UNREAD = ["/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*"];
+/** The last are the programs of containerd's own tests. */
+const UNREAD = ["/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*", "/usr/lib/c*-fp*"];
 const HOOKS = {
   minbase: [
     `--setup-hook=${ADD_SUITE}`,
@@ -52,6 +53,8 @@ export async function debianLayer(
     ...(await hostAptOptions()),
     `--variant=${variant}`,
     `--include=${packages.join(",")}`,
+    // dpkg would otherwise wait for the disk after each package.
+    "--dpkgopt=force-unsafe-io",
     ...UNREAD.map((path) => `--dpkgopt=path-exclude=${path}`),
     ...HOOKS[variant],
     DEBIAN_SUITE,
@@ -116,19 +119,34 @@ export async function buildRelease(version: string, folder: string, work: Work):
   }
 }
 
-async function assemble(version: string, place: { folder: string; scratch: string }, work: Work): Promise<Release> {
-  const { folder, scratch } = place;
+type Place = { folder: string; scratch: string };
+
+async function assemble(version: string, place: Place, work: Work): Promise<Release> {
+  const { scratch } = place;
   const kubernetes = ["server", "node", "client"].map((part) => `kubernetes-${part}==${version.slice(1)}`);
   const { signal, all } = taskGroup(work.signal);
-  const jobs = [
-    debianLayer("minbase", NODE_PACKAGES, scratch, { ...work, signal }),
-    debianLayer("extract", POD_PACKAGES, scratch, quietly({ signal })),
-    condaPackages([...kubernetes, "coredns", "cni-plugins"], scratch, { ...work, signal }),
-  ] as const;
-  await all<unknown>(jobs);
-  const [system, libraries, { prefix, versionOf }] = await Promise.all(jobs);
+  const system = publishSystem(place, { ...work, signal });
+  const libraries = debianLayer("extract", POD_PACKAGES, scratch, quietly({ signal }));
+  const conda = condaPackages([...kubernetes, "coredns", "cni-plugins"], scratch, { ...work, signal });
+  // Debian's system takes the longest, on one processor, so all else is done meanwhile.
+  const programs = Promise.all([libraries, conda]).then((parts) => publishPrograms(version, place, ...parts));
+  await all<unknown>([system, libraries, conda, programs]);
+  return programs;
+}
 
-  work.progress("assembling binaries and images");
+/** All versions of Kubernetes share it. */
+async function publishSystem(place: Place, work: Work): Promise<void> {
+  if (isStored(join(place.folder, layout.manifest(PACKAGED_DEBIAN)))) return;
+  await writeImage(place, PACKAGED_DEBIAN, [await debianLayer("minbase", NODE_PACKAGES, place.scratch, work)]);
+}
+
+async function publishPrograms(
+  version: string,
+  place: Place,
+  libraries: Blob,
+  { prefix, versionOf }: Awaited<ReturnType<typeof condaPackages>>,
+): Promise<Release> {
+  const { folder, scratch } = place;
   const { images } = upstreamRelease(version);
   const coredns = `registry.k8s.io/coredns/coredns:v${versionOf("coredns")}`;
   const release = {
@@ -155,7 +173,6 @@ async function assemble(version: string, place: { folder: string; scratch: strin
   await Promise.all([
     ...BINARIES.map((name) => publish(layout.binary(version, name), createReadStream(join(prefix, "bin", name)))),
     publish(layout.cniPlugins(release.cniPlugins), tarOf(plugins).pipe(createGzip({ level: 1 }))),
-    writeImage(place, PACKAGED_DEBIAN, [system]),
     writeImage(place, ETCD, [libraries]),
     writeImage(place, images.pause, [libraries], { Entrypoint: ["sleep", "inf"] }),
     podImage(coredns, [program("coredns")], { Entrypoint: ["coredns"] }),

@@ -29,7 +29,7 @@ export const COMPONENTS = ["kube-apiserver", "kube-controller-manager", "kube-sc
 export const PLAIN_DEBIAN = "docker.io/library/debian:trixie-slim";
 /** What a local cluster's registry runs. Debian 13 has the same version. */
 export const REGISTRY_IMAGE = "docker.io/library/registry:2.8.3";
-/** With the packages of a node. */
+/** With the packages of a node. A cache keeps it, so other packages need another tag. */
 export const PACKAGED_DEBIAN = "localhost/slipway/debian:trixie-containerd2";
 export const ARCHITECTURE: string = process.arch === "x64" ? "amd64" : process.arch;
 
