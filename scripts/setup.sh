@@ -46,6 +46,7 @@ if [[ $purpose == test ]]; then
   if command -v micromamba >/dev/null; then
     for tool in moto judges helm; do attempt "scripts/install-$tool.sh"; done
   fi
+  if command -v apt-get >/dev/null; then attempt scripts/install-docker.sh; fi
   attempt test/support/build-released.sh >/dev/null
   flags=(--no-types)
 fi

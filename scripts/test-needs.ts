@@ -45,7 +45,11 @@ export const NEEDS: Need[] = [
   program("mmdebstrap", CLUSTERS),
   program("ip", CLUSTERS, "iproute2"),
   program("dockerd", /\/(open-network|every-day)\.test/, "Docker"),
-  program("openssl", /^test\/(aws\/|azure\/|export\/(aks|emulator-doctor)|cluster\/.*-endpoint)/),
+  { of: /\/open-network\.test/, isMet: existsSync(".tools/docker/installed"), step: "run scripts/install-docker.sh" },
+  program(
+    "openssl",
+    /^test\/(aws\/|azure\/|quick\/checks\/laptops|cluster\/settings|export\/(aks|emulator-doctor)|cluster\/.*-endpoint)/,
+  ),
   program("zsh", /\/completion\.test/),
   program("fish", /\/completion\.test/),
   program("shellcheck", /^lint:shell$/),

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { serveFolders, standInCharts, WITH_HELM, writeFiles } from "../support/addons.ts";
-import { workspace } from "../support/cli.ts";
+import { ROOT, workspace } from "../support/cli.ts";
 import { deployment, localCluster } from "../support/cluster.ts";
 import { dockerIn, HOST, hostWithOutside, networkNamespace, OUTSIDE } from "../support/sandbox.ts";
 
@@ -13,6 +13,9 @@ const preBootstrap = `mkdir -p /etc/containerd/certs.d/registry.test
 echo '[host."http://registry.test"]' >/etc/containerd/certs.d/registry.test/hosts.toml
 `;
 const fields = { artifacts: { source: `http://${OUTSIDE}` }, pools: [{ name: "general", min: 2, preBootstrap }] };
+
+// The test of everyday use takes the machine's Docker, which on Debian 12 is 20.10.
+const WITH_CURRENT_DOCKER = `${join(ROOT, ".tools/docker/bin")}:${WITH_HELM.PATH}`;
 
 const collector = workspace({ env: WITH_HELM });
 const mirror = join(collector.folder, "mirror");
@@ -45,7 +48,7 @@ describe.each(["podman", "docker"])("under %s, from a mirror", (runtime) => {
     const cache = mkdtempSync(join(tmpdir(), "slipway-test-"));
     const resolver = join(cache, "containers.conf");
     writeFileSync(resolver, `[containers]\ndns_servers = ["${OUTSIDE}"]\n`);
-    const docker = runtime === "docker" ? await dockerIn(host) : undefined;
+    const docker = runtime === "docker" ? await dockerIn(host, WITH_CURRENT_DOCKER) : undefined;
     cluster = localCluster("t-open", fields, {
       runtime,
       prefix: host.prefix,

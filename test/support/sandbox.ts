@@ -36,13 +36,14 @@ export async function hostWithOutside(folder) {
   };
 }
 
-/** A Docker daemon of the test's own, in the namespace. */
-export async function dockerIn(namespace) {
+/** A Docker daemon of the test's own, in the namespace: the machine's, or the one that comes first in `PATH`. */
+export async function dockerIn(namespace, PATH = process.env.PATH) {
   const folder = mkdtempSync(join(tmpdir(), "slipway-docker-"));
-  const env = { DOCKER_HOST: `unix://${folder}/socket` };
+  const env = { DOCKER_HOST: `unix://${folder}/socket`, PATH };
   const places = ["--data-root", `${folder}/data`, "--exec-root", `${folder}/run`, "--pidfile", `${folder}/pid`];
   async function start() {
     const daemon = namespace.start(["dockerd", "--host", env.DOCKER_HOST, "--dns", OUTSIDE, ...places], {
+      env,
       reject: false,
       forceKillAfterDelay: 60_000,
     });

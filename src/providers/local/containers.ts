@@ -16,6 +16,7 @@ import { loadImage } from "./load-image.ts";
 import { isControlPlane, isUp, recordedFacts } from "./observed.ts";
 import { takenAddresses, takenPorts } from "./resolve/host.ts";
 import { findGuests } from "./runtime/guests.ts";
+import { hostFiles } from "./runtime/host-settings.ts";
 import type { Runtime } from "./runtime/runtime.ts";
 
 export const containersIn = (observed: readonly Live[]) =>
@@ -61,10 +62,13 @@ export const localContainers = (runtime: Runtime): Containers => ({
     ];
     if (obstacles.length > 0) throw new SlipwayError(obstacles);
 
+    // The machine may have moved to another network since the stop.
+    const files = () => hostFiles(runtime, facts);
     const started = await gather(down, (live) =>
       task(run, { id: `start ${live.name}`, title: `start ${live.name}` }, async () => ({
         ...live,
-        outputs: (await startContainer(runtime, live, facts.isolated)).outputs,
+        outputs: (await startContainer(runtime, live, facts.isolated, live.kind === node.name ? files : undefined))
+          .outputs,
         props: { ...live.props, state: "running" },
       })),
     );
