@@ -183,16 +183,14 @@ test.runIf(IS_FULL)("an edit of a file's text replaces the control plane", async
   expect(await privilegedPod()).toContain("created");
 });
 
-test.runIf(IS_FULL)("a gate or a kube-proxy that does not start says why, and the earlier file goes back", async () => {
-  const edits = [
-    [{ featureGates: { NoSuchGate: true } }, "unrecognized feature gate: NoSuchGate"],
-    [{ kubeProxy: { nodePortAddresses: ["nowhere"] } }, "nowhere"],
-  ];
-  for (const [edit, said] of edits) {
-    cluster.edit({ kubernetes: { ...kubernetes, ...edit } });
-    expect(JSON.stringify(await cluster.refusal("apply", "--yes"))).toContain(said);
-    cluster.edit({ kubernetes });
-    await cluster.apply();
-    expect(await cluster.readyNodes()).toEqual([CONTROL_PLANE, worker]);
-  }
+test.runIf(IS_FULL).each([
+  ["gate", { featureGates: { NoSuchGate: true } }, "unrecognized feature gate: NoSuchGate"],
+  ["setting of kube-proxy", { kubeProxy: { nodePortAddresses: ["nowhere"] } }, "must be a valid CIDR"],
+])("a bad %s says why, leaves a kube-proxy running, and the earlier file goes back", async (_, edit, said) => {
+  cluster.edit({ kubernetes: { ...kubernetes, ...edit } });
+  expect(JSON.stringify(await cluster.refusal("apply", "--yes"))).toContain(said);
+  expect((await inSystem("daemonset/kube-proxy")).status.numberAvailable).toBeGreaterThan(0);
+  cluster.edit({ kubernetes });
+  await cluster.apply();
+  expect(await cluster.readyNodes()).toEqual([CONTROL_PLANE, worker]);
 });

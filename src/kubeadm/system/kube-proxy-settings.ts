@@ -30,17 +30,19 @@ function edited(live: Settings, before: Settings, wanted: Settings, usual: Setti
   return { ...live, ...Object.fromEntries(edits) };
 }
 
-const STEADY_MS = 5000;
+/** kube-proxy has no probe, so a pod that refuses a setting is Ready for a moment after each start. */
+const STEADY_SECONDS = 5;
 
 /** One pod shows whether kube-proxy takes the settings, and the DaemonSet goes no further than one that does not. */
 function awaitFirstPod(api: KubeApi, note: string, work: Work) {
-  const seenRunning = new Map<string | undefined, number>();
+  const seenRunning = new Map<string, number>();
   return waitUntil(work, 600, async () => {
     const pods = await list<V1Pod>(api, PODS, { labelSelector: "k8s-app=kube-proxy" });
     for (const { metadata, status } of pods.filter((pod) => pod.metadata?.annotations?.[NOTE] === note)) {
       const { restartCount = 0, state } = status?.containerStatuses?.[0] ?? {};
-      if (state?.running && !seenRunning.has(metadata?.uid)) seenRunning.set(metadata?.uid, Date.now());
-      if (state?.running && Date.now() - Number(seenRunning.get(metadata?.uid)) > STEADY_MS) return true;
+      const start = `${metadata?.uid} ${restartCount}`;
+      if (state?.running && !seenRunning.has(start)) seenRunning.set(start, Date.now());
+      if (state?.running && Date.now() - Number(seenRunning.get(start)) > STEADY_SECONDS * 1000) return true;
       if (state?.running || restartCount < 2) continue;
       throw failure({
         rule: "kube-proxy-failed",
@@ -71,7 +73,7 @@ export async function kubeProxySteps(api: KubeApi, own: OwnSettings, platform: P
   const metadata = { annotations: { [NOTE]: note } };
   async function run(work: Work) {
     await api.send("PATCH", CONFIG_MAP, { metadata, data: { "config.conf": config } });
-    await api.send("PATCH", DAEMON_SET, { spec: { template: { metadata } } });
+    await api.send("PATCH", DAEMON_SET, { spec: { minReadySeconds: STEADY_SECONDS, template: { metadata } } });
     await awaitFirstPod(api, note, work);
   }
   return [{ action: "configure", name: "kube-proxy", details: ["its pods start again, one at a time"], run }];
