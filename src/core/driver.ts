@@ -103,6 +103,8 @@ export interface Resolved {
   repairs?(api: KubeApi, version: string): Promise<Step[]>;
   /** What gives those objects the file's settings. It waits until every control plane has taken its own. */
   settings?(api: KubeApi): Promise<Step[]>;
+  /** What `apply` and `doctor` warn of, once they can look into the cluster. */
+  warnings?(api: KubeApi): Promise<Finding[]>;
   /** Where etcd is ours: the members that the file asks for, in order, and the names of those beyond its count. */
   controlPlane?: { machines: ControlPlaneMachine[]; leaving: string[] };
   pools: ResolvedPool[];

@@ -1,4 +1,5 @@
 import { KUBE_PROXY_FIELDS } from "../core/catalog/kube-proxy.ts";
+import { minorOf } from "../core/catalog/versions.ts";
 import { misfits } from "../core/checks/model.ts";
 import { type Rules, rule } from "../core/checks/rule.ts";
 import { childPath } from "../core/spec/path.ts";
@@ -135,5 +136,32 @@ const mirrors = rule(
   },
 );
 
+/** `scripts/hardening.sh` goes by the same version. Only the one before it is still supported. */
+const FIRST_MINOR_WITH_ANONYMOUS_LIMIT = 32;
+
+const anonymous = rule(
+  { "anonymous-requests": "Warning: anonymous requests cannot be limited to health, version and `cluster-info`" },
+  function* ({ version, kubernetes }) {
+    const warning = (path: string, why: string, fix: string) => ({
+      rule: "anonymous-requests" as const,
+      severity: "warning" as const,
+      path,
+      message: `${why}, so anonymous requests get whatever RBAC grants them, as under kubeadm`,
+      fix,
+    });
+    const names = Object.keys(kubernetes?.apiServer ?? {});
+    // With one of these, the file itself says what anonymous requests may do.
+    if (names.includes("authentication-config") || names.includes("anonymous-auth")) return;
+    const flag = names.find((name) => name.startsWith("oidc-"));
+    if (flag) {
+      const fix = "to limit them, use an authentication-config with `jwt` and `anonymous` in place of such flags";
+      yield warning(childPath("kubernetes.apiServer", flag), `--${flag} excludes --authentication-config`, fix);
+    } else if (version && minorOf(version) === FIRST_MINOR_WITH_ANONYMOUS_LIMIT - 1) {
+      const fix = `use 1.${FIRST_MINOR_WITH_ANONYMOUS_LIMIT} or newer`;
+      yield warning("version", `Kubernetes ${version} cannot limit them to some paths`, fix);
+    }
+  },
+);
+
 /** For every target whose control plane Slipway makes. */
-export const KUBEADM_RULES: Rules = { flags, kubeProxy, mirrors };
+export const KUBEADM_RULES: Rules = { anonymous, flags, kubeProxy, mirrors };

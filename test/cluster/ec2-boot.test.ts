@@ -1,21 +1,28 @@
 import { chmodSync, copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
 import { S3 } from "@aws-sdk/client-s3";
 import { execa } from "execa";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { withoutPatch } from "../../src/core/catalog/versions.ts";
+import { quantity } from "../../src/core/kube/requests.ts";
 import { layout, upstreamRelease } from "../../src/kubeadm/artifacts/release.ts";
 import { BOOT_SCRIPT } from "../../src/kubeadm/bootstrap/user-data.ts";
+import { reservedOn } from "../../src/providers/aws/ec2/bootstrap/reserved.ts";
 import { clients, REGION, useAccount } from "../aws/support/account.ts";
 import { deployment, packagesFolder, VERSION } from "../support/cluster.ts";
+import { FIRST_VERSION } from "../support/ec2/mirror.ts";
 import { liveRegion, URLS, VPC } from "../support/ec2/region.ts";
+import { CLIENT, SERVING, verdictOn } from "../support/hardening.ts";
+import { IS_FULL } from "../support/sampling.ts";
 import { startWriter, throughApi } from "../support/writer.ts";
 
 // The launch templates' own user data boots in containers, whose calls to the emulator are held to their roles.
 
 const file = {
   target: "ec2",
-  version: VERSION.slice(1).replace(/\.\d+$/, ""),
+  version: withoutPatch(FIRST_VERSION),
   tags: { team: "payments" },
   network: { cidr: VPC, zones: 3 },
   artifacts: { source: URLS.mirror },
@@ -42,6 +49,9 @@ const kubectl = async (args, options) =>
       options,
     )
   ).stdout;
+
+const get = async (...args) => JSON.parse(await kubectl(["get", ...args, "--output=json"]));
+const renewedAt = async (id) => Date.parse((await get("--namespace=kube-node-lease", "lease", id)).spec.renewTime);
 
 const ofGroup = (part) => [...region.machines.values()].filter(({ group }) => group.includes(part));
 const controlPlane = (number) => ofGroup(`control-plane-${number}`)[0];
@@ -84,6 +94,7 @@ afterEach(async ({ task }) => {
     for (const { id, group } of region.machines.values())
       process.stderr.write(`${group}:\n${(await region.console(id)).slice(-2500)}\n`);
   }
+  region.outage.ofAws = false;
   expect(region.problems.splice(0)).toEqual([]);
 });
 afterAll(async () => {
@@ -92,7 +103,7 @@ afterAll(async () => {
 });
 
 test("three control planes and two workers become Ready, though a download arrives damaged", async () => {
-  region.mirror.damaged.add(layout.binary(VERSION, "kubelet"));
+  region.mirror.damaged.add(layout.binary(FIRST_VERSION, "kubelet"));
   expect(await slipway("apply", "--yes")).toContain("Cluster shop is ready");
   expect(region.mirror.damaged.size).toBe(0);
   await expectWhole(5);
@@ -121,14 +132,85 @@ test("a worker is denied the CA's key, and its pods cannot reach the metadata se
   await kubectl(["rollout", "status", "--request-timeout=0", "--timeout=120s", "deployment/app"]);
   const ask = (url) =>
     kubectl(["exec", "deployment/app", "--", "sh", "-c", `timeout 2 wget -qO- ${url} 2>&1; echo "=$?"`]);
-  expect(await ask(`${URLS.mirror}/${layout.stable(file.version)}`)).toBe(`${VERSION}=0`);
+  expect(await ask(`${URLS.mirror}/${layout.stable(file.version)}`)).toBe(`${FIRST_VERSION}=0`);
   expect(await ask(`${URLS.metadata}/latest/meta-data/`)).toMatch(/=143$/);
 });
 
+test("machines run containerd 2, keep etcd on its volume, reserve room and hold up a shutdown", async () => {
+  const { id } = workers()[0];
+  const { status } = await get("node", id);
+  expect(status.nodeInfo.containerRuntimeVersion).toMatch(/^containerd:\/\/2\./);
+  expect(await region.shell(controlPlane(1).id, "findmnt -no FSTYPE,MAJ:MIN /var/lib/etcd")).toMatch(/^ext4 +7:/);
+  const [capacity, allocatable] = [status.capacity, status.allocatable].map(({ cpu, memory }) => ({
+    cpu: quantity(cpu),
+    memory: quantity(memory),
+  }));
+  // What a roll counts on.
+  const reserved = reservedOn({}, capacity);
+  expect(capacity.memory - allocatable.memory).toBe(reserved.memory);
+  expect(capacity.cpu - allocatable.cpu).toBeCloseTo(reserved.cpu, 4);
+  expect(await region.shell(id, "systemd-inhibit --list")).toMatch(/kubelet.*shutdown.*delay/);
+});
+
+test("control planes send their audit logs away, and lose no line to a rotation", async () => {
+  const sent = async () => {
+    const logs = new CloudWatchLogs({ region: REGION });
+    const { events } = await logs.filterLogEvents({ logGroupName: "/slipway/shop/audit", filterPattern: "traced" });
+    return events.flatMap(({ message }) => /traced-\w+/.exec(message) ?? []);
+  };
+  await kubectl(["create", "configmap", "traced-request"]);
+  await expect.poll(sent, patiently).toContain("traced-request");
+  const rotate = `cd /var/log/kubernetes/audit && echo traced-before >>audit.log && mv audit.log old && echo traced-after >audit.log`;
+  await region.shell(controlPlane(1).id, rotate);
+  await expect.poll(sent, patiently).toEqual(expect.arrayContaining(["traced-before", "traced-after"]));
+});
+
+test("a join token cannot take a control plane's name, nor a kubelet another machine's address", async () => {
+  const [worker, other] = workers();
+  const shell = (script) => region.shell(worker.id, script);
+  const ask = (request) => verdictOn({ get, shell }, request);
+  expect(await ask({ signerName: CLIENT, name: other.id })).toBe(`the Node ${other.id} is alive`);
+  expect(await ask({ signerName: SERVING, name: worker.id, names: `IP:${other.address}` })).toContain("not of");
+  const isControlPlane = (id) => `${BOOT_SCRIPT} is_control_plane ${id} "$(${BOOT_SCRIPT} names_of_machine ${id})"`;
+  const judge = `${isControlPlane(controlPlane(2).id)} && ! ${isControlPlane(worker.id)} && echo right`;
+  expect(await region.shell(controlPlane(1).id, judge)).toBe("right");
+});
+
+test("with a mirror that lacks the enforcer, no pod fails, and doctor says that policies have no effect", async () => {
+  const policy = { kind: "NetworkPolicy", metadata: { name: "shut" }, spec: { podSelector: {} } };
+  await kubectl(["create", "-f", "-"], { input: JSON.stringify({ apiVersion: "networking.k8s.io/v1", ...policy }) });
+  const { status } = await get("--namespace=kube-system", "daemonset", "kube-network-policies");
+  expect(status.desiredNumberScheduled).toBe(0);
+  expect(JSON.parse(await slipway("doctor", "--read-only", "--json")).findings).toContainEqual(
+    expect.objectContaining({ rule: "network-policy-unenforced", message: expect.stringContaining("no image") }),
+  );
+  await kubectl(["delete", "networkpolicy", "shut"]);
+});
+
+test("a worker stays Ready when the control plane that it uses falls silent", async ({ annotate }) => {
+  const { id } = workers()[0];
+  const peers = await region.shell(id, "ss -Htnp dport = :6443 | grep kubelet");
+  const silent = [1, 2, 3].map(controlPlane).filter(({ address }) => peers.includes(`${address}:6443`))[0].id;
+  const readySince = async () => (await get("node", id)).status.conditions.find(({ type }) => type === "Ready");
+  const { lastTransitionTime } = await readySince();
+
+  const drop = (how) =>
+    region.shell(silent, `iptables ${how} INPUT -i eth0 -j DROP; iptables ${how} OUTPUT -o eth0 -j DROP`);
+  await drop("-I");
+  const since = Date.now();
+  await expect.poll(() => renewedAt(id), patiently).toBeGreaterThan(since);
+  await annotate(`the kubelet was heard from again after ${Math.round((Date.now() - since) / 1000)} s`);
+  await drop("-D");
+  await expect.poll(readySince, patiently).toMatchObject({ status: "True" });
+  expect(await readySince()).toMatchObject({ lastTransitionTime });
+  await expectWhole(5);
+});
+
 test("from upstream, a node would ask kubeadm for the images of its release", async () => {
-  const release = JSON.parse(await region.shell(workers()[0].id, `${BOOT_SCRIPT} upstream_release ${VERSION}`));
-  const { base: _, ...expected } = upstreamRelease(VERSION);
-  expect(release).toEqual(expected);
+  const release = JSON.parse(await region.shell(workers()[0].id, `${BOOT_SCRIPT} upstream_release ${FIRST_VERSION}`));
+  const { base: _, ...expected } = upstreamRelease(FIRST_VERSION);
+  // The kubelet pulls the enforcer's when it needs it.
+  expect(release).toEqual({ ...expected, images: { ...expected.images, enforcer: undefined } });
 });
 
 test("a node takes from the mirror what a system pod cannot pull, as in an upgrade", async () => {
@@ -142,6 +224,16 @@ test("a node takes from the mirror what a system pod cannot pull, as in an upgra
   await region.shell(id, "systemctl start --wait slipway-import-missing-images");
   await expect.poll(() => region.shell(id, "ctr --namespace k8s.io images ls -q"), patiently).toContain(image);
   await inSystem("delete", "pod", "newer", "--wait=false");
+});
+
+test.runIf(IS_FULL)("an upgrade replaces every machine, and keeps etcd's members", async () => {
+  await account.save({ ...file, version: withoutPatch(VERSION) });
+  await slipway("apply", "--yes");
+  await expectWhole(5);
+  expect((await get("nodes")).items.map(({ status }) => status.nodeInfo.kubeletVersion)).toEqual(
+    Array(5).fill(VERSION),
+  );
+  expect(await etcdOn(1)).toEqual(etcd);
 });
 
 test("a control plane that is replaced keeps its volume, and so its place in etcd", async () => {
@@ -168,9 +260,16 @@ test("one that is replaced with an empty volume is added again, and starts no se
   etcd = now;
 });
 
-test("all three lose power together, and come back by themselves", async () => {
-  const all = [1, 2, 3].map(controlPlane);
-  await region.restart(all.map(({ id }) => id));
+test("all three and a worker lose power together, and come back by themselves while AWS is out of reach", async () => {
+  const [all, [worker]] = [[1, 2, 3].map(controlPlane), workers()];
+  region.outage.ofAws = true;
+  await region.restart([...all, worker].map(({ id }) => id));
+  const since = Date.now();
+  for (const { id } of [...all, worker]) {
+    await expect.poll(() => renewedAt(id), patiently).toBeGreaterThan(since);
+  }
+  expect(await boots(worker)).toBe(2);
+  region.outage.ofAws = false;
   await expect.poll(() => Promise.all(all.map(boots)), patiently).toEqual([2, 2, 2]);
   for (const number of [1, 2, 3]) expect(await etcdOn(number)).toEqual(etcd);
 });

@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { actionsOf, deployment, localCluster, VERSION } from "../support/cluster.ts";
+import { testHardening } from "../support/hardening.ts";
 
 const AWKWARD = `it's "$(quoted)", 50%, größer`;
 const general = { name: "general", min: 2, labels: { tier: "web", old: "yes" } };
@@ -86,6 +87,11 @@ describe("a cluster of one control plane and two workers", () => {
       "",
     );
     expect(await onWorker("ip route show default")).toBe("");
+  });
+
+  testHardening(cluster, {
+    controlPlane: "t-life-control-plane-1",
+    workers: ["t-life-general-1", "t-life-general-2"],
   });
 
   test("writes a kubeconfig that works alone", async () => {

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { WITH_HELM } from "../support/addons.ts";
 import { localCluster } from "../support/cluster.ts";
+import { expectBenchmarkPassed, tlsFailuresDuring } from "../support/hardening.ts";
 import {
   destroyWithVolumes,
   expectSafeTakeover,
@@ -57,6 +58,16 @@ test("it grows by a node that is Ready, with its pool's labels and taints", asyn
   expect(metadata.labels.tier).toBe("batch");
   expect(spec.taints).toContainEqual({ key: "dedicated", value: "batch", effect: "NoSchedule" });
   expect(status.capacity.pods).toBe("40");
+});
+
+test("it takes the hardening with a roll, and its kubelets can be reached at every step", async () => {
+  const pools = ["control-plane", ...file.pools.map(({ name }) => name)];
+  expect(await tlsFailuresDuring(cluster, () => cluster.json("roll", ...pools, "--yes"))).toEqual([]);
+  const nodes = await cluster.readyNodes();
+  const [controlPlane, worker] = [true, false].map((is) => nodes.find((name) => name.includes("control-plane") === is));
+  await expectBenchmarkPassed(cluster, controlPlane, worker);
+  await cluster.available("app");
+  expect(await secretAndClaim()).toBe("open-sesame kept");
 });
 
 test("it stays protected until protect is applied as false", () => liftProtection(cluster));

@@ -10,8 +10,8 @@ export const VERSION = PACKAGED_VERSIONS[0];
 export const BUSYBOX = "busybox:1.37";
 
 /** The folder of the packages source, built on first use. Served over HTTP, it is a mirror. */
-export const packagesFolder = () =>
-  obtainRelease("packages", VERSION, { progress() {}, signal: new AbortController().signal });
+export const packagesFolder = (version = VERSION) =>
+  obtainRelease("packages", version, { progress() {}, signal: new AbortController().signal });
 
 /** A real local cluster, driven through the command line and looked at with the real kubectl. */
 export function localCluster(name, fields = {}, { runtime = "podman", env = {}, prefix = [] } = {}) {

@@ -9,16 +9,17 @@ import { isUrl } from "../util/urls.ts";
 import { type Addon, fingerprintOf } from "./addon.ts";
 import { type Charts, chartsFrom } from "./helm/charts.ts";
 import { chartAddon, manifestAddon } from "./own.ts";
+import type { Legacy } from "./recipes.ts";
 import { overlaid } from "./values.ts";
 
 /** For asking which add-ons there are, and from where, which no version changes. */
 export const ANY_VERSION = "1.0";
 
 /** Those of the file's built-in add-ons that have a part inside the cluster. */
-export function builtInAddons(spec: Spec, version: string): Addon[] {
+export function builtInAddons(spec: Spec, version: string, legacy?: Legacy): Addon[] {
   const minor = minorOf(version);
   return spec.addons.flatMap((entry, index) => {
-    const parts = entry.kind === "builtIn" && definitionOf(spec).builtIns[entry.name]?.(spec, minor);
+    const parts = entry.kind === "builtIn" && definitionOf(spec).builtIns[entry.name]?.(spec, minor, legacy);
     if (!parts) return [];
     const { chart, kinds, lateValues, adapt = (rendered) => rendered, namespace = "kube-system", objects = [] } = parts;
     // Without a chart, the entry's settings are the provider's to take.
@@ -55,7 +56,7 @@ export const addonsInside = (spec: Spec): { name: string }[] => [
 /** The add-ons of a file, as far as they can be known without a cluster. */
 export interface Declared {
   /** Those that go in through the Kubernetes API, for a control plane of this version. Built-ins come first. */
-  at(version: string): Addon[];
+  at(version: string, legacy?: Legacy): Addon[];
   /** For what is the same in every version: names, charts and objects. */
   all: Addon[];
   charts: Charts;
@@ -114,6 +115,10 @@ export async function declaredAddons(spec: Spec, work: Work, cutOff = isCutOff(s
     .filter((each): each is Addon => !(each instanceof SlipwayError))
     .map((addon) => ("rehearsal" in spec ? withoutNodePools(addon, findings) : addon));
   if (cutOff) findings.push(...builtInAddons(spec, ANY_VERSION).map((addon) => withoutImages(spec, addon)));
-  const at = (version: string) => [...impliedAddons(spec), ...(cutOff ? [] : builtInAddons(spec, version)), ...own];
+  const at = (version: string, legacy?: Legacy) => [
+    ...impliedAddons(spec),
+    ...(cutOff ? [] : builtInAddons(spec, version, legacy)),
+    ...own,
+  ];
   return { at, all: at(ANY_VERSION), charts: chartsFrom(mirror), findings };
 }

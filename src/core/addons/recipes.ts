@@ -16,7 +16,12 @@ export interface Parts extends Partial<Pick<Chart, "values" | "kinds" | "lateVal
   adaptedTo?: unknown[];
 }
 
-export type Recipe<S extends Spec = Spec> = (spec: S, minor: number) => Parts;
+/** What a running cluster has that a new one would not. */
+export interface Legacy {
+  selfSignedKubelets?: boolean;
+}
+
+export type Recipe<S extends Spec = Spec> = (spec: S, minor: number, legacy?: Legacy) => Parts;
 
 /** Of a resource that the target's graph has for the add-on. */
 export function outputsOf<Outputs>(built: readonly Live[], kind: string, name: string): Outputs {
@@ -36,10 +41,9 @@ export const dashboard: Recipe = () => ({
   values: { ...ON_LINUX, fullnameOverride: "headlamp", clusterRoleBinding: { create: false } },
 });
 
-export const metricsServer: Recipe = () => ({
+export const metricsServer: Recipe = (_spec, _minor, legacy) => ({
   chart: { repo: "https://kubernetes-sigs.github.io/metrics-server", chart: "metrics-server", version: "3.13.1" },
-  // Under kubeadm each kubelet signs its own serving certificate, so there is no authority to check it against.
-  values: { ...ON_LINUX, args: ["--kubelet-insecure-tls"] },
+  values: { ...ON_LINUX, ...(legacy?.selfSignedKubelets && { args: ["--kubelet-insecure-tls"] }) },
 });
 
 /** Traefik, as the default IngressClass, since ingress-nginx is retired. */

@@ -78,3 +78,6 @@ export const PACKAGED_VERSIONS = ["v1.34.3", "v1.34.0", "v1.33.4", "v1.32.3", "v
 /** The newest of those that a file's "1.34" or "1.34.3" asks for. */
 export const newestPackaged = (asked: string): string | undefined =>
   PACKAGED_VERSIONS.find((exact) => fulfils(exact, `v${asked}`));
+
+/** What enforces NetworkPolicy on kubeadm nodes. */
+export const ENFORCER_IMAGE = "registry.k8s.io/networking/kube-network-policies:v1.1.1";

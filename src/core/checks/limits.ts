@@ -43,6 +43,8 @@ export interface CloudLimits<S extends Spec = CloudSpec> extends Limits<S> {
   /** Those beside `access`, each with its path. */
   allowLists(spec: S): [Cidr[], string][];
   leastRsaBits: number;
+  /** What a new node withholds from pods, where Slipway sets that. Nodes that run may withhold less. */
+  reserved?(pool: PoolOf<S>, machine: { cpu: number; memory: number }): { cpu: number; memory: number };
 }
 
 /** What the rules read of a cluster whose machines are rented in a region. */

@@ -5,6 +5,8 @@ import { type Declared, declaredAddons } from "../addons/declared.ts";
 import { awaitHealth } from "../addons/health.ts";
 import { helmProblem } from "../addons/helm/program.ts";
 import { type Destination, installAddon, refsOf, removeAddon } from "../addons/install.ts";
+import { legacyOf } from "../addons/legacy.ts";
+import type { Legacy } from "../addons/recipes.ts";
 import { readRecords } from "../addons/records.ts";
 import type { Driver, Step } from "../driver.ts";
 import type { Risk } from "../engine/kind.ts";
@@ -23,6 +25,8 @@ import { asPlanned, type PlannedStep, runSteps } from "./steps.ts";
 
 export interface Addons extends Declared {
   spec: Spec;
+  /** As it was first seen, so that a run does not go beyond its plan once a roll has changed it. */
+  legacy?: Legacy;
 }
 
 interface ReachedCluster {
@@ -43,12 +47,14 @@ export async function readAddons(spec: Spec, run: Run): Promise<Addons> {
 }
 
 /** Costs one request where there are no add-ons. Without `version`, it goes by the one that runs. */
-async function look({ at, all }: Addons, api: KubeApi, version?: string) {
+async function look(declared: Addons, api: KubeApi, version?: string) {
+  const { at, all, spec } = declared;
+  declared.legacy ??= await legacyOf(spec, api);
   const kube = discovery(api);
   const records = await readRecords(api);
   const running = all.some(({ builtIn }) => builtIn) ? await serverVersion(api) : "";
   const settled = version ?? running;
-  const addons = settled ? at(settled) : all;
+  const addons = settled ? at(settled, declared.legacy) : all;
   return { kube, addons, records, version: settled, ...(await addonChanges(kube, addons, records)) };
 }
 

@@ -20,7 +20,7 @@ import {
   type Working,
 } from "./build.ts";
 import { type ChangeOptions, type Plan, refuseIfRisky, requireConsent } from "./consent.ts";
-import { configureSystem, restoreUnseen } from "./drift.ts";
+import { configureSystem, restoreUnseen, warningsInside } from "./drift.ts";
 import { syncNodes } from "./node-steps.ts";
 import { type Observation, observeAndDiffAt, reobserve } from "./observe-and-diff.ts";
 import { type CheckOptions, checkedSpec, locked, operate, reportFindings } from "./operation.ts";
@@ -152,5 +152,6 @@ export async function converge(applying: Applying, found: Observation): Promise<
   if (rolled.hasMovedPods) await watch.awaitCluster(built, run, { onAccess });
   if (!skipAddons) await (await import("./verify.ts")).awaitControlPlane(driver, access, built, run);
   if (!skipAddons) await awaitAddons(addons, { driver, access, built }, run);
+  if (!skipAddons) reportFindings(await warningsInside(api, resolved), run);
   return { ready: { server: access.server, kubeconfig, context: driver.context }, access, built };
 }

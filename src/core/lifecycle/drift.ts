@@ -40,10 +40,17 @@ export async function restoreUnseen(
 ): Promise<void> {
   if (agreed.unseen.length === 0) return;
   const steps = await restoringSteps(kubeApi(access, run.signal), driver, resolved, built).catch(unlessApiFails);
-  await runSteps(steps ?? [], run);
+  await runSteps(steps?.filter(isRestoring) ?? [], run);
 }
 
-/** For `doctor`: what `apply` would put back, as one finding. What cannot be seen, the diagnoses have reported. */
+/** What only the running cluster shows to be amiss with the file. It is no reason to fail if the API does not tell. */
+export const warningsInside = async (api: KubeApi, { warnings }: Resolved): Promise<Finding[]> =>
+  (await warnings?.(api).catch(unlessApiFails)) ?? [];
+
+/**
+ * For `doctor`: those warnings, and what `apply` would put back, as one finding.
+ * What cannot be seen, the diagnoses have reported.
+ */
 export async function driftFindings(
   driver: Driver,
   spec: Spec,
@@ -54,11 +61,14 @@ export async function driftFindings(
   if (!driver.kubeadm) return [];
   const look = async () => {
     const resolved = await driver.resolve(spec, observed, { ...run, emit() {} });
-    return driftSteps(kubeApi(await access, run.signal), driver, resolved, observed);
+    const api = kubeApi(await access, run.signal);
+    return Promise.all([driftSteps(api, driver, resolved, observed), warningsInside(api, resolved)]);
   };
-  const steps = await look().catch(caught(SlipwayError));
-  const lost = steps instanceof SlipwayError ? [] : steps.filter(isRestoring);
-  if (lost.length === 0) return [];
+  const seen = await look().catch(caught(SlipwayError));
+  if (seen instanceof SlipwayError) return [];
+  const [steps, warnings] = seen;
+  const lost = steps.filter(isRestoring);
+  if (lost.length === 0) return warnings;
   return [
     {
       rule: "system-object-lost",
@@ -70,5 +80,6 @@ export async function driftFindings(
       evidence: lost.flatMap(({ name, details = [] }) => details.map((why) => `${name}: ${why}`)),
       fix: "run `slipway apply`, which puts it back",
     },
+    ...warnings,
   ];
 }

@@ -1,6 +1,6 @@
 import { definitionOf } from "../../providers/index.ts";
 import { machineOf, rowOf } from "../catalog/table.ts";
-import type { CloudLimits } from "../checks/limits.ts";
+import type { CloudLimits, CloudSpec } from "../checks/limits.ts";
 import { type Node, POOL_LABEL } from "../kube/nodes.ts";
 import { type Amounts, amounts, quantity } from "../kube/requests.ts";
 import type { CloudPool, Pool, Spec } from "../spec/spec.ts";
@@ -23,20 +23,24 @@ export function placeOn(node: Node, used: Amounts, pool: Pool | undefined): Plac
   };
 }
 
-/** What a running node of that type offers, or else all that the machine has. */
-function roomOn(machine: string, spec: Spec, nodes: readonly Node[]): Omit<Amounts, "pods"> {
+/** What a running node of that type offers, or else all that the machine has, less what Slipway reserves. */
+function roomOn(machine: string, pool: Pool, spec: Spec, nodes: readonly Node[]): Omit<Amounts, "pods"> {
   const typeOf = ({ metadata }: Node) => metadata.labels?.["node.kubernetes.io/instance-type"]?.toLowerCase();
   const running = nodes.find((node) => typeOf(node) === machine.toLowerCase());
-  if (running) return allocatableOf(running);
-  const { machines } = definitionOf(spec).checks.limits as Partial<CloudLimits>;
+  const { machines, reserved } = definitionOf(spec).checks.limits as Partial<CloudLimits>;
+  if (running && !reserved) return allocatableOf(running);
   const row = machines && rowOf(machines.table, machine);
-  const { vcpus = Infinity, memoryMiB = Infinity } = row ? machineOf(machine, row) : {};
-  return { cpu: vcpus, memory: memoryMiB * 2 ** 20 };
+  const { vcpus, memoryMiB } = row ? machineOf(machine, row) : {};
+  const { cpu = `${vcpus}`, memory = `${memoryMiB}Mi` } = running?.status?.capacity ?? {};
+  if (!row && !running?.status?.capacity) return { cpu: Infinity, memory: Infinity };
+  const size = { cpu: quantity(cpu), memory: quantity(memory) };
+  const taken = reserved?.(pool as CloudSpec["pools"][number], size) ?? { cpu: 0, memory: 0 };
+  return { cpu: size.cpu - taken.cpu, memory: size.memory - taken.memory };
 }
 
 /** Nodes of a pool that are still to be made. In containers, each is like any other. */
 export function placeIn(pool: Pool & Partial<CloudPool>, count: number, spec: Spec, nodes: readonly Node[]): Place {
-  const rooms = pool.machines?.map((machine) => roomOn(machine, spec, nodes)) ?? nodes.map(allocatableOf);
+  const rooms = pool.machines?.map((machine) => roomOn(machine, pool, spec, nodes)) ?? nodes.map(allocatableOf);
   return {
     count,
     free: amounts((resource) =>

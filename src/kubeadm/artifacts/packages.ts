@@ -147,7 +147,7 @@ async function publishPrograms(
   { prefix, versionOf }: Awaited<ReturnType<typeof condaPackages>>,
 ): Promise<Release> {
   const { folder, scratch } = place;
-  const { images } = upstreamRelease(version);
+  const { enforcer: _, ...images } = upstreamRelease(version).images;
   const coredns = `registry.k8s.io/coredns/coredns:v${versionOf("coredns")}`;
   const release = {
     version,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { CNI_PLUGINS_VERSION, companionTags } from "../../core/catalog/versions.ts";
+import { CNI_PLUGINS_VERSION, companionTags, ENFORCER_IMAGE } from "../../core/catalog/versions.ts";
 import { shortHash } from "../../core/util/names.ts";
 import { withoutQuery, withoutTrailingSlash } from "../../core/util/urls.ts";
 import { CONTAINERD_SUITE } from "./containerd.ts";
@@ -60,6 +60,7 @@ export function upstreamRelease(version: string): Release {
       etcd: `registry.k8s.io/etcd:${etcd}`,
       coredns: `registry.k8s.io/coredns/coredns:${coredns}`,
       pause: `registry.k8s.io/pause:${pause}`,
+      enforcer: ENFORCER_IMAGE,
     },
   };
 }

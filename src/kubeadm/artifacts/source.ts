@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
 import { newestPackaged, PACKAGED_VERSIONS, withoutPatch } from "../../core/catalog/versions.ts";
-import { failure, SlipwayError } from "../../core/util/error.ts";
+import { caught, failure, SlipwayError } from "../../core/util/error.ts";
 import type { Work } from "../../core/util/events.ts";
 import { cacheFolder } from "../../core/util/files.ts";
 import { readStored, sha256, storeText } from "./files.ts";
@@ -93,8 +93,13 @@ const isOutdated = async (source: string, version: string) =>
 /** Fills the cache, if need be, and returns the folder. */
 export async function obtainRelease(source: string, version: string, work: Work, architecture?: string) {
   const folder = sourceFolder(source, architecture);
-  if (isCached(source, version, architecture) && !(await isOutdated(source, version))) return folder;
-  if (source === "packages") await (await import("./packages.ts")).buildRelease(version, folder, work);
-  else await (await import("./download.ts")).downloadRelease(originOf(source), version, folder, work, architecture);
+  const download = async () =>
+    (await import("./download.ts")).downloadRelease(originOf(source), version, folder, work, architecture);
+  if (isCached(source, version, architecture) && !(await isOutdated(source, version))) {
+    // An earlier release of Slipway fetched no enforcer. Without the source, the cluster does without it too.
+    const isWhole = source === "packages" || (await readRelease(folder, version)).images.enforcer;
+    if (!isWhole) await download().catch(caught(SlipwayError));
+  } else if (source === "packages") await (await import("./packages.ts")).buildRelease(version, folder, work);
+  else await download();
   return folder;
 }

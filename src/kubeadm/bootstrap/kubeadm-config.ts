@@ -1,6 +1,7 @@
 import { isIPv4 } from "node:net";
 import { withAllThresholds } from "../../core/catalog/kubelet.ts";
 import type { KubeletSettings, Taint } from "../../core/spec/spec.ts";
+import { AUDIT_FOLDER, hardenedFlags } from "./hardening.ts";
 import { flagsOf, kubeProxySettings, type OwnSettings, volumesOf } from "./own-settings.ts";
 
 const KUBEADM = "kubeadm.k8s.io/v1beta4";
@@ -14,6 +15,9 @@ export interface ClusterSettings {
   podCidr: string;
   serviceCidr: string;
   own: OwnSettings;
+  /** How long the audit log is kept on disk. Absent: there is none. */
+  auditDays?: number;
+  networkPolicy: boolean;
 }
 
 export interface NodeSettings {
@@ -60,6 +64,7 @@ function registration({ labels, taints }: NodeSettings, { kubeletFlags }: Tuning
 /** A merge patch for the KubeletConfiguration that all nodes share. */
 export const kubeletPatch = ({ maxPods, kubelet }: NodeSettings, tuning: Tuning, { kubernetes }: OwnSettings) => ({
   maxPods,
+  serverTLSBootstrap: true,
   ...withAllThresholds(kubelet, tuning.kubelet.evictionHard as object | undefined),
   ...(kubernetes?.featureGates && { featureGates: { ...kubernetes.featureGates, ...Object(kubelet?.featureGates) } }),
 });
@@ -76,6 +81,7 @@ export function initDocuments(cluster: ClusterSettings, node: NodeSettings, tuni
   const extraEnvs = flags(tuning.environment);
   const { own } = cluster;
   const proxy = kubeProxySettings(own);
+  const hardened = hardenedFlags(cluster.auditDays, Object.keys(own.kubernetes?.apiServer ?? {}));
   return [
     // kubeadm insists on a token here. Workers use the ones that are published, so this one may lapse at once.
     { apiVersion: KUBEADM, kind: "InitConfiguration", ...registration(node, tuning), bootstrapTokens: [{ ttl: "1m" }] },
@@ -89,13 +95,19 @@ export function initDocuments(cluster: ClusterSettings, node: NodeSettings, tuni
       apiServer: {
         extraEnvs,
         extraArgs: flags(
-          flagsOf(own, "apiServer", { "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml" }),
+          flagsOf(own, "apiServer", {
+            "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml",
+            ...hardened.apiServer,
+          }),
         ),
-        extraVolumes: volumesOf(own, "apiServer"),
+        extraVolumes: [
+          { name: "audit", hostPath: AUDIT_FOLDER, mountPath: AUDIT_FOLDER },
+          ...volumesOf(own, "apiServer", AUDIT_FOLDER),
+        ],
       },
       scheduler: {
         extraEnvs,
-        extraArgs: flags(flagsOf(own, "scheduler", {})),
+        extraArgs: flags(flagsOf(own, "scheduler", hardened.scheduler)),
         extraVolumes: volumesOf(own, "scheduler"),
       },
       controllerManager: {
@@ -106,6 +118,7 @@ export function initDocuments(cluster: ClusterSettings, node: NodeSettings, tuni
             "kube-api-qps": "200",
             "kube-api-burst": "400",
             "leader-elect-retry-period": "500ms",
+            ...hardened.controllerManager,
             ...tuning.controllerManagerFlags,
           }),
         ),

@@ -1,4 +1,6 @@
 import { cloudConfig, type NodeFile } from "./cloud-config.ts";
+import { enforcerObjects } from "./enforcer.ts";
+import { apiServerPolicies, kubeletDropIn } from "./hardening.ts";
 import {
   type ClusterSettings,
   coreDnsPatch,
@@ -9,10 +11,12 @@ import {
   type Tuning,
 } from "./kubeadm-config.ts";
 import { registryFiles } from "./own-settings.ts";
+import approver from "./scripts/approver.sh?raw";
 import boot from "./scripts/boot.sh?raw";
 import certificates from "./scripts/certificates.sh?raw";
 import controlPlane from "./scripts/control-plane.sh?raw";
 import etcd from "./scripts/etcd.sh?raw";
+import hardening from "./scripts/hardening.sh?raw";
 import keys from "./scripts/keys.sh?raw";
 import common from "./scripts/node.sh?raw";
 import ownSettings from "./scripts/own-settings.sh?raw";
@@ -66,14 +70,19 @@ export function controlPlaneFiles(
   node: NodeSettings,
   nodeCount = 2,
 ): NodeFile[] {
+  const enforcer = cluster.networkPolicy ? enforcerObjects(cluster.apiAddress) : [];
+  const scripts = { keys, certificates, etcd, approver, hardening, "control-plane": controlPlane };
   return [
-    ...sharedFiles(platform, cluster, node, { keys, certificates, etcd, "control-plane": controlPlane }),
+    ...sharedFiles(platform, cluster, node, scripts),
+    ...apiServerPolicies,
     // Without indentation, since a control plane has the least room to spare.
     json("kubeadm.json", initDocuments(cluster, node, platform.tuning), 0),
     json("patches/corednsdeployment+strategic.json", coreDnsPatch(cluster, nodeCount), 0),
     {
       path: "/etc/slipway/manifests.yaml",
-      content: [KUBELET_ACCESS, ...platform.manifests].map((each) => `---\n${JSON.stringify(each)}\n`).join(""),
+      content: [KUBELET_ACCESS, ...platform.manifests, ...enforcer]
+        .map((each) => `---\n${JSON.stringify(each)}\n`)
+        .join(""),
     },
   ];
 }
@@ -114,6 +123,7 @@ function sharedFiles(
     ...(preBootstrap ? [{ path: "/etc/slipway/pre-bootstrap", content: preBootstrap, executable: true }] : []),
     { path: BOOT_SCRIPT, content: boot, executable: true },
     ...library,
+    kubeletDropIn,
     ...platform.files,
     ...registryFiles(cluster.own),
     json("patches/kubeletconfiguration+merge.json", kubeletPatch(node, platform.tuning, cluster.own)),

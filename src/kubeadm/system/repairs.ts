@@ -7,12 +7,14 @@ import { type KubeObject, pathOf, titleOf } from "../../core/kube/objects.ts";
 import { isPodReady } from "../../core/kube/pods.ts";
 import { hasSuccessors, isSuccessor } from "../../core/kube/successors.ts";
 import { gather } from "../../core/util/concurrency.ts";
+import { ENFORCER, enforcerObjects } from "../bootstrap/enforcer.ts";
 import { KUBELET_ACCESS } from "../bootstrap/user-data.ts";
 import { coreDnsObjects } from "./coredns.ts";
 import { ESSENTIALS } from "./essentials.ts";
 import { type Bootstrap, factsOf } from "./facts.ts";
 import { joiningObjects } from "./joining.ts";
 import { kubeProxyObjects } from "./kube-proxy.ts";
+import { enforcersIn } from "./network-policy.ts";
 import { SYSTEM } from "./rbac.ts";
 
 // Puts back what the first boot put into the cluster. It goes through the API, since a node may have no shell.
@@ -129,12 +131,29 @@ async function isReplaced(api: KubeApi, workload: KubeObject): Promise<boolean> 
   return names.some((other) => isSuccessor(name, other));
 }
 
+/** The DaemonSet says whether the enforcer is there, so it comes last and goes last. */
+function enforcerStep(api: KubeApi, objects: KubeObject[], isWanted: boolean): Step {
+  async function run() {
+    for (const object of objects) {
+      const { one } = pathsOf(object);
+      await (isWanted ? api.apply(one, object, BOOT_MANAGER) : api.send("DELETE", one).catch(ignoring(404)));
+    }
+  }
+  return isWanted
+    ? { action: "install", name: ENFORCER, risks: ["disruption"], details: ["NetworkPolicies take effect"], run }
+    : { action: "remove", name: ENFORCER, risks: ["exposure"], details: ["NetworkPolicies lose their effect"], run };
+}
+
 /** A step for each object that is gone or has lost what it needs. */
 export async function systemRepairs(api: KubeApi, bootstrap: Bootstrap, version: string): Promise<Step[]> {
-  const facts = await factsOf(api, bootstrap, version);
+  const [facts, { ours, theirs }] = await Promise.all([factsOf(api, bootstrap, version), enforcersIn(api)]);
+  const { networkPolicy, apiAddress } = bootstrap.cluster;
+  const enforcer = enforcerObjects(apiAddress);
+  const toggled = (networkPolicy ? !ours && !theirs : ours) ? [enforcerStep(api, enforcer, networkPolicy)] : [];
   const installed = [
     ...[joiningObjects(facts), kubeProxyObjects(facts), coreDnsObjects(facts), [KUBELET_ACCESS]].flatMap(component),
     ...ofPlatform(facts.platform.manifests as KubeObject[]),
+    ...ofPlatform(networkPolicy && ours ? enforcer : []),
   ];
   async function stepFor(each: Installed): Promise<Step | undefined> {
     const { object, user } = each;
@@ -148,5 +167,5 @@ export async function systemRepairs(api: KubeApi, bootstrap: Bootstrap, version:
   const workloads = installed.map(({ object }) => object).filter(isWorkload);
   const replaced = await gather(workloads, async (each) => ((await isReplaced(api, each)) ? each : undefined));
   const wanted = installed.filter(({ user }) => !user || !replaced.includes(user));
-  return gather(wanted, stepFor, FEW);
+  return [...(await gather(wanted, stepFor, FEW)), ...toggled];
 }

@@ -6,7 +6,9 @@ import { kubelet } from "../../core/spec/fields/kubelet.ts";
 import * as net from "../../core/spec/fields/network.ts";
 import * as pool from "../../core/spec/fields/pools.ts";
 import { poolRollout, rollout } from "../../core/spec/fields/rollout.ts";
+import { networkPolicy } from "../../core/spec/fields/security.ts";
 import { BUILT_IN_ADDONS, type Spec } from "../../core/spec/spec.ts";
+import { auditLog } from "../../kubeadm/security.ts";
 import { localSettings } from "../local-fields.ts";
 
 export const POOL = section({
@@ -36,7 +38,9 @@ export const fields = file.clusterFile(
       podCidr: net.podCidr,
       serviceCidr: net.serviceCidr,
       cni: net.cni,
+      policy: networkPolicy("On local, by kube-network-policies, which the packages source lacks."),
     }),
+    logs: auditLog("On local, the audit log is in /var/log/kubernetes/audit of each control plane.", "new nodes"),
     controlPlane: pool.controlPlane({ count: withDefault(pool.count, 1), labels: controlPlaneLabels }),
     kubernetes,
     registries,

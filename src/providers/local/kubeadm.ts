@@ -38,7 +38,12 @@ export function controlPlaneOf(
     const isRolled = live && generationOf(live) < (lastRoll(facts, CONTROL_PLANE)?.generation ?? 0);
     const hasOtherMounts = live && !isDeepStrictEqual(madeWith(live).mounts ?? [], spec.local?.mounts ?? []);
     const isRetuned = live && live.props.labels?.[SETTINGS_LABEL] !== controlPlaneDigest(spec);
-    const edited = hasOtherMounts ? "it has other mounts" : isRetuned ? WHY_RETUNED : undefined;
+    const logsOtherwise = live && recordedFacts([live])?.auditDays !== facts.auditDays;
+    const edited = [
+      hasOtherMounts && "it has other mounts",
+      isRetuned && WHY_RETUNED,
+      logsOtherwise && "its audit log is to change",
+    ].find((why) => typeof why === "string");
     const outdated = isRolled ? WHY_ROLLED : image === facts.image ? edited : `it runs ${versionOfImage(image)}`;
     return {
       name,

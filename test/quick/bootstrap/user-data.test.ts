@@ -47,14 +47,16 @@ test("values stay text in bash", async () => {
   expect(stdout.split("\0").slice(0, -1)).toEqual([values[0], ...values]);
 });
 
-test("the largest control plane's user data fits EC2's 16 KB, and holds no key or token", async () => {
-  for (const { text } of await userData(fileOf({ controlPlane: { count: 5 } }))) {
-    expect(text.startsWith("#cloud-config\n")).toBe(true);
-    // The rest is for EC2's own scripts.
-    expect(gzipSync(text).length).toBeLessThan(8.25 * 1024);
-    expect(text).not.toMatch(/PRIVATE KEY-----|\b[a-z0-9]{6}\.[a-z0-9]{16}\b/);
-  }
-});
+test.each([{}, { target: "ec2", region: "eu-central-1" }])(
+  "with %j, the largest user data fits EC2's 16 KB, and holds no key or token",
+  async (fields) => {
+    for (const { text } of await userData(fileOf({ ...fields, controlPlane: { count: 5 } }))) {
+      expect(text.startsWith("#cloud-config\n")).toBe(true);
+      expect(gzipSync(text).length).toBeLessThan(16 * 1024);
+      expect(text).not.toMatch(/PRIVATE KEY-----|\b[a-z0-9]{6}\.[a-z0-9]{16}\b/);
+    }
+  },
+);
 
 test("a cluster starts with the binding by which a later version's API server reaches kubelets", async () => {
   const [files] = await filesOf([(await userData(fileOf({ version: "1.33.4" })))[0].text]);

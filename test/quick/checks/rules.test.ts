@@ -109,6 +109,7 @@ const ERRORS = [
   ["local", addons("{ name: storage, values: { a: 1 } }"), "addon-takes-no-settings addons[0].values"],
   ["eks", addons("storage", "aws-ebs-csi-driver"), "duplicate-add-on addons[1]"],
   ["eks", addons("{ name: coredns, values: { a: { $ref: {} } } }"), "reserved-key addons[0].values"],
+  ["local", "network: { policy: true }\nartifacts: { source: packages }", "network-policy-unavailable network.policy"],
   ["local", flag("apiServer", "secure-port: 443"), "reserved-flag kubernetes.apiServer.secure-port"],
   ["local", flag("apiServer", "anonymous-auth: false"), "reserved-flag kubernetes.apiServer.anonymous-auth"],
   ["ec2", flag("apiServer", "authorization-mode: Webhook"), "reserved-flag kubernetes.apiServer.authorization-mode"],
@@ -434,6 +435,9 @@ const ERRORS = [
 
 const WARNINGS = [
   ["eks", ownCni("metrics-server"), "overlay-unreachable addons[0]"],
+  ["local", "version: 1.31", "anonymous-requests version"],
+  ["ec2", flag("apiServer", "oidc-client-id: shop"), "anonymous-requests kubernetes.apiServer.oidc-client-id"],
+  ["ec2", flag("apiServer", "audit-log-path: '-'"), "audit-log-not-sent kubernetes.apiServer.audit-log-path"],
   ["eks", "addons: [karpenter, autoscaler]", "two-autoscalers addons[1]"],
   ["eks", `${AUTO}\npools: []\naddons: [autoscaler]`, "needless-on-auto-mode addons[0]"],
   ["eks", `${AUTO}\ntags: { team: a }`, "auto-mode-limit tags"],
@@ -557,7 +561,7 @@ const FINE = [
   ["local", pool("min: 1, max: 500")],
   ["local", pool("labels: { topology.kubernetes.io/zone: a, a.node.kubernetes.io/b: c, notk8s.io/d: e }")],
   ["local", `network: { cidr: 10.1.0.0/28, nat: none }\n${pool("min: 4")}`],
-  ["local", "version: 1.31\ntags: { a: R&D, A: b }"],
+  ["local", "version: 1.32\ntags: { a: R&D, A: b }"],
   ["ec2", "pools: [{ name: api }]"],
   ["ec2", "network: { nat: none }\nartifacts: { source: https://mirror.example.com }"],
   ["ec2@us-west-1", "network: { zones: [us-west-1a, us-west-1c] }"],

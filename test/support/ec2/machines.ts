@@ -8,6 +8,7 @@ import { buildNodeImage } from "../../../src/providers/local/node-image/build.ts
 import { ENTRYPOINT, hasImage, nodeImageName } from "../../../src/providers/local/node-image/image.ts";
 import { ROOT } from "../cli.ts";
 import { localCluster, packagesFolder, VERSION } from "../cluster.ts";
+import { lendMkfs, loopDisks } from "./disks.ts";
 
 const OWNER = "t-ec2-machines";
 const work = { progress() {}, signal: new AbortController().signal, replaces: [] };
@@ -25,7 +26,9 @@ export async function containerMachines(scratch, { cidr, gateway, environment })
   };
   const surroundings = folder("surroundings");
   cpSync(join(import.meta.dirname, "stand-ins"), surroundings, { recursive: true });
-  const variables = Object.entries({ ...environment, BASH_ENV: "/surroundings/disk.sh" }).map((pair) => pair.join("="));
+  await lendMkfs(surroundings);
+  const disks = loopDisks(folder("volumes"));
+  const variables = Object.entries(environment).map((pair) => pair.join("="));
   writeFileSync(join(surroundings, "environment.conf"), `[Manager]\nDefaultEnvironment=${variables.join(" ")}\n`);
   writeFileSync(join(surroundings, "gateway"), gateway);
   const entrypoint = join(surroundings, "entrypoint");
@@ -47,7 +50,6 @@ export async function containerMachines(scratch, { cidr, gateway, environment })
       const volumes = Object.entries({
         [ENTRYPOINT]: entrypoint,
         "/surroundings": surroundings,
-        "/volumes": folder("volumes"),
         "/devices": folder(id, "devices"),
         "/var/tmp": folder(id, "tmp"),
         "/slipway/disk": folder(id, "disk"),
@@ -64,15 +66,11 @@ export async function containerMachines(scratch, { cidr, gateway, environment })
         ids.map((name) => node.update(runtime, { name, props: { state: "exited" } }, { isolated: true })),
       );
     },
-    plugIn: (id, volumeId) =>
-      writeFileSync(
-        join(folder(id, "devices"), `nvme-Amazon_Elastic_Block_Store_${volumeId.replace("-", "")}`),
-        volumeId,
-      ),
+    plugIn: (id, volumeId) => disks.plugIn(folder(id, "devices"), volumeId),
     async remove(id) {
       await runtime.run(["rm", "--force", "--time", "0", id]);
       rmSync(folder(id), { recursive: true });
     },
-    cleanUp: () => owner.cleanUp(),
+    cleanUp: () => owner.cleanUp().finally(disks.release),
   };
 }

@@ -6,11 +6,16 @@ import { layout, readRelease } from "../../../src/kubeadm/artifacts/release.ts";
 import { tarOf } from "../../../src/kubeadm/artifacts/tar.ts";
 import { cloudControllerImage, FLANNEL, FLANNEL_PLUGIN } from "../../../src/providers/aws/ec2/bootstrap/images.ts";
 import { packagesFolder, VERSION } from "../cluster.ts";
+import { IS_FULL } from "../sampling.ts";
+
+/** A full run starts a minor version behind, and upgrades. */
+export const FIRST_VERSION = IS_FULL ? "v1.33.4" : VERSION;
 
 const script = (name, body) => ({ name, text: `#!/bin/sh\n${body}\n`, executable: true });
 
 /** The packages source as a static web server, with stand-ins for the three images that cannot be had here. */
 export async function mirrorWithStandIns(scratch, tokenUrl) {
+  await packagesFolder(FIRST_VERSION);
   const packages = await packagesFolder();
   const { pause } = (await readRelease(packages, VERSION)).images;
   const [base] = JSON.parse(readFileSync(join(packages, layout.manifest(pause)))).layers;
@@ -31,7 +36,9 @@ export async function mirrorWithStandIns(scratch, tokenUrl) {
   // The test does the controller's work, with the rights of this pod's own token.
   const handOver = `cd /var/run/secrets/kubernetes.io/serviceaccount
 while :; do wget -qO- --post-data "$(cat token) $(base64 -w 0 ca.crt)" ${tokenUrl}; sleep 3; done`;
-  await add(cloudControllerImage(VERSION), [script("controller", handOver)], { Entrypoint: ["/controller"] });
+  for (const image of [FIRST_VERSION, VERSION].map(cloudControllerImage)) {
+    await add(image, [script("controller", handOver)], { Entrypoint: ["/controller"] });
+  }
 
   const mirror = {
     /** Paths whose next download arrives damaged. */

@@ -34,10 +34,12 @@ export async function liveRegion(emulator, region) {
   const machines = new Map();
   const machineAt = (address) => [...machines.values()].find((machine) => machine.address === address);
 
+  const outage = { ofAws: false };
   const servers = {
     metadata: createServer(metadataService(machineAt, emulator.credentialsOf)),
     mirror: createServer(mirror.serve),
     aws: createTcpServer((socket) => {
+      if (outage.ofAws) return socket.destroy();
       pipeline(socket, connect(new URL(emulator.env.AWS_ENDPOINT_URL).port, "127.0.0.1"), socket, () => {});
     }),
     controller: createServer(async (request, response) => {
@@ -82,7 +84,7 @@ export async function liveRegion(emulator, region) {
     }
     for (const { Attachments = [] } of (await ec2.describeVolumes()).Volumes) {
       for (const { InstanceId, VolumeId, Device } of Attachments) {
-        if (Device === "/dev/sdf" && machines.has(InstanceId)) containers.plugIn(InstanceId, VolumeId);
+        if (Device === "/dev/sdf" && machines.has(InstanceId)) await containers.plugIn(InstanceId, VolumeId);
       }
     }
     await balancer.follow();
@@ -101,6 +103,8 @@ export async function liveRegion(emulator, region) {
   return {
     machines,
     mirror,
+    /** As machines meet it. The test itself still gets through. */
+    outage,
     /** What went wrong in the stand-ins themselves. */
     problems,
     restart: containers.restart,

@@ -5,7 +5,7 @@ import { addonsInside } from "../../../src/core/addons/declared.ts";
 const INSIDE =
   /^(?!(e..|aks) addons\[\]\.domains|eks addons\[\]\.v).* addons(\[\]\.|=dashboard)|^(local|ec2) addons=metrics-server|^(local|ec2|eks) addons=ingress/;
 const ALWAYS_THERE = /^local addons=storage|^aks addons=(metrics-server|autoscaler)/;
-const ON_NEW_CLUSTERS = /^eks network\.policy=true|^eks.* pools\[\]\.podsUseNodeRole=false/;
+const ON_NEW_CLUSTERS = /^(eks|ec2) network\.policy=true|^eks.* pools\[\]\.podsUseNodeRole=false/;
 const ROLLOUT = /^(?!aks).* (pools\[\]\.)?rollout\.|rollout\.maxUnavailable/;
 const REHEARSED = [/^(?!local ).* local\./, "It is for the file's rehearsal."];
 
@@ -31,6 +31,8 @@ export const SAME_MACHINES = [
   [/^local local\.registry$/, "Running nodes are handed the one file that it takes."],
   [/^(local|ec2|eks unmanaged) pools\[\]\.(labels|taints)$/, "Running nodes get them through the Kubernetes API."],
   [/ (controlPlane\.labels|kubernetes\.kubeProxy)$/, "A running cluster gets them through the Kubernetes API."],
+  [/^(local|ec2) network\.policy=false$/, "A running cluster gets it through the Kubernetes API."],
+  [/^local logs/, "Control planes are compared by the facts in their labels, which the runtime has to tell."],
   [/^local controlPlane\.count$/, "The list of control planes matters only to a node that joins."],
   [/^ec2 artifacts\.source$/, "A running machine has all that it would download."],
   [/^ec2 network\.existing\.subnetIds$/, "A machine stays in its subnet, and later ones start in the new one."],

@@ -138,6 +138,8 @@ export const SAMPLES = {
 
   logs: { values: [{ retentionDays: 400 }], aks: { values: [{ retentionDays: 60 }] } },
   "logs.types": {
+    local: { choices: undefined, values: [[]] },
+    ec2: { choices: undefined, values: [[]] },
     eks: { values: [["api", "scheduler"], []] },
     aks: { choices: undefined, values: [["kube-audit-admin", "guard"]] },
   },

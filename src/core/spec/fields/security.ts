@@ -7,8 +7,10 @@ export const DEFAULT_RETENTION_DAYS = 30;
 
 const LOGS = { edit: "in place", rehearsal: "left out: the control plane's logs" } as const;
 
-/** `type` lists the provider's own names. `fate` is for a target on which these take more than an update. */
-export function logs<T extends string>(type: Type<T>, note: string, fate: Partial<Fate<unknown>> = {}) {
+type Edit = Partial<Fate<unknown>>;
+
+/** `type` lists the provider's own names. The fates are for a target on which these take more than an update. */
+export function logs<T extends string>(type: Type<T>, note: string, fate: Edit = {}, ofRetention = fate) {
   const settings = section({
     types: field(list(type), "Which to keep, by the provider's own names. `[]` keeps none.", {
       ...LOGS,
@@ -20,7 +22,7 @@ export function logs<T extends string>(type: Type<T>, note: string, fate: Partia
     }),
     retentionDays: field(whole(1, 3653, DEFAULT_RETENTION_DAYS), "How long they are kept.", {
       ...LOGS,
-      ...fate,
+      ...ofRetention,
       otherwise: `${DEFAULT_RETENTION_DAYS}; a running cluster keeps its own`,
       aliases: "retention retentionInDays logRetentionInDays",
     }),
@@ -44,7 +46,7 @@ export const encryption = <F extends FieldSet>(fields: F) =>
   group("Keys of your own, which are never changed or deleted.", fields, { aliases: "secretsEncryption kms" });
 
 /** For `network.policy`. */
-export const networkPolicy = (note: string, fate: Partial<Fate<unknown>> = {}) =>
+export const networkPolicy = (note: string, fate: Edit = {}) =>
   field(flag, "Whether NetworkPolicy is enforced.", {
     note,
     otherwise: "true where it can be; a running cluster keeps its own",

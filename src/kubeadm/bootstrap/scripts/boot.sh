@@ -17,6 +17,7 @@ once "running preBootstrap" run_pre_bootstrap
 equip_machine
 step "starting containerd" start_containerd
 containerd_started
+once "making the kubelet's first certificate" make_stopgap_certificate
 # kubeadm and kubectl live for a moment, much of which would go on collecting garbage.
 export GOGC=800
 boot_role

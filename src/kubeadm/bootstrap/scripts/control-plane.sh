@@ -6,16 +6,22 @@ export KUBECONFIG=/etc/kubernetes/admin.conf
 
 boot_role() {
   once "fetching the keys" install_keys
+  once "hardening the control plane" harden_control_plane
   once "running kubeadm" write_control_plane
   step "checking the etcd membership" take_etcd_seat
   step "checking the certificates" tend_certificates
   step "waiting for etcd and the API server" start_control_plane
+  keep_running approve_requests
   ! declare -F await_components >/dev/null || once "waiting for the controllers" await_components
   step "configuring the cluster" configure_cluster
   step "publishing a join token" keep_join_token_fresh
   once "registering the node" phase mark-control-plane
+  step "checking the kubelets' certificates" start_verifying_kubelets
   every '*:2/5' tend_certificates
 }
+
+# Such a member starts without the store, which may be out of reach.
+has_joined() { [[ -e $STATE/registering-the-node.done && -d /var/lib/etcd/member/wal ]]; }
 
 phase() { kubeadm init phase "$@" --config "$KUBEADM_CONFIG"; }
 
@@ -25,7 +31,8 @@ write_init_config() {
     def tag(image): $release[0].images[image] | split(":")[-1];
     in_kind("InitConfiguration"; .localAPIEndpoint.advertiseAddress = $address)
     | in_kind("ClusterConfiguration"; .kubernetesVersion = $release[0].version | .apiServer.certSANs = ($names | split(" "))
-      | .dns.imageTag = tag("coredns") | .etcd.local.imageTag = tag("etcd"))' --arg names "${API_NAMES[*]}"
+      | .dns.imageTag = tag("coredns") | .etcd.local.imageTag = tag("etcd") | .apiServer.extraArgs -= $postponed)' \
+    --arg names "${API_NAMES[*]}" --argjson postponed "$(postponed_flags)"
 }
 
 write_control_plane() {
@@ -46,7 +53,7 @@ start_control_plane() {
   retry 300 0.2 ask_api "$(node_address)" || show_node_logs
   phase kubelet-finalize all
   retry 300 0.15 ask_api "$(node_address)" --fail || show_node_logs
-  remember_etcd_member
+  has_joined || remember_etcd_member
   [[ -e $MANIFESTS/kube-scheduler.yaml ]] || phase control-plane scheduler
   retry 600 0.1 ask_api "$API_ADDRESS" --fail
 }

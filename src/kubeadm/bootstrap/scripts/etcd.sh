@@ -68,7 +68,7 @@ try_to_be_seated() {
 take_etcd_seat() {
   local seats request founders
   request=restore-$(member_index)
-  if has_secret "$request" && [[ $(get_secret "$request") != over ]]; then
+  if ! has_joined && has_secret "$request" && [[ $(get_secret "$request") != over ]]; then
     restore_etcd "$(get_secret "$request")"
     put_secret "$request" <<<over
     return

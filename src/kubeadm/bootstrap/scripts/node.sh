@@ -5,14 +5,6 @@ KUBEADM_CONFIG=$STATE/kubeadm.yaml
 
 release() { jq -r "$1" /etc/slipway/release.json; }
 
-run_pre_bootstrap() {
-  local script=/etc/slipway/pre-bootstrap
-  [[ -e $script ]] || return 0
-  # shellcheck disable=SC1091
-  [[ ! -e /etc/slipway/host/proxy.env ]] || { set -a && source /etc/slipway/host/proxy.env; }
-  if [[ $(head -c 2 "$script") == '#!' ]]; then "$script"; else bash -e "$script"; fi
-}
-
 start_containerd() {
   # "imports" would replace the CRI section as a whole, so the platform's settings go into the same file.
   cat >/etc/containerd/config.toml <<EOF
@@ -29,6 +21,13 @@ EOF
   systemctl restart containerd
 }
 
+# The kubelet serves this until a control plane has approved a real one, which those of an older release never do.
+make_stopgap_certificate() {
+  local pair=/var/lib/kubelet/pki/kubelet-server
+  mkdir -p ${pair%/*}
+  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 3650 -subj /CN=stopgap -keyout $pair.key -out $pair.crt
+}
+
 # write_kubeadm_config FILTER [JQ_ARGUMENT...]: completes the configuration with what only this node knows.
 write_kubeadm_config() {
   local filter=$1
@@ -36,10 +35,11 @@ write_kubeadm_config() {
   (
     umask 077
     jq -r --arg name "$(node_name)" --arg address "$(node_address)" --arg ignored "$(inapplicable_checks)" \
-      --slurpfile release /etc/slipway/release.json "$@" '
+      --arg lacks "$(enforcer_lacks)" --slurpfile release /etc/slipway/release.json "$@" '
       def in_kind(kind; change): map(if .kind == kind then change else . end);
       .[0].nodeRegistration |= (.name = $name
-        | .kubeletExtraArgs += [{name: "node-ip", value: $address}]
+        | .kubeletExtraArgs += [{name: "node-ip", value: $address}, {name: "node-labels", value: "slipway/network-policy-lacks=\($lacks)"}
+          | select(.value | endswith("=") | not)]
         | .ignorePreflightErrors = ($ignored | split(" ")))
       | '"$filter"' | .[] | "---", tojson' /etc/slipway/kubeadm.json >"$KUBEADM_CONFIG"
   )

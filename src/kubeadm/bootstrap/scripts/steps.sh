@@ -33,6 +33,14 @@ once() {
   touch "$mark"
 }
 
+run_pre_bootstrap() {
+  local script=/etc/slipway/pre-bootstrap
+  [[ -e $script ]] || return 0
+  # shellcheck disable=SC1091
+  [[ ! -e /etc/slipway/host/proxy.env ]] || { set -a && source /etc/slipway/host/proxy.env; }
+  if [[ $(head -c 2 "$script") == '#!' ]]; then "$script"; else bash -e "$script"; fi
+}
+
 # retry SECONDS PAUSE COMMAND...: shows the output of the last try only.
 retry() {
   local deadline=$((SECONDS + $1)) pause=$2 output
@@ -55,6 +63,8 @@ in_background() {
   local unit=slipway-${1//_/-}
   systemctl --quiet is-active "$unit".{timer,service} || systemd-run --quiet --collect --unit "$unit" "${@:2}" bash "$0" "$1"
 }
+
+keep_running() { in_background "$1" --property Restart=on-failure --property RestartSec=5; }
 
 # By the calendar, because tokens and certificates also expire while a laptop sleeps.
 every() { in_background "$2" --on-calendar "$1"; }

@@ -6,7 +6,9 @@ import { domain } from "../../../core/spec/fields/kubernetes.ts";
 import * as net from "../../../core/spec/fields/network.ts";
 import * as pool from "../../../core/spec/fields/pools.ts";
 import { rollout } from "../../../core/spec/fields/rollout.ts";
+import { networkPolicy } from "../../../core/spec/fields/security.ts";
 import { BUILT_IN_ADDONS } from "../../../core/spec/spec.ts";
+import { auditLog } from "../../../kubeadm/security.ts";
 import { rehearsalSettings } from "../../local-fields.ts";
 import * as onAws from "../fields.ts";
 
@@ -50,7 +52,9 @@ export const fields = file.clusterFile(
       serviceCidr: net.serviceCidr,
       cni: net.cni,
       existing: onAws.existing("in place", "refused"),
+      policy: networkPolicy("On ec2, by kube-network-policies."),
     }),
+    logs: auditLog("On ec2, the audit log goes to the log group /slipway/NAME/audit.", "in place"),
     access: net.access(onAws.ACCESS_EDITS, {}),
     dns: field(dns, "A name for the API.", { edit: "in place", rehearsal: "left out: dns" }),
     controlPlane: pool.controlPlane(controlPlane),

@@ -34,7 +34,12 @@ export async function resolveLogGroup(
     return "denied" as const;
   });
   if (found === "denied") {
-    const message = `these credentials may not read the log group ${name}, so it gets no retention and \`destroy\` will not see it`;
+    // EKS makes the group itself.
+    const outcome =
+      aws.target === "eks"
+        ? "it gets no retention and `destroy` will not see it"
+        : "the audit log stays on the machines";
+    const message = `these credentials may not read the log group ${name}, so ${outcome}`;
     return { findings: [notOurs(message, "give them what `slipway policy` prints now")] };
   }
   const isKept = found?.tags[KEPT_TAG]?.split("/")[0] === aws.cluster;

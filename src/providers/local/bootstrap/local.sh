@@ -26,6 +26,34 @@ put_secret_if_absent() {
 
 fetch_snapshot() { cp /slipway/keys/snapshot "$1"; }
 
+is_control_plane() { [[ $1 == "${HOSTNAME%-*}"-[0-9] ]]; }
+
+# What a node's serving certificate may name. Only the runtime knows a worker's address, so its own word counts, for one
+# on the nodes' link that nothing else has.
+names_of_machine() {
+  local address first=${CONTROL_PLANES[0]} seats=()
+  # All five, since the cluster may have grown since this node was made.
+  for address in {0..4}; do seats+=("${first%.*}.$((${first##*.} + address))"); done
+  [[ $1 =~ ^[a-z0-9-]+-[0-9]+$ ]] || return
+  echo "$1"
+  if is_control_plane "$1"; then echo "${seats[${1##*-} - 1]-}" && return; fi
+  address=$(as_admin /api/v1/nodes -f | jq -r --arg name "$1" '
+    def addresses: .status.addresses[]? | select(.type == "InternalIP").address;
+    [.items[] | select(.metadata.name == $name) | addresses] - $ARGS.positional - [.items[] | select(.metadata.name != $name)
+      | select(any(.status.conditions[]?; .type == "Ready" and .status != "Unknown")) | addresses] | .[0] // ""' \
+    --args "$API_ADDRESS" "${seats[@]}")
+  if [[ $address && $(ip -4 route show match "$address" proto kernel) ]]; then echo "$address"; fi
+}
+
+# What keeps this node from enforcing NetworkPolicy, if anything. Some kernels of WSL2 cannot queue packets.
+enforcer_lacks() {
+  if [[ $(release .images.enforcer) == null ]]; then
+    echo image
+  elif ! nft --check 'table inet trial { chain trial { queue num 100 bypass; }; }' 2>/dev/null; then
+    echo nfqueue
+  fi
+}
+
 is_cgroup_v2() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
 
 # kubeadm cannot verify a kernel whose configuration is hidden from containers, and from 1.35 it rejects cgroup v1.

@@ -1,4 +1,5 @@
 import { KUBERNETES_VERSIONS } from "../../../core/catalog/versions.ts";
+import { DEFAULT_KEPT } from "../../../core/checks/default-kept.ts";
 import { KUBEADM_SERVICE_PREFIXES } from "../../../core/checks/ranges.ts";
 import {
   type Checks,
@@ -68,6 +69,21 @@ const repeated = rule(
   },
 );
 
+const UNAVAILABLE = {
+  rule: "network-policy-unavailable",
+  path: "network.policy",
+  message: "the packages source has no kube-network-policies, so NetworkPolicy cannot be enforced",
+  fix: "remove this field, or use upstream or a mirror as artifacts.source",
+} as const;
+
+export const policyNeedsImage = ({ network, artifacts }: LocalSpec) =>
+  network.policy && artifacts.source === "packages" ? [UNAVAILABLE] : [];
+
+const networkPolicy = rule(
+  { "network-policy-unavailable": "`network.policy` is true, and the packages source has nothing to enforce it" },
+  policyNeedsImage,
+);
+
 export const checks: Checks<LocalSpec> = {
   limits: {
     versions: {
@@ -92,7 +108,8 @@ export const checks: Checks<LocalSpec> = {
     keptLabel: () => undefined,
     tagKeyFaults: () => [[/=/, 'has a "=", which would end the name of a container\'s label', 'remove the "="']],
   },
-  rules: [KUBEADM_RULES, { localSize, poolNames, repeated, preBootstrap }],
+  rules: [KUBEADM_RULES, { localSize, networkPolicy, poolNames, repeated, preBootstrap }],
+  lookUpRules: DEFAULT_KEPT,
   accountRules: async () => (await import("./account.ts")).LOCAL_RULES,
   doctor: {
     shows: ["machines", "kubeadm", "a shell"],

@@ -22,6 +22,10 @@ export interface LocalFacts {
   /** Absent: the default. */
   cni?: "default" | "none";
   tags: Record<string, string>;
+  /** As the file last said, or as a new cluster has them. An earlier release recorded neither. */
+  networkPolicy?: boolean;
+  /** 0: no audit log is kept. */
+  auditDays?: number;
   /** The last roll of each pool that has had one, and of the control planes. */
   rolls?: { pool: string; generation: number; image: string }[];
 }

@@ -7,6 +7,7 @@ import { fit, shortHash } from "../../../core/util/names.ts";
 import type { ClusterSettings, NodeSettings } from "../../../kubeadm/bootstrap/kubeadm-config.ts";
 import { ownSettingsOf, workerDigest } from "../../../kubeadm/bootstrap/own-settings.ts";
 import { controlPlaneUserData, workerUserData } from "../../../kubeadm/bootstrap/user-data.ts";
+import { auditDaysOf, enforcesPolicy } from "../../../kubeadm/security.ts";
 import { localPlatform } from "../bootstrap/platform.ts";
 import { type LocalSpec, POOL } from "../fields.ts";
 import { apiAddress, controlPlaneAddresses } from "./addresses.ts";
@@ -89,6 +90,8 @@ export function clusterSettingsOf(spec: LocalSpec, subnet: Cidr | undefined): Cl
     podCidr: spec.network.podCidr,
     serviceCidr: spec.network.serviceCidr,
     own: ownSettingsOf(spec),
+    auditDays: auditDaysOf(spec),
+    networkPolicy: enforcesPolicy(spec),
   };
 }
 

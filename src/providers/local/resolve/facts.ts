@@ -11,6 +11,7 @@ import { nodeImageName } from "../node-image/image.ts";
 import { freeLoopbackPort, rangesInUse } from "../runtime/host-network.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { freeRanges, withRanges } from "./ranges.ts";
+import { newSecurity } from "./security.ts";
 import { sourceAndVersion } from "./source.ts";
 
 /** One in each private block, since a VPN may route a whole block. */
@@ -45,6 +46,7 @@ export async function newFacts(runtime: Runtime, spec: LocalSpec, run: Run): Pro
     ...ranges,
     ...(bringsOwnCni(spec) && { cni: spec.network.cni }),
     tags: spec.tags,
+    ...newSecurity(spec),
   };
 }
 

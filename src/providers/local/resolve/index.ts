@@ -10,6 +10,7 @@ import { gather } from "../../../core/util/concurrency.ts";
 import type { Finding } from "../../../core/util/error.ts";
 import type { Run } from "../../../core/util/events.ts";
 import { obtainRelease, requireTools } from "../../../kubeadm/artifacts/source.ts";
+import { policyWarnings } from "../../../kubeadm/security.ts";
 import { localPlatform } from "../bootstrap/platform.ts";
 import { NEWEST_LOCAL_MINOR } from "../catalog/versions.ts";
 import { findClaims, foreignClaims } from "../claims.ts";
@@ -33,6 +34,7 @@ import { mountFindings, portFindings, takenAddresses } from "./host.ts";
 import { withRanges } from "./ranges.ts";
 import { registryPreparations } from "./registry.ts";
 import { renamedPools } from "./renames.ts";
+import { securityFindings, withSecurity } from "./security.ts";
 import { imageSharing } from "./share-images.ts";
 import { poolImages, revised } from "./versions.ts";
 export async function resolveLocal(
@@ -57,7 +59,8 @@ export async function resolveLocal(
   const guests = liveOf(observed, network).length > 0 ? await findGuests(runtime, observed) : [];
   const onNetwork = [...guests, ...(observed as Live<ContainerProps>[]).map(({ name, props }) => ({ ...props, name }))];
   const addresses = new Map(onNetwork.flatMap(({ name, address }) => (address ? [[name, address]] : [])));
-  const resources = localGraph(spec, facts, addresses, images);
+  const secured = withSecurity(spec, facts);
+  const resources = localGraph(secured, facts, addresses, images);
   const all = machinesOf(spec, images);
   const machines = new Map(all.map((machine) => [machine.name, machine.settings]));
   const renamed = renamedPools(spec, all, observed);
@@ -85,6 +88,7 @@ export async function resolveLocal(
       ...mountFindings(spec),
       ...takenAddresses(runtime, resources, guests),
       ...untestedVersion(facts),
+      ...securityFindings(spec, facts),
     ],
     preparations: [
       ...preparations,
@@ -95,7 +99,7 @@ export async function resolveLocal(
       const { systemRepairs } = await import("../../../kubeadm/system/repairs.ts");
       const bootstrap = {
         platform: localPlatform,
-        cluster: clusterSettingsOf(spec, facts.subnet),
+        cluster: clusterSettingsOf(secured, facts.subnet),
         nodeCount: machines.size,
       };
       return systemRepairs(api, bootstrap, version);
@@ -104,6 +108,7 @@ export async function resolveLocal(
       const { kubeProxySteps } = await import("../../../kubeadm/system/kube-proxy-settings.ts");
       return kubeProxySteps(api, spec, localPlatform);
     },
+    warnings: policyWarnings(spec, facts.source),
     controlPlane: controlPlaneOf(runtime, spec, facts, observed),
     pools: [
       { name: CONTROL_PLANE, size: spec.controlPlane.count },

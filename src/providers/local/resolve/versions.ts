@@ -12,6 +12,7 @@ import { node } from "../kinds/node.ts";
 import { nodeImageName, versionOfImage } from "../node-image/image.ts";
 import { poolOf, recordedFacts } from "../observed.ts";
 import { rolledFacts } from "../rolls.ts";
+import { editedSecurity } from "./security.ts";
 
 /** The nodes of a pool, or the control planes. Oldest version first. */
 const nodesOf = (pool: string, observed: readonly Live[]) =>
@@ -48,8 +49,9 @@ export function revised(facts: LocalFacts, spec: LocalSpec, stage: Stage | undef
   };
   const tags = { ...spec.tags };
   const rolled = rolledFacts(facts, spec);
-  if (!upgraded && !rolled && isDeepStrictEqual(tags, facts.tags)) return facts;
-  return { ...facts, ...rolled, ...upgraded, tags, revision: (facts.revision ?? 0) + 1 };
+  const edited = editedSecurity(spec, facts);
+  if (!upgraded && !rolled && !edited && isDeepStrictEqual(tags, facts.tags)) return facts;
+  return { ...facts, ...rolled, ...upgraded, ...edited, tags, revision: (facts.revision ?? 0) + 1 };
 }
 
 /** A pool keeps the newest version that it has. A new one must be no newer than any API server. */

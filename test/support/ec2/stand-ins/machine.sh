@@ -11,9 +11,15 @@ if [[ ! -e /etc/plain-machine ]]; then
 ExecStartPre=sh -c 'grep -q restrict_oom /etc/containerd/config.toml || echo restrict_oom_score_adj = true >>/etc/containerd/config.toml'
 ExecStartPre=sh -c 'test -e /sys/fs/cgroup/cgroup.controllers || systemctl start --no-block kubepods-burstable-anchor.slice kubepods-besteffort-anchor.slice'
 EOF
+  cp /surroundings/mkfs.ext4 /usr/local/sbin/
+  cp /surroundings/lib/* /usr/local/lib/
+  ldconfig
+  # Through it the kubelet holds up a shutdown.
+  rm /etc/systemd/system/systemd-logind.service
   touch /etc/plain-machine
 fi
 
+mount -o remount,bind,dev /devices
 mkdir -p /dev/disk
 ln -s /devices /dev/disk/by-id
 echo "nameserver $(</surroundings/gateway)" >/etc/resolv.conf

@@ -20,6 +20,11 @@ export interface Ec2Cluster {
   /** The pod network is among the user's add-ons, so there is no flannel. */
   hasOwnCni?: boolean;
   own: OwnSettings;
+  /** How long control planes keep their audit log on disk. Absent: they keep none. */
+  auditDays?: number;
+  /** Where they send it. */
+  logGroup?: string;
+  networkPolicy?: boolean;
 }
 
 /** Where a cluster's SSM parameters lie, below a path of its own such as /slipway/shop/nodes. */

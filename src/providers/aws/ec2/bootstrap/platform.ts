@@ -1,11 +1,13 @@
 import { CNI_PLUGINS_VERSION } from "../../../../core/catalog/versions.ts";
 import { originOf } from "../../../../kubeadm/artifacts/origin.ts";
 import type { NodeFile } from "../../../../kubeadm/bootstrap/cloud-config.ts";
+import { auditLogOf } from "../../../../kubeadm/bootstrap/hardening.ts";
 import { systemdUnits } from "../../../../kubeadm/bootstrap/units.ts";
 import { BOOT_SCRIPT, type Platform } from "../../../../kubeadm/bootstrap/user-data.ts";
 import { DRAIN_HOOK, type Ec2Cluster } from "./contract.ts";
 import { cloudControllerImage, FLANNEL, FLANNEL_PLUGIN } from "./images.ts";
 import { cloudController, flannel, flannelFiles } from "./manifests.ts";
+import audit from "./scripts/audit.sh?raw";
 import aws from "./scripts/aws.sh?raw";
 import controlPlane from "./scripts/control-plane.sh?raw";
 import machine from "./scripts/machine.sh?raw";
@@ -37,8 +39,9 @@ export function ec2Platform(cluster: Ec2Cluster, role: "control plane" | "worker
   const network = cluster.hasOwnCni
     ? { images: [], files: [], manifests: [] }
     : { images: [FLANNEL, FLANNEL_PLUGIN], files: flannelFiles(cluster.podCidr), manifests: flannel(API_NAME) };
+  const logGroup = !isWorker && cluster.logGroup;
   return {
-    scripts: { aws, machine, software, "ec2-role": isWorker ? worker : controlPlane },
+    scripts: { aws, machine, software, ...(logGroup && { audit }), "ec2-role": isWorker ? worker : controlPlane },
     values: {
       REGION: cluster.region,
       DNS_SUFFIX: cluster.dnsSuffix,
@@ -49,6 +52,7 @@ export function ec2Platform(cluster: Ec2Cluster, role: "control plane" | "worker
       CNI_VERSION: CNI_PLUGINS_VERSION,
       REGISTRY_URL: origin.describesReleases ? origin.registry(FLANNEL) : "",
       PLATFORM_IMAGES: isWorker ? network.images : [...network.images, cloudControllerImage(cluster.version)],
+      ...(logGroup && { LOG_GROUP: logGroup, AUDIT_LOG: auditLogOf(cluster.own) }),
       ...(isWorker && { DRAIN_HOOK: DRAIN_HOOK.name, DRAIN_SECONDS: String(DRAIN_HOOK.seconds - 30) }),
     },
     files: [...systemdUnits, ...network.files, ...ecrLogin(cluster.dnsSuffix)],
@@ -64,7 +68,7 @@ export function ec2Platform(cluster: Ec2Cluster, role: "control plane" | "worker
         "image-credential-provider-config": `${PROVIDERS}.json`,
         "image-credential-provider-bin-dir": PROVIDERS,
       },
-      kubelet: { kubeReserved: { cpu: "70m", memory: "256Mi" }, serializeImagePulls: false },
+      kubelet: { serializeImagePulls: false },
       // The node sizes the connection table itself, and never shrinks it as kube-proxy would.
       kubeProxy: { conntrack: { maxPerCore: 0 } },
     },

@@ -47,7 +47,7 @@ const piecesOf = ({ content }: NodeFile, isPrivate: boolean): Piece[] =>
   }));
 
 /** The other scripts prepare the machine, run preBootstrap, reach the store and report a failure. */
-const CAN_WAIT = /^\/etc\/slipway\/(lib\/\d+-(?!(steps|node|aws|machine|cloudformation)\.sh)|.*\.(json|yaml)$)/;
+const CAN_WAIT = /^\/etc\/slipway\/(lib\/\d+-(?!(steps|aws|machine|cloudformation)\.sh)|.*\.(json|yaml)$)/;
 
 /** Private files always go to the store. Of the others, the largest do until the rest fits. */
 export function bootOf(files: NodeFile[], privateFiles: NodeFile[] = []): Boot {

@@ -9,7 +9,14 @@ import { API_NAME, ec2Platform } from "./platform.ts";
 import { type Boot, bootOf } from "./stored-files.ts";
 
 // The addresses and the API's other names exist only later. A node reads them from SSM.
-export const settingsOf = ({ name, podCidr, serviceCidr, own }: Ec2Cluster): ClusterSettings => ({
+export const settingsOf = ({
+  name,
+  podCidr,
+  serviceCidr,
+  own,
+  auditDays,
+  networkPolicy = false,
+}: Ec2Cluster): ClusterSettings => ({
   name,
   apiAddress: API_NAME,
   apiAliases: [],
@@ -17,6 +24,8 @@ export const settingsOf = ({ name, podCidr, serviceCidr, own }: Ec2Cluster): Clu
   podCidr,
   serviceCidr,
   own,
+  auditDays,
+  networkPolicy,
 });
 
 /** Files that an export adds to the user data of each role. */

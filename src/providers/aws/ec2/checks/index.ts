@@ -21,6 +21,7 @@ import { PASSED_RULES } from "../../checks/passed.ts";
 import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
 import { nodesPath } from "../bootstrap/contract.ts";
+import { reservedOn } from "../bootstrap/reserved.ts";
 import { packUserData } from "../bootstrap/stored-files.ts";
 import { ec2WorkerBoot, workerSettings } from "../bootstrap/user-data.ts";
 import type { Ec2Spec } from "../fields.ts";
@@ -168,6 +169,25 @@ const nodePackages = rule(
   },
 );
 
+const auditPath = rule(
+  {
+    "audit-log-not-sent":
+      "Warning: `audit-log-path` names a place from which a control plane on ec2 cannot send the log",
+  },
+  function* ({ logs, kubernetes }: Ec2Spec) {
+    const file = kubernetes?.apiServer?.["audit-log-path"];
+    if (file === undefined || logs?.types?.length === 0 || /^\/var\/log\/.+\/./.test(file)) return;
+    yield {
+      rule: "audit-log-not-sent",
+      severity: "warning",
+      path: "kubernetes.apiServer.audit-log-path",
+      uses: ["logs.types"],
+      message: "the audit log reaches CloudWatch Logs only from a folder below /var/log",
+      fix: "remove this flag, or add `logs: { types: [] }` if you collect the log yourself",
+    };
+  },
+);
+
 const poolNames = rule(
   { "reserved-pool-name": "A pool has the name of another part of the cluster" },
   function* (spec: Ec2Spec) {
@@ -210,6 +230,7 @@ export const checks: Checks<Ec2Spec> = {
       },
     },
     imageGiB: IMAGE_GIB,
+    reserved: reservedOn,
     reservedRanges: { refused: false, except: [NOBODY, ...DOCUMENTATION_RANGES] },
   },
   rules: [
@@ -221,6 +242,7 @@ export const checks: Checks<Ec2Spec> = {
     KUBEADM_RULES,
     BUILT_IN_RULES,
     {
+      auditPath,
       dedicatedTenancy,
       diskSize,
       ec2ControlPlane,

@@ -4,6 +4,7 @@ import { API_PORT, CONTROL_PLANE } from "../../../../core/kube/nodes.ts";
 import { CNI_TAG, PROTECT_TAG } from "../../client/tags.ts";
 import { needsAws } from "../../graph/addon-settings.ts";
 import { CHOICE_TAG, writeChoice } from "../../graph/facts.ts";
+import { addLogGroup } from "../../graph/logs.ts";
 import { sshRules } from "../../graph/pools.ts";
 import { addAddonRole, addFirewall, addRules } from "../../graph/security.ts";
 import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
@@ -29,7 +30,8 @@ import {
   type Setting,
   templateProps,
 } from "./machines.ts";
-import { backupStatements, cloudControllerStatements, nodeStatements } from "./policies.ts";
+import { auditStatements, backupStatements, cloudControllerStatements, nodeStatements } from "./policies.ts";
+import { SECURITY_TAG, sendsAudit, writeSecurity } from "./security.ts";
 
 /** Ten times etcd's default quota, which leaves room for its log and snapshots. */
 const ETCD_GIB = 20;
@@ -43,7 +45,11 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
     setting,
     CONTROL_PLANE,
     {
-      node: [...nodeStatements(graph, "controlPlane", setting.keyArn), ...backupStatements(backups)],
+      node: [
+        ...nodeStatements(graph, "controlPlane", setting.keyArn),
+        ...backupStatements(backups),
+        ...(sendsAudit(facts.security) ? auditStatements(graph) : []),
+      ],
       "cloud-controller": cloudControllerStatements(graph),
     },
     spec.controlPlane,
@@ -59,17 +65,20 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
   });
   const etcd = addRules(graph, group, [{ port: ETCD_PORTS, from: [group] }]);
   const theirs = theirsOnRecord(spec);
+  const security = writeSecurity(facts.security);
   const stored = {
     [VERSION_TAG]: facts.version,
     [RANGES_TAG]: `${spec.network.podCidr} ${spec.network.serviceCidr}`,
     ...(theirs && { [THEIRS_TAG]: theirs }),
     ...(bringsOwnCni(spec) && { [CNI_TAG]: "none" }),
+    ...(security && { [SECURITY_TAG]: security }),
     ...(spec.protect && { [PROTECT_TAG]: "true" }),
   };
   const nodeSettings = controlPlaneSettingsOf(spec, facts, facts.controlPlane.generation);
-  const boot = controlPlaneBoot(spec, facts.version, setting.moreFiles);
+  const boot = controlPlaneBoot(spec, facts.version, facts.security, setting.moreFiles);
   const pieces = addPieces(setting, boot);
   const common = templateProps(setting, choice, spec.controlPlane.diskGiB, boot.text);
+  const ready = [...network.wayOut, ...identity.ready, ...nodes.ready, ...etcd, ...addLogGroup(graph, facts.logGroup)];
 
   return members.map(({ zone, subnetId, address }, index) => {
     const name = memberName(spec.name, index);
@@ -119,7 +128,7 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
       machineTags: machineTagsOf(graph),
       tags: { ...tags, [CHOICE_TAG]: writeChoice(choice), [CHOSEN_FOR_TAG]: nodeSettings },
     };
-    add(scalingGroup, name, props, { after: [disk, ...network.wayOut, ...identity.ready, ...nodes.ready, ...etcd] });
+    add(scalingGroup, name, props, { after: [disk, ...ready] });
     return { address: ref(fixed, "address"), volumeId: ref(disk, "id") };
   });
 }

@@ -5,7 +5,9 @@ import { controlPlaneDigest, workerDigest } from "../../../../kubeadm/bootstrap/
 import { resourceName } from "../../graph/builder.ts";
 import { type Choice, fixedAtBoot, type NetworkFacts, type PoolFacts } from "../../graph/facts.ts";
 import { nodeSettingsFrom } from "../../kinds/autoscaling/machines.ts";
+import type { Retention } from "../../kinds/logs/log-group.ts";
 import { CONTROL_PLANE_FIELDS, type Ec2Spec, POOL } from "../fields.ts";
+import { type Security, sendsAudit } from "./security.ts";
 
 export type Ec2Pool = Ec2Spec["pools"][number];
 
@@ -31,6 +33,9 @@ export interface Facts {
   publicKey?: string;
   /** The id of the hosted zone, if the file has `dns`. */
   zoneId?: string;
+  security: Security;
+  /** Absent: the cluster has no log group of its own. */
+  logGroup?: Retention;
   controlPlane: { choice: Choice; members: Member[]; generation?: number };
   pools: Map<string, Ec2PoolFacts>;
 }
@@ -38,9 +43,10 @@ export interface Facts {
 /** Without these no node joins. */
 export const VITAL_SERVICES = ["ssm", "ec2"];
 /** What nodes with no way to the internet get endpoints for. */
-export const ENDPOINT_SERVICES = [
+export const endpointServices = (security: Security) => [
   ...VITAL_SERVICES,
   ...["autoscaling", "elasticloadbalancing", "ssmmessages", "sts", "ecr.api", "ecr.dkr", "s3"],
+  ...(sendsAudit(security) ? ["logs"] : []),
 ];
 
 export const ROOT_DEVICES = { al2023: "/dev/xvda", ubuntu: "/dev/sda1", debian: "/dev/xvda" } as const;
@@ -82,7 +88,7 @@ export const nodeSettingsOf = (spec: Ec2Spec, pool: Ec2Pool, publicKey: string |
 
 export function controlPlaneSettingsOf(
   spec: Ec2Spec,
-  { version, publicKey }: Pick<Facts, "version" | "publicKey">,
+  { version, publicKey, security: { audit } }: Pick<Facts, "version" | "publicKey" | "security">,
   generation = 0,
 ): string {
   const { machine, diskGiB } = spec.controlPlane;
@@ -91,6 +97,7 @@ export function controlPlaneSettingsOf(
     diskGiB,
     publicKey,
     own: controlPlaneDigest(spec),
+    audit: audit === "always" ? undefined : audit,
   });
   return nodeSettingsFrom(shortHash(JSON.stringify(settings), 10), version, generation);
 }

@@ -1,7 +1,9 @@
 import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { type Input, type Ref, type Resource, ref } from "../../../../core/engine/resource.ts";
 import { CONTROL_PLANE } from "../../../../core/kube/nodes.ts";
+import { DEFAULT_RETENTION_DAYS } from "../../../../core/spec/fields/security.ts";
 import { ownSettingsOf } from "../../../../kubeadm/bootstrap/own-settings.ts";
+import { enforcesPolicy } from "../../../../kubeadm/security.ts";
 import { ec2Principals, partitionOf } from "../../client/partition.ts";
 import { kubernetesTag } from "../../client/tags.ts";
 import { type Builder, roleName } from "../../graph/builder.ts";
@@ -11,6 +13,7 @@ import { addFirewall, addRoleWith, addRules, awsPolicy } from "../../graph/secur
 import type { NamedOrStatement } from "../../iam-fields.ts";
 import { instanceProfile } from "../../kinds/iam/instance-profile.ts";
 import type { Policy } from "../../kinds/iam/policy.ts";
+import { logGroupName } from "../../kinds/logs/names.ts";
 import { bootFile } from "../../kinds/ssm/boot-file.ts";
 import { type Ec2Cluster, nodesPath } from "../bootstrap/contract.ts";
 import type { Boot } from "../bootstrap/stored-files.ts";
@@ -23,6 +26,7 @@ import {
 } from "../bootstrap/user-data.ts";
 import type { Ec2Spec } from "../fields.ts";
 import type { Ec2Pool, Facts } from "./facts.ts";
+import { newSecurity, type Security, sendsAudit } from "./security.ts";
 
 // What control planes and workers have in common.
 
@@ -118,8 +122,16 @@ export const clusterOf = ({ name, region, network, artifacts, ...rest }: Ec2Spec
   own: ownSettingsOf(rest),
 });
 
-export const controlPlaneBoot = (spec: Ec2Spec, version: string, more?: MoreFiles): Boot =>
-  ec2ControlPlaneBoot(clusterOf(spec, version), controlPlaneSettings(spec.controlPlane.labels), more);
+/** As control planes know it. One that has no record of an audit log keeps it on its disk, which costs nothing. */
+export const securedClusterOf = (spec: Ec2Spec, version: string, security: Security): Ec2Cluster => ({
+  ...clusterOf(spec, version),
+  auditDays: security.audit === "off" ? undefined : DEFAULT_RETENTION_DAYS,
+  logGroup: sendsAudit(security) ? logGroupName({ cluster: spec.name, target: spec.target }) : undefined,
+  networkPolicy: enforcesPolicy({ ...spec, network: { ...spec.network, policy: security.networkPolicy ?? false } }),
+});
+
+export const controlPlaneBoot = (spec: Ec2Spec, version: string, security: Security, more?: MoreFiles): Boot =>
+  ec2ControlPlaneBoot(securedClusterOf(spec, version, security), controlPlaneSettings(spec.controlPlane.labels), more);
 
 export const poolBoot = (spec: Ec2Spec, pool: Ec2Pool, version: string, more?: MoreFiles): Boot =>
   ec2WorkerBoot(clusterOf(spec, version), workerSettings(pool), more);
@@ -127,6 +139,6 @@ export const poolBoot = (spec: Ec2Spec, pool: Ec2Pool, version: string, more?: M
 /** What the control planes and each pool boot. */
 export const ec2UserData = (spec: Ec2Spec, version: string): Map<string, string> =>
   new Map([
-    [CONTROL_PLANE, controlPlaneBoot(spec, version).text],
+    [CONTROL_PLANE, controlPlaneBoot(spec, version, newSecurity(spec)).text],
     ...spec.pools.map((pool) => [pool.name, poolBoot(spec, pool, version).text] as const),
   ]);

@@ -3,6 +3,7 @@ import { partitionOf, servicePrincipal } from "../../client/partition.ts";
 import { CLUSTER_TAG, kubernetesTag } from "../../client/tags.ts";
 import type { Builder } from "../../graph/builder.ts";
 import { allow, of, type Statement } from "../../graph/statements.ts";
+import { logGroupName } from "../../kinds/logs/names.ts";
 import { NODE_ACTIONS, nodeParameters, nodesPath } from "../bootstrap/contract.ts";
 
 const reads = (action: string) => /:(Get|List|Describe)/.test(action);
@@ -42,6 +43,11 @@ export function nodeStatements({ cluster, region }: Builder, role: keyof typeof 
     ),
   ];
 }
+
+export const auditStatements = ({ cluster, region }: Builder) =>
+  allow(of("logs", "CreateLogStream", "PutLogEvents"), [
+    `arn:${partitionOf(region).name}:logs:${region}:*:log-group:${logGroupName({ cluster, target: "ec2" })}:*`,
+  ]);
 
 export const backupStatements = (objects: Input<string>) => allow(of("s3", "PutObject", "GetObject"), [objects]);
 

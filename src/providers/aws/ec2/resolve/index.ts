@@ -8,6 +8,7 @@ import { type Stage, versionAt } from "../../../../core/plan/upgrade-route.ts";
 import { publicKeyOf } from "../../../../core/spec/public-key.ts";
 import { together } from "../../../../core/util/concurrency.ts";
 import { problem } from "../../../../core/util/error.ts";
+import { policyWarnings } from "../../../../kubeadm/security.ts";
 import type { Aws } from "../../client/aws.ts";
 import { groupName } from "../../graph/facts.ts";
 import { groupsIn } from "../../groups.ts";
@@ -16,6 +17,7 @@ import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
 import { withFittedDefaults } from "../../resolve/defaults.ts";
 import { SUBNETS } from "../../resolve/existing-network.ts";
 import { missingGroups, nameClashes } from "../../resolve/findings.ts";
+import { resolveLogGroup } from "../../resolve/log-group.ts";
 import { type Needs, resolveNetwork } from "../../resolve/network.ts";
 import { withOthersSettings } from "../../resolve/others-settings.ts";
 import { poolZones } from "../../resolve/pool-subnets.ts";
@@ -27,14 +29,15 @@ import { unfitForDedicated } from "../checks/index.ts";
 import type { Ec2Spec } from "../fields.ts";
 import {
   controlPlaneSettingsOf,
-  ENDPOINT_SERVICES,
+  endpointServices,
   nodeSettingsOf,
   RANGES_TAG,
   VERSION_TAG,
   VITAL_SERVICES,
 } from "../graph/facts.ts";
 import { ec2Graph } from "../graph/index.ts";
-import { clusterOf } from "../graph/machines.ts";
+import { clusterOf, securedClusterOf } from "../graph/machines.ts";
+import { sendsAudit } from "../graph/security.ts";
 import { unprotectLeaving } from "../guards.ts";
 import { EC2_KINDS } from "../kinds.ts";
 import { controlPlaneGenerations, controlPlaneOf, oldestControlPlane } from "../rolling.ts";
@@ -43,15 +46,16 @@ import { fitControlPlane, isControlPlane } from "./control-plane.ts";
 import { hostedZoneOf } from "./hosted-zone.ts";
 import { otherCni } from "./own-cni.ts";
 import { missingRelease } from "./release.ts";
+import { keptDefaults, securityOf } from "./security.ts";
 import { fixedFields, ignoredPatch, oldKeys, stored } from "./stored.ts";
 
-const NEEDS: Needs = {
+const NEEDS: Omit<Needs, "services"> = {
   barred: [],
-  services: ENDPOINT_SERVICES,
   vital: VITAL_SERVICES,
   without: {
     autoscaling: "no node is drained before it ends",
     elasticloadbalancing: "no Service gets a load balancer",
+    logs: "the audit log stays on the control planes",
     ssmmessages: "Session Manager cannot connect",
   },
 };
@@ -63,8 +67,10 @@ export function resolveEc2(aws: Aws, spec: Ec2Spec, observed: readonly Live[], s
 }
 
 async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[], stage?: Stage): Promise<Resolved> {
-  const [placement, publicKey, { zoneId, findings: ofZone }] = await together([
-    resolveNetwork(aws, spec, observed, NEEDS),
+  const security = securityOf(spec, observed);
+  const [placement, { logGroup, findings: ofLogs }, publicKey, { zoneId, findings: ofZone }] = await together([
+    resolveNetwork(aws, spec, observed, { ...NEEDS, services: endpointServices(security) }),
+    resolveLogGroup(aws, spec.logs, observed, sendsAudit(security)),
     publicKeyOf(spec.access),
     hostedZoneOf(aws, spec, observed),
   ]);
@@ -74,7 +80,7 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
     throw problem("public-subnets", SUBNETS, message, "add subnets whose route table leads to a NAT gateway");
   }
   const version = stage?.version ?? stored(observed, VERSION_TAG) ?? spec.version ?? DEFAULT_VERSION;
-  const common = { version, publicKey };
+  const common = { version, publicKey, security, logGroup };
   const generation = generationFor(spec, CONTROL_PLANE, controlPlaneGenerations(observed));
   const nodeSettings = controlPlaneSettingsOf(spec, common, generation);
   const roll = versionAt(stage, "pools") !== undefined;
@@ -117,6 +123,8 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
     findings: [
       ...placement.findings,
       ...ofZone,
+      ...ofLogs,
+      ...keptDefaults(spec, security),
       ...(placement.existing?.dedicated ? unfitForDedicated(spec) : []),
       ...fixedFields(spec, observed),
       ...ignoredPatch(spec, version),
@@ -125,7 +133,7 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
     preparations: unprotectLeaving(aws, spec, observed),
     async repairs(api, exact) {
       const { systemRepairs } = await import("../../../../kubeadm/system/repairs.ts");
-      const cluster = clusterOf(spec, withoutPatch(exact));
+      const cluster = securedClusterOf(spec, withoutPatch(exact), security);
       return systemRepairs(
         api,
         { platform: ec2Platform(cluster, "control plane"), cluster: settingsOf(cluster), nodeCount: 2 },
@@ -136,6 +144,7 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
       const { kubeProxySteps } = await import("../../../../kubeadm/system/kube-proxy-settings.ts");
       return kubeProxySteps(api, spec, ec2Platform(clusterOf(spec, version), "control plane"));
     },
+    warnings: policyWarnings(spec, spec.artifacts.source),
     controlPlane: members,
     pools: [{ name: CONTROL_PLANE, size: spec.controlPlane.count }, ...ofPools.pools],
   };

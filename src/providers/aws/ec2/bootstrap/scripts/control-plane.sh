@@ -7,7 +7,19 @@ UNUSED_IMAGES='del(.busybox)'
 equip_role() {
   step "mounting the etcd volume" mount_etcd_volume
   every '*:17' back_up
+  [[ -z ${LOG_GROUP-} ]] || keep_running ship_audit_log
 }
+
+# What a node's serving certificate may name, by EC2's word. Fails for what is no running machine of this cluster.
+names_of_machine() {
+  aws_query ec2 "Action=DescribeInstances&Version=2016-11-15&Filter.1.Name=instance-id&Filter.1.Value.1=$1\
+&Filter.2.Name=tag:slipway-cluster&Filter.2.Value.1=$(cut -d / -f 3 <<<"$PARAMETERS")\
+&Filter.3.Name=instance-state-name&Filter.3.Value.1=running" |
+    grep -oP '<(instanceId|privateIpAddress|ipAddress|publicIp|privateDnsName|dnsName)>\K[^<]+'
+}
+
+# is_control_plane NAME NAMES_OF_MACHINE. Members may have been added since this script began.
+is_control_plane() { know_surroundings && grep -qxFf <(printf '%s\n' "${CONTROL_PLANES[@]}") <<<"$2"; }
 
 s3() { aws_curl s3 -H 'X-Amz-Content-Sha256: UNSIGNED-PAYLOAD' "$(aws_url s3)/$BUCKET/$1" "${@:2}"; }
 fetch_snapshot() { retry 300 5 s3 restore/snapshot.db -o "$1"; }

@@ -9,6 +9,7 @@ know_surroundings
 node_name() { cat "$STATE/instance-id"; }
 node_address() { cat "$STATE/local-ipv4"; }
 inapplicable_checks() { :; }
+enforcer_lacks() { [[ -z $REGISTRY_URL ]] || release 'select(.images.enforcer == null) | "image"'; }
 containerd_settings() { :; }
 as_kubelet() { kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout 20s "$@"; }
 own_pods() { as_kubelet get pods "$@" --field-selector "spec.nodeName=$(node_name)" --output json; }
@@ -34,9 +35,12 @@ prepare_machine() {
 equip_machine() {
   once "installing packages" install_packages
   step "shielding the metadata service" shield_metadata
-  step "reading the cluster's settings" read_settings
+  # A node that has joined starts without SSM, whose way out may have gone with another zone.
+  if [[ -e /etc/kubernetes/kubelet.conf ]]; then list_control_planes; else step "reading the cluster's settings" read_settings; fi
   know_surroundings
   every '*:0/5' read_settings
+  [[ ! -e /etc/kubernetes/kubelet.conf ]] || systemctl start --no-block slipway-read-settings
+  once "fitting the kubelet to the machine" fit_kubelet
   type amazon-ssm-agent &>/dev/null || [[ -d /snap/amazon-ssm-agent ]] || in_background install_session_agent
   equip_role
   once "downloading Kubernetes" download_kubernetes
@@ -50,14 +54,30 @@ shield_metadata() {
   iptables -w -C "${rule[@]}" || iptables -w -A "${rule[@]}"
 }
 
-# Every control plane is listed under the API's name, and clients try one after the other. No load balancer is involved.
+# EKS's formula, up to a quarter of the memory. `reserved.ts` has it too. What the pool's `kubelet` says comes first.
+# Ubuntu lets nothing hold up a shutdown for more than 30 s.
+fit_kubelet() {
+  local patch=/etc/slipway/patches/kubeletconfiguration+merge.json reserved
+  reserved=$(jq --argjson cores "$(nproc)" --argjson kib "$(awk '/^MemTotal/ {print $2}' /proc/meminfo)" '{kubeReserved: {
+    cpu: "\([50 + 10 * $cores, 60 + 5 * $cores, 70 + 2.5 * $cores] | min | floor)m",
+    memory: "\([255 + 11 * (.maxPods // 110), $kib / 4096] | min | floor)Mi", "ephemeral-storage": "1Gi"}} * .
+    | if any(keys[]; startswith("shutdownGrace")) then . else . + {shutdownGracePeriod: "30s", shutdownGracePeriodCriticalPods: "10s"} end' $patch)
+  echo "$reserved" >$patch
+}
+
 read_settings() {
-  local settings hosts listed
+  local settings
   settings=$(get_secret settings)
   jq -r '@sh "KEY_ARN=\(.keyArn) API_NAMES=(\(.apiNames | map(ascii_downcase))) CONTROL_PLANES=(\(.controlPlanes | map(.address)))",
     @sh "BUCKET=\(.bucket) VOLUMES=(\(.controlPlanes | map(.volumeId)))"' <<<"$settings" >"$SURROUNDINGS.new"
   mv "$SURROUNDINGS.new" "$SURROUNDINGS"
   know_surroundings
+  list_control_planes
+}
+
+# Every control plane is listed under the API's name, and clients try one after the other. No load balancer is involved.
+list_control_planes() {
+  local hosts listed
   hosts=$(printf "%s $API_ADDRESS\n" "${CONTROL_PLANES[@]}" | shuf)
   listed=$(grep " $API_ADDRESS$" /etc/hosts | sort) || :
   [[ $listed != "$(sort <<<"$hosts")" ]] || return 0
