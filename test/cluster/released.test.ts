@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { WITH_HELM } from "../support/addons.ts";
 import { localCluster } from "../support/cluster.ts";
 import { expectBenchmarkPassed, tlsFailuresDuring } from "../support/hardening.ts";
@@ -65,7 +65,8 @@ test("it takes the hardening with a roll, and its kubelets can be reached at eve
   expect(await tlsFailuresDuring(cluster, () => cluster.json("roll", ...pools, "--yes"))).toEqual([]);
   const nodes = await cluster.readyNodes();
   const [controlPlane, worker] = [true, false].map((is) => nodes.find((name) => name.includes("control-plane") === is));
-  await expectBenchmarkPassed(cluster, controlPlane, worker);
+  // Verification starts by itself, some seconds after the last kubelet has its certificate.
+  await vi.waitFor(() => expectBenchmarkPassed(cluster, controlPlane, worker), { timeout: 120_000, interval: 2000 });
   await cluster.available("app");
   expect(await secretAndClaim()).toBe("open-sesame kept");
 });
