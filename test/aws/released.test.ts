@@ -42,6 +42,7 @@ test(
     const kubernetes = await standInKubeadm(account.emulator);
     Object.assign(kubernetes, withObjects(kubernetes.serve));
     for (const [path, object] of kubernetes.served) kubernetes.objects.set(path, object);
+    kubernetes.apiServers.push({ spec: { containers: [{ command: ["kube-apiserver"] }] } });
     const space = await withReleasedPolicy("ec2");
     const before = await account.emulator.inventory(REGION);
 

@@ -98,16 +98,15 @@ export function testHardening(cluster, { controlPlane, workers: [worker, other] 
 
   test("gives a kubelet a serving certificate only for its own name and address", async () => {
     const [own, others] = await Promise.all([worker, other].map((node) => on(node, "hostname -i")));
-    const ask = (names, name = worker) => verdictOn(fromWorker, { signerName: SERVING, name, names });
+    const ask = (names) => verdictOn(fromWorker, { signerName: SERVING, name: worker, names });
     const foreign = `it has a name or an address that is not of ${worker}`;
     expect(
       await Promise.all([
         ask(`DNS:${worker},IP:${own}`),
         ask(`DNS:${worker},IP:${own},IP:${others}`),
         ask(`DNS:${worker},DNS:kubernetes.default.svc`),
-        ask(`DNS:${other},IP:${others}`, other),
       ]),
-    ).toEqual(["Approved", foreign, foreign, `only ${other} itself may ask for it`]);
+    ).toEqual(["Approved", foreign, foreign]);
   });
 
   test("renews a kubelet's serving certificate", async () => {

@@ -24,6 +24,8 @@ export async function standInKubeadm(emulator: Emulator) {
   const cluster = standInKubernetes();
   const seats = new Set<string>();
   const removed: string[] = [];
+  /** The mirror pods, for a test to which their flags matter. */
+  const apiServers: object[] = [];
   cluster.served.set("/metrics", "");
   cluster.served.set("/api/v1/namespaces/kube-system/configmaps/kubeadm-config", {
     metadata: { name: "kubeadm-config", namespace: "kube-system" },
@@ -58,6 +60,7 @@ export async function standInKubeadm(emulator: Emulator) {
     if (request.socket.getPeerCertificate().subject.O !== "kubeadm:cluster-admins")
       return response.writeHead(403).end();
     if (request.url?.includes("component%3Detcd")) return response.end(JSON.stringify(await etcdPods()));
+    if (request.url?.includes("component%3Dkube-apiserver")) return response.end(JSON.stringify({ items: apiServers }));
     cluster.serve(request, response);
   });
   const forwards = new WebSocketServer({ noServer: true }).on("connection", (socket) => {
@@ -85,7 +88,7 @@ export async function standInKubeadm(emulator: Emulator) {
 
   const keys = Object.fromEntries(KEY_NAMES.map((name) => [`keys/${name}`, pem]));
   return Object.assign(cluster, {
-    ...{ host, certificateAuthority, removed },
+    ...{ host, certificateAuthority, removed, apiServers },
     /** What the first control plane does as it boots. */
     makeKeys: () => putAsNode({ ...keys, "shared/ca.crt": certificateAuthority }),
   });

@@ -192,7 +192,8 @@ test("what a cluster stores in AWS stays the same", async () => {
   expect({
     names: kinds.flatMap((kind) => inventory[kind]),
     parameters: inventory["ssm.parameter"]
-      .filter((name) => !name.includes("/lock/"))
+      // A stored script is named after its text, and no running machine needs it.
+      .filter((name) => !/\/(lock|boot)\//.test(name))
       .map((name) => name.replace(zoneId, "ZONE")),
     etcd: tagsOf(Volumes?.[0]?.Tags),
     controlPlane: tagsOf((await groupOf("shop-control-plane-1"))?.Tags),
@@ -215,7 +216,8 @@ test("what a cluster stores in AWS stays the same", async () => {
         "slipway-protect": "true",
         "slipway-ranges": "10.244.0.0/16 172.20.0.0/16",
         "slipway-resource": "shop-etcd-1",
-        "slipway-tags": "11425 527e1 bc74a",
+        "slipway-security": "networkPolicy=true audit=always",
+        "slipway-tags": "11425 527e1 bc74a eb8a7",
         "slipway-target": "ec2",
         "slipway-version": "1.36",
       },
@@ -234,6 +236,7 @@ test("what a cluster stores in AWS stays the same", async () => {
       ],
       "parameters": [
         "/slipway/shop/dns/ZONE",
+        "/slipway/shop/kinds/aws.log-group",
         "/slipway/shop/nodes/settings",
       ],
       "pool": {

@@ -77,7 +77,9 @@ test("a roll counts what a new node on ec2 reserves, where the running ones rese
 test("a node on ec2 reserves what a roll counts on, and never over a quarter of its memory", async () => {
   const folder = mkdtempSync(join(tmpdir(), "slipway-reserved-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const script = machineScript.replace("/etc/slipway/patches", folder).replace("/proc/meminfo", join(folder, "meminfo"));
+  const script = machineScript
+    .replace("/etc/slipway/patches", folder)
+    .replace("/proc/meminfo", join(folder, "meminfo"));
   const patch = join(folder, "kubeletconfiguration+merge.json");
   const machines = fc.record({
     cpu: fc.constantFrom(1, 2, 3, 4, 8, 96),
