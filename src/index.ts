@@ -34,7 +34,7 @@ export { type ClusterFile, loadClusterFile, parseClusterFile } from "./core/spec
 export { rehearsalOf } from "./core/spec/rehearsal.ts";
 export { type Finding, SlipwayError } from "./core/util/error.ts";
 export type { CallEvent, SlipwayEvent } from "./core/util/events.ts";
-export { type Imported, type ImportOptions, importFile } from "./import/index.ts";
+export { type Imported, type ImportOptions, importCluster, importFile } from "./import/index.ts";
 export type { BackupResult } from "./kubeadm/backup/take.ts";
 export { decodeUserData, MOST_USER_DATA_BYTES } from "./kubeadm/bootstrap/decode.ts";
 export type { MirrorResult } from "./kubeadm/mirror/collect.ts";

@@ -1,3 +1,4 @@
+import type { Description, OldOwner } from "./adoption/running.ts";
 import type { Doctor } from "./doctor/diagnosis.ts";
 import type { Machine } from "./engine/group.ts";
 import type { Cloud, Kind, Risk } from "./engine/kind.ts";
@@ -152,6 +153,28 @@ export interface Containers {
   shell(observed: readonly Live[], node: string, options: ShellOptions, run: Run): Promise<number>;
 }
 
+/** How a cluster that another tool made becomes Slipway's. */
+export interface Adoption<S extends Spec = Spec> {
+  /** It sees the cluster as the steps will leave it, both before and after they are taken. The whole run uses it. */
+  driver: Driver<S>;
+  /**
+   * They are taken in turn, and before any other change. The first protects the cluster, unless the file says
+   * `protect: false`. The last is the one write after which the cluster counts as Slipway's.
+   */
+  steps: Step[];
+  /** Warnings, such as of what is left running. */
+  findings: Finding[];
+  owner: OldOwner;
+}
+
+export interface Adoptable<S extends Spec = Spec> {
+  description: Description;
+  /** From `howToAdopt`. */
+  fix: string;
+  /** `asItRuns` is the description as a spec. Pools get their fingerprints from that, so that no edit is hidden. */
+  adoption(asItRuns: S): Promise<Adoption<S>>;
+}
+
 /** Joins a target to its cloud, for one cluster. The commands know no more of either than this. */
 export interface Driver<S extends Spec = Spec> {
   /** Where changes will land, in words. */
@@ -171,6 +194,8 @@ export interface Driver<S extends Spec = Spec> {
    * With one, see `versionAt`. A plan asks for stages that are still far off.
    */
   resolve(spec: S, observed: readonly Live[], run: Run, stage?: Stage): Promise<Resolved>;
+  /** Undefined unless the file's cluster runs, is not Slipway's, and may be the one that the file was imported from. */
+  adoptable?(spec: S, run: Run): Promise<Adoptable<S> | undefined>;
   versions?: {
     /** Undefined if there is no cluster yet. */
     running(spec: S, observed: readonly Live[]): RunningVersions | undefined;

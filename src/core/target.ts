@@ -1,5 +1,6 @@
 import type { Addon } from "./addons/addon.ts";
 import type { Recipe } from "./addons/recipes.ts";
+import type { Description } from "./adoption/running.ts";
 import { DEFAULT_VERSION } from "./catalog/versions.ts";
 import type { Checks } from "./checks/rule.ts";
 import type { Examination } from "./doctor/diagnosis.ts";
@@ -106,6 +107,8 @@ export interface Implementation<S extends Spec = Spec> {
   open(locator: Locator, run: Run): Promise<Driver<S>>;
   offline: OfflineDriver<S>;
   list(where: Sought, run: Run): Promise<Listed[]>;
+  /** For `import`: a cluster that another tool made. It only reads. */
+  describe?(cluster: Sought & { name: string }, run: Run): Promise<Description>;
   /** The fields that a file would need, beside the name, to locate this cluster. */
   whereIs?(cluster: Sought & { name: string }, run: Run): Promise<object>;
 }

@@ -7,6 +7,9 @@ export type Draft = Record<string, unknown>;
 /** Stands for a list that has to be written although it is empty. */
 export const NONE = Object.freeze([]);
 
+/** The same for a map. */
+export const EMPTY = Object.freeze({});
+
 /** One value of the cluster file, and the setting that it came from. */
 export interface Value {
   from?: Setting;
@@ -34,7 +37,7 @@ export function valueIn(draft: unknown, from?: Setting): Value | undefined {
     const value = valueIn(each, from);
     return value ? [[key, value] as const] : [];
   });
-  return { from, content: new Map(entries) };
+  return { from, content: new Map(entries), isMeant: Object.is(draft, EMPTY) };
 }
 
 const partsOf = ({ content }: Value): [string | number, Value][] =>

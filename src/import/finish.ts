@@ -5,7 +5,7 @@ import type { Finding } from "../core/util/error.ts";
 import { type Draft, type Value, valueIn } from "./draft.ts";
 import { render } from "./render.ts";
 import type { Remark } from "./setting.ts";
-import { settle } from "./settle.ts";
+import { type OnLoss, settle } from "./settle.ts";
 
 export interface Imported {
   /** The cluster file. */
@@ -20,6 +20,7 @@ interface Source {
   file?: string;
   /** It is asked once all of the draft has been read and judged. */
   remarks(): Remark[];
+  onLoss?: OnLoss;
 }
 
 /** A choice that holds for many settings is told once, and so is the loss of a setting that several values came from. */
@@ -30,7 +31,10 @@ const once = (remarks: Remark[]): Remark[] =>
 
 /** The text of a draft, and all that its user has to know. */
 export function finish({ name, ...fields }: Draft, source: Source, output = "-"): Imported {
-  const { data, todos } = settle(valueIn({ apiVersion: "slipway/v1", name, id: newId(), ...fields }) as Value);
+  const { data, todos } = settle(
+    valueIn({ apiVersion: "slipway/v1", name, id: newId(), ...fields }) as Value,
+    source.onLoss,
+  );
   const remarks = once(source.remarks());
   const lost = remarks.filter(({ rule }) => rule === "not-imported");
   const heading = [

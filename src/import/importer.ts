@@ -1,6 +1,6 @@
 import { minorOf, versionsOf } from "../core/catalog/versions.ts";
-import { asLabel } from "../core/lifecycle/init.ts";
 import { quote } from "../core/spec/words.ts";
+import { asLabel } from "../core/util/names.ts";
 import { definitionOf, type Target } from "../providers/index.ts";
 import type { Draft } from "./draft.ts";
 import type { Carried, Setting } from "./setting.ts";

@@ -1,6 +1,8 @@
 import { writeNewFile } from "../core/lifecycle/init.ts";
+import { asFile, definitionAt, type NamedCluster } from "../core/lifecycle/named.ts";
+import { type Options, operate } from "../core/lifecycle/operation.ts";
 import { readText } from "../core/spec/load.ts";
-import { SlipwayError } from "../core/util/error.ts";
+import { failure, SlipwayError } from "../core/util/error.ts";
 import type { Imported } from "./finish.ts";
 
 export interface ImportOptions {
@@ -17,4 +19,23 @@ export async function importFile(path: string, { output }: ImportOptions = {}): 
   const imported = (await import("./translate.ts")).translate(text, path, output);
   if (output !== undefined) await writeNewFile(output, imported.text, "--output");
   return imported;
+}
+
+/** A cluster file from a managed cluster that runs, whoever made it. It changes nothing in the cloud. */
+export function importCluster(
+  cluster: NamedCluster,
+  { output, ...options }: ImportOptions & Options = {},
+): Promise<Imported> {
+  return operate(asFile(cluster), options, async (run) => {
+    const definition = definitionAt(cluster);
+    const description = await (await definition.load()).describe?.(cluster, run);
+    if (!description) {
+      const message = `no cluster that runs on ${definition.name} can be imported`;
+      throw failure({ rule: "wrong-target", message, fix: "import the file that it was made from" });
+    }
+    const imported = (await import("./running.ts")).fileFor(description, output);
+    run.signal.throwIfAborted();
+    if (output !== undefined) await writeNewFile(output, imported.text, "--output");
+    return imported;
+  });
 }

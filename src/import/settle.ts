@@ -41,12 +41,15 @@ function variablesIn(paths: Map<string, Value>): Todo[] {
   });
 }
 
+/** For a file whose values come from no other file: they hold no variables, and have no setting to report their loss. */
+export type OnLoss = (loss: Todo) => void;
+
 /** Drops what `check` refuses and can be done without. Returns the data, and what is still wrong with it. */
-export function settle(file: Value): { data: unknown; todos: Todo[] } {
+export function settle(file: Value, onLoss?: OnLoss): { data: unknown; todos: Todo[] } {
   for (;;) {
     const paths = new Map<string, Value>();
     const data = dataOf(file, paths);
-    const variables = variablesIn(paths);
+    const variables = onLoss ? [] : variablesIn(paths);
     const open = new Set(variables.flatMap(({ path }) => lineageOf(path)));
     const errors = errorsIn(checkOffline(parseClusterFile(render(data), "")));
     const todos = new Map(variables.map((todo) => [todo.path, todo]));
@@ -54,10 +57,11 @@ export function settle(file: Value): { data: unknown; todos: Todo[] } {
     for (const { path = "", message, fix } of errors) {
       const place = lineageOf(path).findLast((each) => paths.has(each) && isDroppable(each));
       const value = place === undefined || open.has(path) ? undefined : paths.get(place);
-      if (!value || (!isVerbatim(path) && textsIn(value).some(variableIn))) {
+      if (!value || (!onLoss && !isVerbatim(path) && textsIn(value).some(variableIn))) {
         if (!todos.has(path)) todos.set(path, { path, message, fix });
       } else if (!value.isDropped) {
         for (const setting of new Set(originsOf(value))) setting.lose(fix, message);
+        onLoss?.({ path: place ?? path, message, fix });
         hasDropped = value.isDropped = true;
       }
     }

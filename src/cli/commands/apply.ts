@@ -22,7 +22,10 @@ export const applyCommand = command("apply", "create or change the cluster, and 
   .option("-y, --yes", "do not ask")
   .option("--plan <file>", "carry out what plan --out saved, without asking; refuse if it is no longer the plan")
   .option("--safe-only", "refuse a plan that has a risk")
-  .option("--adopt", "give the file's id to a cluster that has none, along with the file's other changes")
+  .option(
+    "--adopt",
+    "take over the cluster that the file was imported from, or give the file's id to a cluster that has none",
+  )
   .option("--no-wait", "stop once the resources exist; removes no node")
   .option(
     "--diagnose-after <seconds>",

@@ -15,6 +15,8 @@ export const RESOURCE_TAG = "slipway-resource";
 export const TARGET_TAG = "slipway-target";
 /** The file's `id`. It travels with the file's own tags, so every resource that takes those has it. */
 export const ID_TAG = "slipway-id";
+/** On what another tool made and Slipway took over as it was. What replaces it does not have this. */
+export const ADOPTED_TAG = "slipway-adopted";
 export const MANAGED_BY_TAG = "slipway-managed-by";
 /** Short hashes of the keys that Slipway set, so that one taken out of the file goes and other people's stay. */
 const RECORD_TAG = "slipway-tags";

@@ -1,4 +1,3 @@
-import { openDriver } from "../../providers/index.ts";
 import type { UpgradeOptions } from "../checks/upgrade.ts";
 import type { Change } from "../engine/changes.ts";
 import { prune, removalsOf } from "../engine/converge.ts";
@@ -10,6 +9,7 @@ import { withinSurge } from "../surge/hold.ts";
 import { rollNodes } from "../surge/roll.ts";
 import { quietly, type Run } from "../util/events.ts";
 import { awaitAddons, convergeAddons, prepareAddons } from "./addons.ts";
+import { openForChange, takeOver, withTakeover } from "./adopt.ts";
 import {
   type Applying,
   buildAgreed,
@@ -38,7 +38,7 @@ export interface ApplyOptions extends ChangeOptions, CheckOptions, UpgradeOption
   wait?: boolean;
   /** Seconds of waiting for nodes after which `doctor` looks for a cause. Default: the target's usual time. */
   diagnoseAfter?: number;
-  /** Give the file's id to a cluster that has none, although the file changes more than that. */
+  /** Take over a cluster that another tool made, or give the file's id to one that has none although the file changes more. */
   adopt?: boolean;
   /** Refuse, before any change, a plan that has a risk. */
   safeOnly?: boolean;
@@ -67,14 +67,15 @@ export function changeCluster(
   const { wait = true } = options;
   return operate(file, options, async (outer) => {
     const spec = checkedSpec(file, outer);
-    const driver = await openDriver(spec, outer);
+    const { driver, takeover } = await openForChange(spec, outer);
+    if (takeover) reportFindings(options.adopt ? takeover.warnings : [takeover.refusal], outer);
     if (wait) reportFindings(await kubeconfigProblems(), outer);
     const preflight = await beforeLock(driver, spec, outer);
 
     return locked(driver, command, outer, async (run, keepLease) => {
       const found = await preflight(run);
       const { observed, addons, upgrade } = found;
-      keepLease(observed.length > 0);
+      keepLease(observed.length > 0 && !takeover);
       refuseIfExported(observed);
       if (!options.adopt) reportFindings(await adoptionFindings(driver, found, run, wait), run);
       reportFindings([...found.findings, ...(wait && upgrade ? await backupProblems(driver) : [])], run);
@@ -83,18 +84,19 @@ export function changeCluster(
       const skipsUpgrade = !wait && upgrade && driver.kubeadm;
       const toRun = skipsUpgrade ? await observeAndDiffAt(driver, found.spec, undefined, addons, run, observed) : found;
       const planned = await planOf(driver, toRun, run, { ...options, askApi: wait, buildsOnly: !wait });
-      const plan = { ...planned.plan, inputs: inputsOf(file, addons) };
+      const plan = { ...withTakeover(planned.plan, takeover), inputs: inputsOf(file, addons) };
       if (options.plan) requireSamePlan(options.plan, plan, planned.isBlind);
       if (options.safeOnly) refuseIfRisky(plan, planned.isBlind);
       await requireConsent(plan, options);
 
       await prepareAddons(addons, plan.steps, run);
+      await takeOver(takeover, run);
       await runSteps(planned.dueNow, run);
       keepLease(true);
       const look = (stage?: Stage) => reobserve(driver, found, stage, run);
       const applying = { driver, run, agreed: plan, look, diagnoseAfter: options.diagnoseAfter };
       // The file's other edits come first, at the running versions. So an upgrade starts from a cluster that is whole.
-      const first = upgrade ? await look() : found;
+      const first = upgrade || takeover ? await look() : found;
       if (!wait) return { ...plan, deferred: await buildWithoutWaiting(applying, first, upgrade) };
       let cluster = await replacingControlPlanes(applying, first, converge);
       if (!upgrade) return { ...plan, ready: cluster.ready };

@@ -1,4 +1,3 @@
-import { openDriver } from "../../providers/index.ts";
 import { secondCni } from "../checks/cni.ts";
 import { overruled } from "../checks/ignore.ts";
 import { kubeconfigProblems } from "../kube/kubeconfig-file.ts";
@@ -7,6 +6,7 @@ import type { ClusterFile } from "../spec/load.ts";
 import { type Finding, SlipwayError } from "../util/error.ts";
 import type { SlipwayEvent } from "../util/events.ts";
 import { localChartProblems } from "./addons.ts";
+import { openForChange } from "./adopt.ts";
 import { type CheckOptions, checkedSpec, operate, reportFindings } from "./operation.ts";
 import { orphans } from "./ownership.ts";
 import { adoptionFindings, preflight } from "./preflight.ts";
@@ -21,17 +21,18 @@ export async function check(file: ClusterFile, options: CheckOptions & { offline
     await operate(file, { ...options, onEvent }, async (run) => {
       const spec = checkedSpec(file, run);
       if (options.offline) return reportFindings(await overruled(secondCni(spec, { isNew: true }), spec, run), run);
-      const driver = await openDriver(spec, run);
+      const { driver, takeover } = await openForChange(spec, run);
       const found = await preflight(driver, spec, run);
       const { upgrade, observed } = found;
       if (observed.length > 0) reportFindings(await orphans(driver, spec, true), run);
+      const ofTakeover = takeover ? [...takeover.warnings, takeover.refusal] : [];
       const onThisMachine = [
         ...(await kubeconfigProblems()),
         ...(upgrade ? await backupProblems(driver) : []),
         ...(await localChartProblems(found.addons, run)),
       ];
       reportFindings(
-        [...(await adoptionFindings(driver, found, run, false)), ...found.findings, ...onThisMachine],
+        [...(await adoptionFindings(driver, found, run, false)), ...found.findings, ...onThisMachine, ...ofTakeover],
         run,
       );
       reportFindings(await oldImages(driver.rollable(spec, observed)), run);

@@ -6,6 +6,7 @@ import { checkOffline } from "../checks/index.ts";
 import { parseClusterFile } from "../spec/load.ts";
 import { listOf } from "../spec/words.ts";
 import { type Finding, failure, messageOf } from "../util/error.ts";
+import { asLabel } from "../util/names.ts";
 import { type Options, operate, reportFindings } from "./operation.ts";
 
 /** What `init` can be told. Values are checked as those of any cluster file are. */
@@ -26,16 +27,6 @@ const scalar = (value: string | number) => (/^(?!null$)\w[\w.-]*$/i.test(`${valu
 
 /** The name of the file's folder, as far as a DNS label can hold it. */
 export const defaultName = (path: string): string => asLabel(basename(dirname(resolve(path))), LONGEST_NAME) || "dev";
-
-/** As much of a name as a DNS label can hold. */
-export function asLabel(name: string, longest = 63): string {
-  const letters = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-  return letters
-    .replace(/[^a-z0-9]+/g, "-")
-    .replace(/^-/, "")
-    .slice(0, longest)
-    .replace(/-$/, "");
-}
 
 /** It starts with a letter and has no vowel, so that it reads neither as a number nor as a word. */
 export function newId(): string {

@@ -1,4 +1,4 @@
-import { offlineDriver, openDriver } from "../../providers/index.ts";
+import { offlineDriver } from "../../providers/index.ts";
 import { addonsInside } from "../addons/declared.ts";
 import type { UpgradeOptions } from "../checks/upgrade.ts";
 import { changesOf } from "../engine/changes.ts";
@@ -9,6 +9,7 @@ import type { Spec } from "../spec/spec.ts";
 import { asWarning } from "../util/error.ts";
 import type { Run } from "../util/events.ts";
 import { installing } from "./addons.ts";
+import { openForChange, withTakeover } from "./adopt.ts";
 import { headingOf, type Plan } from "./consent.ts";
 import { observeAndDiff } from "./observe-and-diff.ts";
 import { type CheckOptions, checkedSpec, operate, reportFindings } from "./operation.ts";
@@ -35,7 +36,7 @@ export function plan(file: ClusterFile, options: PlanOptions = {}): Promise<Plan
 }
 
 async function planOnline(file: ClusterFile, spec: Spec, options: PlanOptions, run: Run): Promise<[Plan, Resource[]]> {
-  const driver = await openDriver(spec, run);
+  const { driver, takeover } = await openForChange(spec, run);
   const found = await observeAndDiff(driver, spec, run);
   reportFindings(found.findings, run);
   const prices = { client: driver.cloud.client, signal: run.signal };
@@ -44,8 +45,8 @@ async function planOnline(file: ClusterFile, spec: Spec, options: PlanOptions, r
     adoptionFindings(driver, found, run, true),
   ]);
   // This is the plan that `apply --adopt` would carry out.
-  reportFindings(refusals.map(asWarning), run);
-  return [{ ...planned, inputs: inputsOf(file, found.addons) }, found.resolved.resources];
+  reportFindings([...refusals, ...(takeover ? [...takeover.warnings, takeover.refusal] : [])].map(asWarning), run);
+  return [{ ...withTakeover(planned, takeover), inputs: inputsOf(file, found.addons) }, found.resolved.resources];
 }
 
 async function planOffline(spec: Spec): Promise<[Plan, Resource[]]> {

@@ -12,9 +12,13 @@ export const ZONE_LABEL = "topology.kubernetes.io/zone";
 async function labelsOf({ Tags }: Instance): Promise<Record<string, string>> {
   const {
     "slipway-group": group,
+    "eks:nodegroup-name": nodegroupName,
     "aws:ec2launchtemplate:id": LaunchTemplateId,
     "aws:ec2launchtemplate:version": booted,
   } = tagsOf(Tags);
+  // Another tool made it.
+  if (!group && !nodegroupName) return {};
+  if (!group) return (await clients().eks.describeNodegroup({ clusterName: "shop", nodegroupName })).nodegroup.labels;
   if (group.includes("-control-plane-")) return { "node-role.kubernetes.io/control-plane": "" };
   const { LaunchTemplateVersions } = await clients().ec2.describeLaunchTemplateVersions({
     LaunchTemplateId,

@@ -71,5 +71,8 @@ export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
 /** A node needs these from its first moment to its last. All others need nodes. */
 export const NODE_ADDONS = ["vpc-cni", "kube-proxy", POD_IDENTITY_AGENT];
 
+/** Unless it is told not to, EKS installs these in a new cluster, and leaves them to the cluster's owner. */
+export const SELF_MANAGED = ["vpc-cni", "coredns", "kube-proxy"];
+
 /** A cluster gets these unasked, so an entry for one only adds settings. */
 export const CORE_ADDONS = [...NODE_ADDONS, "coredns"];

@@ -37,7 +37,7 @@ export async function openAws(
     account,
     caller,
     credentials,
-    /** Only for `doctor`: the cluster of this name counts, whoever made it. */
+    /** For `doctor` and `import`: the cluster of this name counts, whoever made it. */
     isForeign: false,
     ec2: connect(EC2Client, "ec2", region, credentials),
     eks: connect(EKSClient, "eks", region, credentials),

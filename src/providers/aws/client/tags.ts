@@ -1,4 +1,4 @@
-import { CLUSTER_TAG, dropped, retagged, type Tags } from "../../../core/engine/tags.ts";
+import { ADOPTED_TAG, CLUSTER_TAG, dropped, retagged, type Tags } from "../../../core/engine/tags.ts";
 import type { Aws } from "./aws.ts";
 
 export * from "../../../core/engine/tags.ts";
@@ -38,6 +38,8 @@ export const PROTECT_TAG = "slipway-protect";
 
 /** "none", on what lasts as long as a cluster whose pod network is the user's own. */
 export const CNI_TAG = "slipway-cni";
+
+export const isAdopted = (tags: Tags = {}): boolean => ADOPTED_TAG in tags;
 
 /** Those that neither Slipway nor AWS set. */
 export function othersTags(tags: Tags = {}): Tags {

@@ -5,7 +5,7 @@ import type { Implementation } from "../../../core/target.ts";
 import { SlipwayError } from "../../../core/util/error.ts";
 import type { Run } from "../../../core/util/events.ts";
 import { awaitGroups } from "../await-groups.ts";
-import { openAws } from "../client/aws.ts";
+import { type Aws, openAws } from "../client/aws.ts";
 import { examineAws } from "../diagnoses/evidence.ts";
 import { awsDriver } from "../driver.ts";
 import { isGroup } from "../groups.ts";
@@ -21,6 +21,7 @@ import { EKS_DIAGNOSES } from "./diagnoses/index.ts";
 import type { EksSpec } from "./fields.ts";
 import { VITAL_SERVICES } from "./graph/facts.ts";
 import { listEks } from "./list.ts";
+import { requireOnlyOwnNodes } from "./resolve/adopted.ts";
 import { builtInChecks } from "./resolve/built-ins.ts";
 import { choose } from "./resolve/choice.ts";
 import { karpenterInUse } from "./resolve/compute.ts";
@@ -28,8 +29,7 @@ import { resolveEks } from "./resolve/index.ts";
 import { offlineEks } from "./resolve/offline.ts";
 import { offeredVersion, runningOn, versionOf } from "./resolve/versions.ts";
 
-async function openEks(locator: Parameters<typeof openAws>[0]): Promise<Driver<EksSpec>> {
-  const aws = await openAws(locator);
+function eksDriver(aws: Aws): Driver<EksSpec> {
   async function reachApi(built: readonly Live[], run: Run, hooks: ApiHooks) {
     const access = eksAccess(aws, built);
     await awaitApi(access, run, { ...hooks, fixes: apiFixes(aws, built) });
@@ -38,6 +38,12 @@ async function openEks(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
   return {
     ...awsDriver(aws, EKS_KINDS, async (observed) => eksAccess(aws, observed), KARPENTER_KINDS),
     resolve: (spec, observed, _, stage) => resolveEks(aws, spec, observed, stage),
+    // Only a file that names its network and its role can describe a cluster that another tool made.
+    adoptable: async (spec) =>
+      spec.network.existing && spec.managedControlPlane.role
+        ? (await import("./adoption/index.ts")).adoptableEks(aws, spec, eksDriver)
+        : undefined,
+    requireDeletable: (observed) => requireOnlyOwnNodes(aws, observed),
     versions: { running: runningOn, offered: (asked) => offeredVersion(aws, asked) },
     rollable: (spec, observed) =>
       rollablePools(aws, spec.pools, observed, async (pool, at, zones) =>
@@ -77,7 +83,8 @@ async function openEks(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
 }
 
 export const implementation: Implementation<EksSpec> = {
-  open: (locator) => openEks(locator as EksSpec),
+  open: async (locator) => eksDriver(await openAws(locator as EksSpec)),
+  describe: async (cluster) => (await import("./adoption/index.ts")).describeEks(cluster),
   offline: offlineEks,
   list: ({ region }) => listEks(region),
   whereIs: async ({ region }) => ({ region: await regionOr(region) }),

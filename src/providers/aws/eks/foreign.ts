@@ -30,7 +30,7 @@ const AT_ONCE = 5;
 
 const hostIn = ({ endpoint }: Cluster) => (endpoint ? new URL(endpoint).hostname : "");
 
-async function findCluster(aws: Aws, { name, host }: Whereabouts): Promise<Cluster> {
+export async function findCluster(aws: Aws, { name, host }: Whereabouts): Promise<Cluster> {
   const named = name && (await describeCluster(aws));
   if (named) return named;
   const names = await allPages(paginateListClusters({ client: aws.eks }, {}), (page) => page.clusters).catch((error) =>

@@ -56,14 +56,13 @@ export const rolledSettings = ({ nodeSettings }: PoolFacts) => generationIn(node
 export const withDiskKey = ({ encryption: { disks } }: AwsSpec, tags: Tags) =>
   disks ? { diskKey: disks, tags: { ...tags, [DISK_KEY_TAG]: "true" } } : { tags };
 
+export const launchingFrom = (template: Resource<LaunchTemplateOutputs>) => ({
+  templateId: ref(template, "id"),
+  templateVersion: ref(template, "version"),
+});
+
 /** What every kind of group is told of its pool. */
-export function groupProps(
-  pool: AwsPool,
-  { choice, sizes }: PoolFacts,
-  network: Network,
-  template: Resource<LaunchTemplateOutputs>,
-  tags: Tags,
-) {
+export function groupProps(pool: AwsPool, { choice, sizes }: PoolFacts, network: Network, tags: Tags) {
   const { machines, spot, subnets: wanted, aws: { scalingGroup: passed } = {} } = pool;
   const subnets = subnetsFor(pool, network).filter(({ zone }) => Array.isArray(wanted) || choice.zones.includes(zone));
   const isPublic = wanted === "public" || subnets.some((subnet) => subnet.isPublic);
@@ -71,8 +70,6 @@ export function groupProps(
     ...sizes,
     machines,
     spot,
-    templateId: ref(template, "id"),
-    templateVersion: ref(template, "version"),
     subnetIds: subnets.map(({ id }) => id),
     ...(isPublic && { isPublic }),
     ...(passed && { passed }),

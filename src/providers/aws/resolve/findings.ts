@@ -1,4 +1,5 @@
 import { paginateDescribeSecurityGroupVpcAssociations } from "@aws-sdk/client-ec2";
+import { howToAdopt } from "../../../core/adoption/running.ts";
 import { withPaths } from "../../../core/checks/rule.ts";
 import type { Live } from "../../../core/engine/observe.ts";
 import { keyOf, type Resource } from "../../../core/engine/resource.ts";
@@ -11,10 +12,14 @@ import { fromList, isTaggedFor, kubernetesTag, LEGACY_CLUSTER_TAG, ownership } f
 import { groupsWhere } from "../kinds/ec2/security-group.ts";
 import { where } from "../kinds/ec2/tagging.ts";
 import { vpc } from "../kinds/ec2/vpc.ts";
+import { cluster as eksCluster } from "../kinds/eks/cluster.ts";
 import { EKS_GROUP_TAG } from "../kinds/eks/cluster-group.ts";
 import type { AwsKind } from "../kinds/kind.ts";
 import { passedToCluster } from "../passed/cluster.ts";
 import type { AwsSpec } from "../spec.ts";
+
+export const importFlags = ({ target, cluster, region }: Aws): string =>
+  `--target ${target} --name ${cluster} --region ${region}`;
 
 /** The resources to be made whose names someone else has. */
 export function nameClashes(
@@ -33,7 +38,10 @@ export function nameClashes(
       severity: "error",
       path: observed.length === 0 ? "name" : undefined,
       message: `${kind} ${name} exists already and lacks this cluster's tags, so Slipway will not touch it`,
-      fix: "delete it if it is not needed, or rename or remove what the file makes it for",
+      fix:
+        kind === eksCluster.name
+          ? howToAdopt(importFlags(aws))
+          : "delete it if it is not needed, or rename or remove what the file makes it for",
     };
   });
 }

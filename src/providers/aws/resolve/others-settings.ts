@@ -36,6 +36,9 @@ interface Props {
 /** Short hashes of the keys that Slipway set, so that one which leaves the file goes. */
 const KEYS_TAG = "slipway-keys";
 
+/** For a resource that is adopted: all that it has is someone else's until the file lists it. */
+export const NO_KEYS = { [KEYS_TAG]: "none" };
+
 /** As many as a tag's value holds. Beyond that, every key counts as ours. */
 const MOST_KEYS = 42;
 

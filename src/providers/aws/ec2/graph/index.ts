@@ -3,7 +3,14 @@ import { autoscalerTags } from "../../graph/addon-settings.ts";
 import { type Builder, builder, principalPart } from "../../graph/builder.ts";
 import { groupName } from "../../graph/facts.ts";
 import { networkOf } from "../../graph/network.ts";
-import { addPoolFirewall, addSshKey, groupProps, rolledSettings, withDiskKey } from "../../graph/pools.ts";
+import {
+  addPoolFirewall,
+  addSshKey,
+  groupProps,
+  launchingFrom,
+  rolledSettings,
+  withDiskKey,
+} from "../../graph/pools.ts";
 import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import { keyAlias } from "../../kinds/kms/alias.ts";
@@ -108,7 +115,8 @@ function addPools(setting: Setting): void {
       { after: addPieces(setting, boot) },
     );
     const props = {
-      ...groupProps(pool, poolFacts, network, template, { ...tags, ...autoscalerTags(spec.name, pool) }),
+      ...launchingFrom(template),
+      ...groupProps(pool, poolFacts, network, { ...tags, ...autoscalerTags(spec.name, pool) }),
       nodeSettings,
       machineTags,
       rebalance: (pool.aws?.scalingGroup?.CapacityRebalance as boolean | undefined) ?? pool.spot,

@@ -8,8 +8,8 @@ import { CALLER_TAG, type Facts } from "./facts.ts";
 
 type User = EksSpec["access"]["users"][number];
 
-const CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy";
-const POLICIES = { view: "AmazonEKSViewPolicy", edit: "AmazonEKSEditPolicy", admin: "AmazonEKSAdminPolicy" };
+export const CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy";
+export const POLICIES = { view: "AmazonEKSViewPolicy", edit: "AmazonEKSEditPolicy", admin: "AmazonEKSAdminPolicy" };
 
 /** By policy: its namespaces, or none for the whole cluster. An entry can have each policy only once. */
 function scopesOf(rows: User[]): [policy: string, namespaces: string[]][] {

@@ -11,6 +11,7 @@ import {
   volumeTagsOf,
 } from "../../graph/addon-settings.ts";
 import type { Builder } from "../../graph/builder.ts";
+import { groupName } from "../../graph/facts.ts";
 import { addAddonRole, addRole, awsPolicy } from "../../graph/security.ts";
 import { addon } from "../../kinds/eks/addon.ts";
 import { podIdentity } from "../../kinds/eks/pod-identity.ts";
@@ -67,8 +68,10 @@ export function addBuiltIns(
 
 export const CNI_POLICY = "AmazonEKS_CNI_Policy";
 
-function cniConfiguration({ pools, ...spec }: EksSpec, facts: Facts) {
-  const tags = controllerTags(spec.tags);
+function cniConfiguration(spec: EksSpec, facts: Facts) {
+  // An adopted CNI serves adopted nodes as it is, and any setting would restart it.
+  const tags = facts.adopted ? {} : controllerTags(spec.tags);
+  const pools = spec.pools.filter(({ name }) => !facts.adopted?.groups.has(groupName(spec.name, name)));
   const needsPrefixes = pools.some(
     ({ name, os, maxPods = 0 }) => os !== "windows" && maxPods > (facts.pools.get(name)?.choice.podAddresses ?? 0),
   );
@@ -84,8 +87,10 @@ function cniConfiguration({ pools, ...spec }: EksSpec, facts: Facts) {
 }
 
 /** A file that brings every other role is that of a team that may make none. A CNI that has a role keeps it. */
-const cniHasRole = ({ managedControlPlane, pools }: EksSpec, facts: Pick<Facts, "podIdentity" | "hasCniRole">) =>
-  facts.podIdentity && (facts.hasCniRole || !managedControlPlane.role || pools.some(({ role }) => !role));
+const cniHasRole = ({ managedControlPlane, pools }: EksSpec, facts: Facts) =>
+  facts.podIdentity &&
+  !facts.adopted &&
+  (facts.hasCniRole || !managedControlPlane.role || pools.some(({ role }) => !role));
 
 function addVpcCni(graph: Builder, spec: EksSpec, facts: Facts, cluster: Ref<string>): Resource {
   // With a role of its own, the CNI's rights over the network are not every pod's.
@@ -106,16 +111,25 @@ export function addCoreAddons(
   cluster: Ref<string>,
   profiles: Resource[],
 ): Resource[] {
+  const { adopted } = facts;
+  // In an adopted cluster, one that is self-managed stays so until the file lists it.
+  const isManaged = (name: string) =>
+    !adopted ||
+    adopted.addons.includes(name) ||
+    eksEntry(spec, name) ||
+    (name === POD_IDENTITY_AGENT && adopted.needsAgent);
   const plain = (name: string, ours = {}, after: Resource[] = []) =>
-    graph.add(addon, name, { cluster, ...addonSettings(spec, facts, name, ours), tags: graph.tags }, { after });
-  const isWanted = hasCoreAddons(spec);
+    isManaged(name)
+      ? [graph.add(addon, name, { cluster, ...addonSettings(spec, facts, name, ours), tags: graph.tags }, { after })]
+      : [];
+  const isWanted = adopted || hasCoreAddons(spec);
   if (hasDnsOnFargate(spec)) plain("coredns", ON_FARGATE, profiles);
   else if (isWanted) plain("coredns");
   if (!isWanted) return [];
   const hasAgent = facts.podIdentity || facts.hopesForPodIdentity || eksEntry(spec, POD_IDENTITY_AGENT);
   return [
-    ...(bringsOwnCni(spec) ? [] : [addVpcCni(graph, spec, facts, cluster)]),
-    plain("kube-proxy"),
-    ...(hasAgent ? [plain(POD_IDENTITY_AGENT)] : []),
+    ...(bringsOwnCni(spec) || !isManaged("vpc-cni") ? [] : [addVpcCni(graph, spec, facts, cluster)]),
+    ...plain("kube-proxy"),
+    ...(hasAgent ? plain(POD_IDENTITY_AGENT) : []),
   ];
 }

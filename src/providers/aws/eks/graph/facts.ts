@@ -12,6 +12,21 @@ export interface AddonAccounts {
   policies: Record<string, string[]>;
 }
 
+/** What a cluster that another tool made keeps. */
+export interface Adopted {
+  /** The control plane's. */
+  subnetIds: string[];
+  hasPrivateEndpoint: boolean;
+  /** Whether Slipway's firewall is on that endpoint. */
+  opensApi: boolean;
+  /** The add-ons of EKS that it has. A core add-on that is not among them is self-managed. */
+  addons: string[];
+  /** Whether the file asks for a Pod Identity that the cluster did not have. */
+  needsAgent: boolean;
+  /** By name: the adopted node groups that are as the file says. */
+  groups: Map<string, { templateId?: string; subnetIds?: string[] }>;
+}
+
 /** All that the graph needs beside the file. */
 export interface Facts {
   network: NetworkFacts;
@@ -28,6 +43,7 @@ export interface Facts {
   /** The ARN of a provider that others made for the cluster's issuer. */
   theirProvider?: string;
   hasCniRole?: boolean;
+  adopted?: Adopted;
   /** By the name of an add-on of EKS. Absent: as the catalogue has them. */
   addonAccounts?: Record<string, AddonAccounts>;
   /** The add-ons whose `version` in the file is for a later stage of the upgrade. */

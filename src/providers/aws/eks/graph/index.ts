@@ -2,13 +2,14 @@ import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { type Resource, ref } from "../../../../core/engine/resource.ts";
 import { PRIVATE_RANGES } from "../../../../core/util/cidr.ts";
 import { servicePrincipal } from "../../client/partition.ts";
-import { CNI_TAG } from "../../client/tags.ts";
+import { ADOPTED_TAG, CNI_TAG, type Tags } from "../../client/tags.ts";
 import { karpenterTags } from "../../graph/addon-settings.ts";
 import { type Builder, builder } from "../../graph/builder.ts";
 import type { Network } from "../../graph/facts.ts";
 import { addLogGroup } from "../../graph/logs.ts";
 import { networkOf } from "../../graph/network.ts";
 import { addFirewall, addRoleWith, awsPolicy } from "../../graph/security.ts";
+import { securityGroup } from "../../kinds/ec2/security-group.ts";
 import { cluster as eksCluster } from "../../kinds/eks/cluster.ts";
 import { passedToCluster } from "../../passed/cluster.ts";
 import type { EksSpec } from "../fields.ts";
@@ -37,13 +38,21 @@ export function eksGraph(spec: EksSpec, facts: Facts, bootHook?: BootHook): Reso
   addBuiltIns(graph, spec, facts, name, nodes);
   addProvided(graph, spec, facts, { cluster: name, nodes, roles });
   addKarpenter(graph, spec, facts, cluster);
-  return graph.resources;
+  return facts.adopted ? graph.resources.map(markedAsAdopted) : graph.resources;
 }
+
+/** They outlive the cluster, and tell `destroy` that its network holds what another tool tagged for it. */
+const markedAsAdopted = (resource: Resource): Resource =>
+  resource.kind === securityGroup.name
+    ? { ...resource, props: { ...resource.props, tags: { ...(resource.props.tags as Tags), [ADOPTED_TAG]: "true" } } }
+    : resource;
 
 function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, network: Network) {
   const { vpcId, cidrs, controlPlaneSubnets: subnets = network.subnets } = network;
   const given = passedToCluster(spec.aws.cluster);
   const { api } = spec.access;
+  const { adopted } = facts;
+  const { opensApi = true, hasPrivateEndpoint = true } = adopted ?? {};
   const hasWindows = spec.pools.some(({ os }) => os === "windows");
   const policies = ["AmazonEKSClusterPolicy", ...(hasWindows ? ["AmazonEKSVPCResourceController"] : [])];
   const autoMode = addAutoMode(graph, spec);
@@ -60,7 +69,7 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, network: N
   const firewall = addFirewall(graph, "api", {
     vpcId,
     description: "The private endpoint of the Kubernetes API",
-    open,
+    open: opensApi ? open : [],
   });
 
   const props = {
@@ -68,11 +77,11 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, network: N
     roleArn: role.arn,
     theirRole,
     vpcId,
-    subnetIds: subnets.map(({ id }) => id),
-    groupIds: [firewall.groupId, ...given.groupIds],
+    subnetIds: adopted && !network.controlPlaneSubnets ? adopted.subnetIds : subnets.map(({ id }) => id),
+    groupIds: [...(opensApi ? [firewall.groupId] : []), ...given.groupIds],
     serviceCidr: spec.network.serviceCidr,
-    // Nodes always have the private endpoint, so no allow-list can lock them out.
-    endpoint: { public: api.public, private: true, allow: [...new Set(api.allow)].sort() },
+    // Nodes have the private endpoint, so no edit of the allow-list can lock them out.
+    endpoint: { public: api.public, private: hasPrivateEndpoint, allow: [...new Set(api.allow)].sort() },
     protect: spec.protect,
     logTypes: [...new Set(facts.logTypes)].sort(),
     secretsKey: spec.encryption.secrets,
@@ -89,7 +98,12 @@ function addControlPlane(graph: Builder, spec: EksSpec, facts: Facts, network: N
     secretsKey: "encryption.secrets",
   };
   return graph.add(eksCluster, spec.name, props, {
-    after: [...role.ready, ...autoMode.ready, ...addLogGroup(graph, facts.logGroup)],
+    after: [
+      ...role.ready,
+      ...(adopted ? firewall.ready : []),
+      ...autoMode.ready,
+      ...addLogGroup(graph, facts.logGroup),
+    ],
     sources,
   });
 }

@@ -22,7 +22,7 @@ export function partOf(pool: EksPool): string {
 }
 
 function addNodeRole(graph: Builder, spec: EksSpec, facts: Facts, pool: Nodes, part: string) {
-  const hasCniRights = !facts.podIdentity && !bringsOwnCni(spec) && pool.os !== "windows";
+  const hasCniRights = (!facts.podIdentity || facts.adopted) && !bringsOwnCni(spec) && pool.os !== "windows";
   const usual = [
     "AmazonEKSWorkerNodePolicy",
     "AmazonEC2ContainerRegistryPullOnly",
@@ -40,6 +40,8 @@ export function nodeRoles(graph: Builder, spec: EksSpec, facts: Facts, cluster: 
   function add(pool: Nodes, part: string) {
     const { tags } = graph;
     const role = pool.role ? theirRole(pool.role) : addNodeRole(graph, spec, facts, pool, part);
+    // The role may have another tool's entry, or be in aws-auth. EKS sees to it that a managed group's nodes get in.
+    if (facts.adopted && pool.role && pool.managed) return { ...role, profile: undefined };
     const entry = graph.add(accessEntry, graph.named(part), {
       cluster: ref(cluster, "name"),
       principalArn: role.arn,

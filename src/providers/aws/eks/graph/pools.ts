@@ -4,7 +4,14 @@ import { kubernetesTag } from "../../client/tags.ts";
 import { autoscalerTagFaults, autoscalerTags, discoveryTags } from "../../graph/addon-settings.ts";
 import type { Builder } from "../../graph/builder.ts";
 import { groupName, type Network, type PoolFacts } from "../../graph/facts.ts";
-import { addPoolFirewall, addSshKey, groupProps, rolledSettings, withDiskKey } from "../../graph/pools.ts";
+import {
+  addPoolFirewall,
+  addSshKey,
+  groupProps,
+  launchingFrom,
+  rolledSettings,
+  withDiskKey,
+} from "../../graph/pools.ts";
 import { versionIn } from "../../kinds/autoscaling/machines.ts";
 import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
 import type { Disk } from "../../kinds/ec2/launch-data.ts";
@@ -30,7 +37,11 @@ interface Setting {
   bootHook?: BootHook;
 }
 
-const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" } as const;
+export const EFFECTS = {
+  NoSchedule: "NO_SCHEDULE",
+  PreferNoSchedule: "PREFER_NO_SCHEDULE",
+  NoExecute: "NO_EXECUTE",
+} as const;
 
 /** A token's reply that may make only one hop does not reach a pod off the host's network. */
 const metadataOf = ({ podsUseNodeRole }: EksPool) => ({ tokens: "required" as const, hops: podsUseNodeRole ? 2 : 1 });
@@ -43,6 +54,13 @@ const disksOf = ({ os, diskGiB }: EksPool, rootDevice: string): Disk[] =>
         { device: "/dev/xvdb", sizeGiB: diskGiB, encrypted: true },
       ]
     : [{ device: rootDevice, sizeGiB: diskGiB, encrypted: true }];
+
+/** An adopted group has none of Slipway's security groups, so it also takes new nodes to open a port. */
+function adoptedTemplate({ adopted }: Facts, name: string, pool: EksPool, subnetIds: unknown[]) {
+  const { templateId, subnetIds: running = [] } = adopted?.groups.get(name) ?? {};
+  const stays = pool.ingress.length === 0 && `${running.toSorted()}` === `${subnetIds.toSorted()}`;
+  return templateId !== undefined && stays ? { templateId, templateVersion: "" } : undefined;
+}
 
 export function addPools(setting: Setting): Resource[] {
   const { graph, spec, facts, network, cluster } = setting;
@@ -59,25 +77,30 @@ export function addPools(setting: Setting): Resource[] {
     const role = roleOf(pool, partOf(pool));
     const tags = { ...graph.tags, ...pool.tags };
 
-    const groupIds = addPoolFirewall(graph, network, pool, takesSsh(pool) ? spec.access.ssh : undefined);
     const machineTags = pool.managed ? tags : { ...tags, [kubernetesTag(spec.name)]: "owned" };
-    const template = add(launchTemplate, name, {
-      imageId: choice.image,
-      ...rolledSettings(poolFacts),
-      instanceProfile: role.profile,
-      keyName: takesSsh(pool) ? key : undefined,
-      groupIds: [ref(cluster, "groupId"), ...groupIds],
-      disks: disksOf(pool, choice.rootDevice),
-      metadata: metadataOf(pool),
-      userData: nodeUserData(spec, pool, endpoint, pool.managed ? undefined : setting.bootHook?.(name, role.name)),
-      ...(pool.aws?.nodeGroup?.capacityType === "CAPACITY_BLOCK" && { machine: pool.machines[0] }),
-      passed: pool.aws?.launchTemplate,
-      machineTags,
-      ...withDiskKey(spec, tags),
-    });
+    const addTemplate = () => {
+      const groupIds = addPoolFirewall(graph, network, pool, takesSsh(pool) ? spec.access.ssh : undefined);
+      const template = add(launchTemplate, name, {
+        imageId: choice.image,
+        ...rolledSettings(poolFacts),
+        instanceProfile: role.profile,
+        keyName: takesSsh(pool) ? key : undefined,
+        groupIds: [ref(cluster, "groupId"), ...groupIds],
+        disks: disksOf(pool, choice.rootDevice),
+        metadata: metadataOf(pool),
+        userData: nodeUserData(spec, pool, endpoint, pool.managed ? undefined : setting.bootHook?.(name, role.name)),
+        ...(pool.aws?.nodeGroup?.capacityType === "CAPACITY_BLOCK" && { machine: pool.machines[0] }),
+        passed: pool.aws?.launchTemplate,
+        machineTags,
+        ...withDiskKey(spec, tags),
+      });
+      return launchingFrom(template);
+    };
 
+    const placed = groupProps(pool, poolFacts, network, tags);
+    const launched = adoptedTemplate(facts, name, pool, placed.subnetIds) ?? addTemplate();
     const nodeSettings = poolFacts.nodeSettings ?? nodeSettingsOf(pool, publicKey, spec.encryption.disks);
-    const group = { ...groupProps(pool, poolFacts, network, template, tags), nodeSettings, machineTags };
+    const group = { ...placed, ...launched, nodeSettings, machineTags };
     const after = [...setting.addons, ...network.wayOut, ...role.ready];
     if (pool.managed) {
       const labels = { ...pool.labels, [POOL_LABEL]: pool.name };

@@ -31,6 +31,7 @@ import { ENDPOINT_SERVICES, nodeSettingsOf, POD_IDENTITY_SERVICE, VITAL_SERVICES
 import { eksGraph } from "../graph/index.ts";
 import { usesIrsa } from "../service-accounts.ts";
 import { accessFacts } from "./access.ts";
+import { adoptedCluster, adoptedFacts, adoptedFindings, lessAdoptedRoles } from "./adopted.ts";
 import { builtInFindings, withRecommendedRoles } from "./built-ins.ts";
 import { choose } from "./choice.ts";
 import { computeFindings, tagsSessions } from "./compute.ts";
@@ -79,8 +80,9 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
   const reachable = !unreachable.includes(POD_IDENTITY_SERVICE);
   const isSeen = !unseen.includes(POD_IDENTITY_SERVICE);
   const asked = await askAboutAddons(aws, spec, { version, moves: !!versionAt(stage, "add-ons"), observed });
+  const addonFacts = lessAdoptedRoles(asked.facts, observed);
   const isNeeded =
-    withRecommendedRoles(spec, asked.facts).length > 0 ||
+    withRecommendedRoles(spec, addonFacts).length > 0 ||
     !spec.identities.every(usesIrsa) ||
     spec.addons.some(({ kind, name }) => kind === "builtIn" && needsAws(name));
   const [podIdentity, pools] = await together([
@@ -110,6 +112,12 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
   if (hopesForPodIdentity && reachable && getsAgent) findings.push(UNSEEN_POD_IDENTITY);
 
   const byName = new Map(pools.map((each) => [each.pool.name, each]));
+  const adopted = adoptedFacts(
+    spec,
+    observed,
+    addonFacts,
+    pools.map(({ current }) => current),
+  );
   const graph = withOthersSettings(
     aws,
     eksGraph(spec, {
@@ -118,8 +126,9 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
       podIdentity: podIdentity && isSeen,
       hopesForPodIdentity,
       tagsSessions: tagsSessions(aws, observed),
+      adopted,
       ...access,
-      ...asked.facts,
+      ...addonFacts,
       ...security.facts,
       publicKey,
       pools: byName,
@@ -132,8 +141,9 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
     nameClashes(aws, EKS_KINDS, resources, observed),
     missingGroups(aws, spec),
     computeFindings(aws, spec, network, observed),
-    builtInFindings(aws, spec, { version, podIdentity: podIdentity && reachable, observed, ...asked.facts }),
+    builtInFindings(aws, spec, { version, podIdentity: podIdentity && reachable, observed, ...addonFacts }),
     asked.findingsFor(resources),
+    adoptedFindings(spec, adopted, { graph, observed, isUpgrade: isOlder(running, version) }),
   ]);
   return {
     resources,
@@ -175,6 +185,8 @@ async function networkOf(aws: Aws, spec: EksSpec, observed: readonly Live[]) {
     throw refuse("network.existing.vpcId", "EKS cannot run in a VPC with dedicated tenancy", "use another VPC");
   const [zones, isApart] = [controlPlaneZones(site), site.network.existing?.controlPlaneSubnets];
   const path = isApart ? CONTROL_PLANE_SUBNETS : SUBNETS;
+  // An adopted control plane stays in its subnets, unless the file names some for it.
+  if (!isApart && adoptedCluster(observed)) return site;
   if (zones.length < 2) {
     const message = `EKS needs two zones, and the subnets that can hold ${isApart ? "the control plane" : "nodes"} are in ${zones[0] ?? "none that it supports"}`;
     throw refuse(path, message, "add a private subnet in another zone");

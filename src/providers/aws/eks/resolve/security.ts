@@ -15,6 +15,7 @@ import { hasCoreAddons } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import { DEFAULT_LOG_TYPES, type EksPool, nodeSettingsOf } from "../graph/facts.ts";
 import { enforcesPolicy, POLICY_SETTING, writtenPolicy } from "../network-policy.ts";
+import { adoptedCluster } from "./adopted.ts";
 import { otherCni } from "./own-cni.ts";
 
 // New clusters and pools are safe unasked. One that runs keeps what it has for as long as its file is silent.
@@ -42,10 +43,10 @@ const ONLY_THE_CNI_KEEPS = {
 function networkPolicyOf(spec: EksSpec, observed: readonly Live[], findings: Finding[]): boolean | undefined {
   const cni = liveOf(observed, addon).find(({ name }) => name === "vpc-cni")?.props;
   // Nodes come after the CNI, so a cluster with neither has run no pod yet.
-  const isNew = !cni && groupsIn(observed).length === 0;
+  const isNew = !cni && groupsIn(observed).length === 0 && !adoptedCluster(observed);
   const isKept = !isNew && writtenPolicy(spec) === undefined;
   if (isKept ? enforces(cni) : enforcesPolicy(spec)) return true;
-  if (isKept && enforcesPolicy(spec) && !bringsOwnCni(spec)) {
+  if (isKept && enforcesPolicy(spec) && !bringsOwnCni(spec) && (cni || !adoptedCluster(observed))) {
     const line = (policy: boolean) => `network: { policy: ${policy} }`;
     const kept = defaultKept("network.policy", "NetworkPolicy is not enforced", line(true), line(false));
     findings.push(hasCoreAddons(spec) ? kept : { ...kept, ...ONLY_THE_CNI_KEEPS });

@@ -16,7 +16,7 @@ import { partOfCluster } from "../../permissions/grants.ts";
 import { rightsOf } from "../iam/policy-attachment.ts";
 import { roleId } from "../iam/role.ts";
 import { anyOrder, taggedKind } from "../kind.ts";
-import { childrenOf, EKS_LAG, eksTagger, inOurCluster, THE_CLUSTER } from "./common.ts";
+import { childrenOf, EKS_LAG, eksTagger, hasEntries, inOurCluster, THE_CLUSTER } from "./common.ts";
 
 interface Props {
   cluster: string;
@@ -44,8 +44,10 @@ const describe = async ({ eks, cluster: clusterName }: Aws, principalArn: string
 export const listEntries = shared((aws) =>
   childrenOf(
     aws,
-    (clusterName) =>
-      allPages(paginateListAccessEntries({ client: aws.eks }, { clusterName }), (page) => page.accessEntries),
+    async (clusterName, cluster) =>
+      hasEntries(cluster)
+        ? allPages(paginateListAccessEntries({ client: aws.eks }, { clusterName }), (page) => page.accessEntries)
+        : [],
     describe,
   ),
 );
@@ -89,7 +91,10 @@ export const accessEntry = taggedKind<AccessEntry, Props, { arn: string; princip
   list: listEntries,
   holder: async (aws, _name, { principalArn }) =>
     typeof principalArn === "string"
-      ? inOurCluster(aws, () => describe(aws, principalArn).then((found) => found && (found.tags ?? {})))
+      ? inOurCluster(aws, async (_, cluster) => {
+          const found = hasEntries(cluster) ? await describe(aws, principalArn) : undefined;
+          return found && (found.tags ?? {});
+        })
       : undefined,
   read: ({ accessEntryArn: arn = "", principalArn = "", clusterName: cluster, type, kubernetesGroups, tags }) => ({
     id: entryId(principalArn),

@@ -37,6 +37,11 @@ export const scopeOf = (namespaces: string[]) =>
 const widens = (from: string[] = [], to: string[] = []) =>
   from.length > 0 && (to.length === 0 || to.some((namespace) => !from.includes(namespace)));
 
+export function policiesOf({ eks, cluster: clusterName }: Aws, principalArn: string) {
+  const pages = paginateListAssociatedAccessPolicies({ client: eks }, { clusterName, principalArn });
+  return allPages(pages, (page) => page.associatedAccessPolicies).catch(unlessAbsent);
+}
+
 async function associate({ eks, cluster: clusterName }: Aws, name: string, props: Props) {
   const { principalArn, policyArn, namespaces } = props;
   const accessScope = scopeOf(namespaces);
@@ -67,11 +72,7 @@ export const accessPolicy = awsKind<Props, object>({
     gather(await listEntries(aws), async ({ principalArn = "", type, tags }) => {
       const owner = ownership(aws, tags);
       if (!owner || type !== "STANDARD") return undefined;
-      const pages = paginateListAssociatedAccessPolicies(
-        { client: aws.eks },
-        { clusterName: aws.cluster, principalArn },
-      );
-      const policies = await allPages(pages, (page) => page.associatedAccessPolicies).catch(unlessAbsent);
+      const policies = await policiesOf(aws, principalArn);
       return policies?.map(({ policyArn = "", accessScope }) =>
         found(accessPolicyName(owner.name, policyArn), {
           principalArn,

@@ -10,14 +10,14 @@ import {
 } from "@aws-sdk/client-eks";
 import minor from "semver/functions/minor.js";
 import rsort from "semver/functions/rsort.js";
-import { IN_THE_NAME, risksWhere } from "../../../../core/engine/kind.ts";
+import { type Found, IN_THE_NAME, type Proposal, risksWhere } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
-import { CORE_ADDONS, KNOWN_EKS_ADDONS, knownAddon, NODE_ADDONS } from "../../catalog/eks-addons.ts";
+import { CORE_ADDONS, KNOWN_EKS_ADDONS, knownAddon, NODE_ADDONS, SELF_MANAGED } from "../../catalog/eks-addons.ts";
 import type { Aws } from "../../client/aws.ts";
 import { gaveUp, unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
-import type { Tags } from "../../client/tags.ts";
+import { isAdopted, type Tags } from "../../client/tags.ts";
 import { awaitAws, underWay } from "../../client/waiting.ts";
 import { POLICY_SETTING } from "../../eks/network-policy.ts";
 import { PASS_ROLE, partOfCluster } from "../../permissions/grants.ts";
@@ -85,11 +85,23 @@ const HOLD_NO_DATA = [...CORE_ADDONS, "aws-ebs-csi-driver", "metrics-server", "e
 
 const isNeededByOthers = (name = "") => KNOWN_EKS_ADDONS.some((other) => knownAddon(other).needs === name);
 
+/** In an adopted cluster, EKS's add-on takes the place of one that may have been edited. */
+const overwritesOwn = (name: string, observed: Proposal["observed"]) =>
+  SELF_MANAGED.includes(name) && observed.some(({ props }: Found<{ tags: Tags }>) => isAdopted(props.tags));
+
 const byAccount = (identities: AddonIdentity[] = []) =>
   Object.fromEntries(identities.map(({ serviceAccount, roleArn }) => [serviceAccount, roleArn]));
 
 export const describeAddon = async ({ eks, cluster: clusterName }: Aws, addonName: string) =>
   (await eks.send(new DescribeAddonCommand({ clusterName, addonName })).catch(unlessAbsent))?.addon;
+
+/** Also those that others made. */
+export const allAddons = (aws: Aws): Promise<Addon[]> =>
+  childrenOf(
+    aws,
+    (clusterName) => allPages(paginateListAddons({ client: aws.eks }, { clusterName }), (page) => page.addons),
+    describeAddon,
+  );
 
 async function withIdentity(aws: Aws, addon: Addon): Promise<Item> {
   const identities = await gather(addon.podIdentityAssociations ?? [], async (arn) => {
@@ -152,24 +164,19 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
   ]),
   exclusive: true,
   // A DaemonSet restarts in place, and a Deployment's pods move.
-  risks: ({ action, name, changed, live, wanted }) =>
+  risks: ({ action, name, changed, live, wanted, observed }) =>
     risksWhere({
       exposure: action === "update" && enforces(live?.props) && !enforces(wanted),
       disruption:
         action === "update"
           ? !knownAddon(name).isDaemon && changed.some((field) => field !== "tags")
-          : action !== "create",
+          : action !== "create" || overwritesOwn(name, observed),
       deletion: action === "delete" && !HOLD_NO_DATA.includes(name) && !knownAddon(name).isDaemon,
     }),
   // A deleted association can linger.
   tolerates: [[/association.* already exists/i, 120], ...EKS_LAG],
   tagger: eksTagger,
-  list: (aws) =>
-    childrenOf(
-      aws,
-      (clusterName) => allPages(paginateListAddons({ client: aws.eks }, { clusterName }), (page) => page.addons),
-      (_, name) => describeAddon(aws, name).then((found) => found && withIdentity(aws, found)),
-    ),
+  list: async (aws) => gather(await allAddons(aws), (found) => withIdentity(aws, found)),
   holder: (aws, name) => inOurCluster(aws, () => describeAddon(aws, name).then((found) => found && (found.tags ?? {}))),
   read(item) {
     const {

@@ -49,6 +49,7 @@ import {
   eksTagger,
   isRunning,
   issuesOf,
+  NETWORK_MARKS,
   THE_CLUSTER,
 } from "./common.ts";
 
@@ -261,7 +262,14 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
       props,
       outputs: outputs as ClusterOutputs,
       // EKS needs its role's rights to clear its interfaces away.
-      uses: [...props.subnetIds, ...props.groupIds, roleId(item.roleArn), rightsOf(item.roleArn), MADE_BY_KUBERNETES],
+      uses: [
+        ...props.subnetIds,
+        ...props.groupIds,
+        roleId(item.roleArn),
+        rightsOf(item.roleArn),
+        MADE_BY_KUBERNETES,
+        NETWORK_MARKS,
+      ],
       pending: status === "CREATING" || status === "PENDING",
       broken: UNUSABLE[status],
     };
@@ -310,6 +318,6 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
       () => describeCluster(aws),
       () => aws.eks.send(request),
     );
-    await sweepClusterGroups(aws, props.vpcId);
+    await sweepClusterGroups(aws, props);
   },
 });

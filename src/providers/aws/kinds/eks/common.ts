@@ -36,18 +36,24 @@ export const clusterId = ({ name, createdAt }: Cluster): string =>
 
 export const isRunning = ({ status }: Cluster): boolean => status === "ACTIVE" || status === "UPDATING";
 
+/** One that admits only by the ConfigMap aws-auth refuses every call about access entries. */
+export const hasEntries = ({ accessConfig }: Cluster): boolean => accessConfig?.authenticationMode !== "CONFIG_MAP";
+
 /** Asks only if our cluster is there to have children. */
-export async function inOurCluster<T>(aws: Aws, ask: (clusterName: string) => Promise<T>): Promise<T | undefined> {
+export async function inOurCluster<T>(
+  aws: Aws,
+  ask: (clusterName: string, cluster: Cluster) => Promise<T>,
+): Promise<T | undefined> {
   const cluster = await describeCluster(aws);
   return cluster && isRunning(cluster) && (aws.isForeign || ownership(aws, cluster.tags))
-    ? ask(aws.cluster).catch(unlessAbsent)
+    ? ask(aws.cluster, cluster).catch(unlessAbsent)
     : undefined;
 }
 
 /** EKS lists only names, so each child is asked for. */
 export async function childrenOf<Item>(
   aws: Aws,
-  names: (clusterName: string) => Promise<string[]>,
+  names: (clusterName: string, cluster: Cluster) => Promise<string[]>,
   describe: (aws: Aws, name: string) => Promise<Item | undefined>,
 ): Promise<Item[]> {
   return gather((await inOurCluster(aws, names)) ?? [], (name) => describe(aws, name));
@@ -55,6 +61,9 @@ export async function childrenOf<Item>(
 
 /** What a cluster's children list among their `uses`. */
 export const THE_CLUSTER = "the EKS cluster";
+
+/** What the security groups of an adopted cluster are part of. They mark its network, so they go after it. */
+export const NETWORK_MARKS = "the marks of an adopted network";
 
 /** What every managed node group is part of. */
 export const THE_NODES = "the managed nodes";

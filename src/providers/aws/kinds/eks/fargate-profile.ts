@@ -31,6 +31,10 @@ export async function describeProfile({ eks, cluster: clusterName }: Aws, fargat
   return (await eks.send(request).catch(unlessAbsent))?.fargateProfile;
 }
 
+/** Also those that others made. */
+export const fargateProfileNames = ({ eks, cluster: clusterName }: Aws) =>
+  allPages(paginateListFargateProfiles({ client: eks }, { clusterName }), (page) => page.fargateProfileNames);
+
 export const profileRequest = (fargateProfileName: string, props: Props, tags: Tags) => ({
   clusterName: props.cluster,
   fargateProfileName,
@@ -68,13 +72,7 @@ export const fargateProfile = taggedKind<FargateProfile, Props, { name: string; 
   // EKS refuses to make or delete one while another is coming or going, which EKS_LAG waits out.
   tolerates: [...EKS_LAG, [/^InvalidParameterException: Misconfigured PodExecutionRole/, 120]],
   tagger: eksTagger,
-  list: (aws) =>
-    childrenOf(
-      aws,
-      (clusterName) =>
-        allPages(paginateListFargateProfiles({ client: aws.eks }, { clusterName }), (page) => page.fargateProfileNames),
-      describeProfile,
-    ),
+  list: (aws) => childrenOf(aws, () => fargateProfileNames(aws), describeProfile),
   holder: (aws, name) => describeProfile(aws, name).then((found) => found && (found.tags ?? {})),
   read: ({ fargateProfileName: name = "", fargateProfileArn: arn = "", subnets = [], status = "", ...item }) => ({
     id: arn,

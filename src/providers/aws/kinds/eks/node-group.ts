@@ -97,7 +97,7 @@ async function withMachines(aws: Aws, nodegroup: Nodegroup): Promise<Item> {
 }
 
 /** EKS cannot mend a group that failed at birth, or that has lost one of its parts. */
-function whyBroken(nodegroup: Nodegroup): string | undefined {
+export function whyBroken(nodegroup: Nodegroup): string | undefined {
   const { status, health } = nodegroup;
   if (status === "DELETING") return "it is being deleted";
   const maimed = status === "DEGRADED" && health?.issues?.some(({ code }) => code?.endsWith("NotFound"));

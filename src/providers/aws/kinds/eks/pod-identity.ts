@@ -30,7 +30,7 @@ export async function describeAssociation({ eks, cluster: clusterName }: Aws, as
   return (await eks.send(request).catch(unlessAbsent))?.association;
 }
 
-const associations = (aws: Aws, of: { namespace?: string; serviceAccount?: string }) =>
+export const associations = (aws: Aws, of: { namespace?: string; serviceAccount?: string }) =>
   childrenOf(
     aws,
     (clusterName) =>

@@ -21,7 +21,7 @@ import { ELB_LAG, elb } from "../elb/common.ts";
 import { deleteBalancer, subnetsOf } from "../elb/load-balancer.ts";
 import { deleteTargetGroup } from "../elb/target-group.ts";
 import { type AwsKind, EC2_LAG, leftoverKind } from "../kind.ts";
-import { leftover, madeByKubernetes, networksOf, ofControllers } from "./made.ts";
+import { controllersOwn, leftover, madeByKubernetes, networksOf, ofControllers } from "./made.ts";
 
 const classicElb = onDemand(classic.ElasticLoadBalancingClient, "elasticloadbalancing");
 
@@ -32,7 +32,7 @@ type TagReader = (ids: string[]) => Promise<[id: string | undefined, tags: TagLi
 
 /** Lists have no filter and no tags, so the tags of all that lie in the network are asked for. */
 async function madeAmong(aws: Aws, candidates: Parameters<typeof leftover>[1][], read: TagReader) {
-  const networks = await networksOf(aws);
+  const [networks, isMade] = await Promise.all([networksOf(aws), controllersOwn(aws)]);
   const inside = candidates.filter(({ vpcId }) => networks.has(vpcId));
   const ids = inside.map(({ id }) => id);
   const batches = batchesOf(ids, BATCH);
@@ -41,7 +41,7 @@ async function madeAmong(aws: Aws, candidates: Parameters<typeof leftover>[1][],
   const tags = new Map(
     await gather(batches, async (batch) => (await read(batch).catch(unlessAbsent)) ?? inTurn(batch)),
   );
-  return inside.filter(({ id }) => madeByKubernetes(aws, tags.get(id))).map((each) => leftover(networks, each));
+  return inside.filter(({ id }) => isMade(tags.get(id))).map((each) => leftover(networks, each));
 }
 
 const tagsIn =
@@ -140,10 +140,10 @@ const serviceGroup = leftoverKind({
   risks: DISRUPTS_IF_REMOVED,
   tolerates: EC2_LAG,
   async find(aws) {
-    const networks = await networksOf(aws);
+    const [networks, isMade] = await Promise.all([networksOf(aws), controllersOwn(aws)]);
     return gather([...networks.keys()], async (vpcId = "") =>
       (await groupsWhere(aws, where({ "vpc-id": vpcId })))
-        .filter(({ Tags }) => madeByKubernetes(aws, Tags) && !(EKS_GROUP_TAG in fromList(Tags)))
+        .filter(({ Tags, GroupName }) => isMade(Tags, GroupName) && !(EKS_GROUP_TAG in fromList(Tags)))
         .map((group) => leftover(networks, { id: group.GroupId ?? "", name: groupLabel(group), vpcId })),
     );
   },
@@ -159,13 +159,13 @@ const podInterface = leftoverKind({
   risks: DISRUPTS_IF_REMOVED,
   tolerates: INTERFACE_LAG,
   async find(aws) {
-    const networks = await networksOf(aws);
+    const [networks, isMade] = await Promise.all([networksOf(aws), controllersOwn(aws)]);
     return gather([...networks.keys()], async (vpcId = "") =>
       (await interfacesWhere(aws, { "vpc-id": vpcId }))
         // A machine's own goes with it, and a load balancer's with that.
         .filter(({ TagSet, RequesterManaged }) => !RequesterManaged && !(CLUSTER_TAG in fromList(TagSet)))
         // Only EKS may delete those of Auto Mode's machines.
-        .filter(({ TagSet, Operator }) => !Operator?.Managed && madeByKubernetes(aws, TagSet))
+        .filter(({ TagSet, Operator }) => !Operator?.Managed && isMade(TagSet))
         .map((each) => {
           const uses = [each.SubnetId ?? "", ...idsOfGroups(each.Groups)];
           return leftover(networks, { id: each.NetworkInterfaceId ?? "", name: interfaceLabel(each), vpcId, uses });

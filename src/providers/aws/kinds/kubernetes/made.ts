@@ -3,6 +3,7 @@ import { shared } from "../../client/reading.ts";
 import {
   BALANCER_CONTROLLER_TAG,
   fromList,
+  isAdopted,
   kubernetesTag,
   ownership,
   RESOURCE_TAG,
@@ -17,16 +18,30 @@ import { MADE_BY_KUBERNETES } from "../kind.ts";
 
 // Only what has the cluster's tag and lies in the cluster's network counts: a namesake may run in another.
 
+const VPC_CNI_TAG = "cluster.k8s.amazonaws.com/name";
+
 /** Those of the cloud controller, the AWS Load Balancer Controller, the VPC CNI and Auto Mode. */
 export function madeByKubernetes({ cluster, target }: Aws, list: TagList | undefined): boolean {
   const tags = fromList(list);
   const keys = [
     BALANCER_CONTROLLER_TAG,
-    "cluster.k8s.amazonaws.com/name",
+    VPC_CNI_TAG,
     ...(target === "eks" ? [EKS_CLUSTER_TAG] : []),
   ];
   const named = keys.some((key) => tags[key] === cluster);
   return (named || tags[kubernetesTag(cluster)] === "owned") && !(RESOURCE_TAG in tags);
+}
+
+/**
+ * eksctl and Terraform's modules give the cluster's tag to what they make, too. So in an adopted cluster only what also
+ * has a controller's own tag or name counts.
+ */
+export async function controllersOwn(aws: Aws): Promise<(list: TagList | undefined, name?: string) => boolean> {
+  const ours = (await listGroups(aws)).map(({ Tags }) => fromList(Tags)).filter((tags) => ownership(aws, tags));
+  const marks = [BALANCER_CONTROLLER_TAG, VPC_CNI_TAG, EKS_CLUSTER_TAG, "kubernetes.io/service-name"];
+  const isMarked = (list: TagList | undefined, name = "") =>
+    name.startsWith("k8s-elb-") || marks.some((key) => key in fromList(list));
+  return (list, name) => madeByKubernetes(aws, list) && (!ours.some(isAdopted) || isMarked(list, name));
 }
 
 /** The cluster's VPCs, each with its security groups. Those are all that marks a VPC of the user's as the cluster's. */

@@ -1,0 +1,72 @@
+import { openDriver } from "../../providers/index.ts";
+import { oldOwnerFinding } from "../adoption/old-owner.ts";
+import type { Description } from "../adoption/running.ts";
+import type { Driver, Step } from "../driver.ts";
+import { parseClusterFile } from "../spec/load.ts";
+import type { Spec } from "../spec/spec.ts";
+import { errorsIn, type Finding, failure } from "../util/error.ts";
+import type { Run } from "../util/events.ts";
+import { lineOf, type Plan, type PlanItem } from "./consent.ts";
+import { asPlanned, runSteps } from "./steps.ts";
+
+/** What is left to do before a cluster that another tool made is Slipway's. */
+export interface Takeover {
+  steps: Step[];
+  /** What is left running, and how its old owner lets go. */
+  warnings: Finding[];
+  /** For a run without `adopt`. */
+  refusal: Finding;
+}
+
+/** What `import` would write now. The user's file may have been edited since, and so may the cluster. */
+async function specOf(description: Description): Promise<Spec> {
+  const { fileFor } = await import("../../import/running.ts");
+  const { spec, findings } = parseClusterFile(fileFor(description).text, "");
+  if (spec) return spec;
+  throw failure({
+    rule: "cannot-adopt",
+    message: `no cluster file can describe ${description.title}`,
+    evidence: errorsIn(findings).map(({ message }) => message),
+    fix: "change that with the tool that made the cluster, or make a new cluster and move the workloads",
+  });
+}
+
+/** The file's driver. For a cluster that another tool made, it shows that cluster as it will be once it is adopted. */
+export async function openForChange(spec: Spec, run: Run): Promise<{ driver: Driver; takeover?: Takeover }> {
+  const driver = await openDriver(spec, run);
+  const foreign = await driver.adoptable?.(spec, run);
+  if (!foreign) return { driver };
+  const { description, fix } = foreign;
+  const adoption = await foreign.adoption(await specOf(description));
+  const message = `another tool made ${description.title}, and it is not adopted yet`;
+  return {
+    driver: { ...adoption.driver, id: driver.id },
+    takeover: {
+      steps: adoption.steps,
+      warnings: [...adoption.findings, oldOwnerFinding(spec.name, adoption.owner)],
+      refusal: { rule: "not-adopted", severity: "error", path: "name", message, fix },
+    },
+  };
+}
+
+const harms = ({ action, risks }: PlanItem) =>
+  ["replace", "delete", "upgrade"].includes(action) || risks.includes("disruption") || risks.includes("deletion");
+
+/** The plan, with adoption's steps first. Fails if it would replace or delete anything, or move a pod. */
+export function withTakeover(plan: Plan, takeover: Takeover | undefined): Plan {
+  if (!takeover) return plan;
+  const harmful = [...plan.changes, ...plan.steps].filter(harms);
+  if (harmful.length === 0) return { ...plan, steps: [...takeover.steps.map(asPlanned), ...plan.steps] };
+  const withFields = (item: PlanItem) => lineOf(item) + ("kind" in item && item.reason ? `: ${item.reason}` : "");
+  throw failure({
+    rule: "adoption-disrupts",
+    message: "adoption replaces nothing and moves no pod, and the file differs from the cluster in a way that would",
+    evidence: harmful.map(withFields),
+    fix: "adopt the cluster with the file that `slipway import` writes now, and make these edits afterwards",
+  });
+}
+
+/** In turn, since the last one makes the cluster Slipway's. A run that dies before it leaves a cluster to adopt again. */
+export async function takeOver(takeover: Takeover | undefined, run: Run): Promise<void> {
+  for (const step of takeover?.steps ?? []) await runSteps([step], run);
+}

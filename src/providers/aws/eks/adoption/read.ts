@@ -1,0 +1,76 @@
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
+import {
+  DescribeLaunchTemplateVersionsCommand,
+  type LaunchTemplateInstanceMetadataOptions,
+  type ResponseLaunchTemplateData,
+} from "@aws-sdk/client-ec2";
+import type { Cluster, Nodegroup } from "@aws-sdk/client-eks";
+import { gather } from "../../../../core/util/concurrency.ts";
+import type { Aws } from "../../client/aws.ts";
+import { unlessAbsent, unlessUnasked } from "../../client/errors.ts";
+import { fromList, kubernetesTag } from "../../client/tags.ts";
+import { scalingGroupsWhere } from "../../kinds/autoscaling/machines.ts";
+import { instancesWhere } from "../../kinds/ec2/machine-tags.ts";
+import { listEntries } from "../../kinds/eks/access-entry.ts";
+import { policiesOf } from "../../kinds/eks/access-policy.ts";
+import { allAddons } from "../../kinds/eks/addon.ts";
+import { fargateProfileNames } from "../../kinds/eks/fargate-profile.ts";
+import { allNodeGroups } from "../../kinds/eks/node-group.ts";
+import { associations } from "../../kinds/eks/pod-identity.ts";
+import { readVpc } from "../../resolve/vpc.ts";
+
+/** A managed node group, with what only EC2 knows of it. */
+export interface RunningGroup extends Nodegroup {
+  /** Of its owner's launch template, if it has one. */
+  data?: ResponseLaunchTemplateData;
+  /** Of one of its machines, since the image and the account have a say in these too. */
+  metadata?: Pick<LaunchTemplateInstanceMetadataOptions, "HttpTokens" | "HttpPutResponseHopLimit">;
+}
+
+async function templateOf({ ec2 }: Aws, { launchTemplate }: Nodegroup) {
+  if (!launchTemplate) return undefined;
+  const { id: LaunchTemplateId, version = "$Default" } = launchTemplate;
+  const request = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: [version] });
+  return (await ec2.send(request).catch(unlessAbsent))?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;
+}
+
+const isManaged = ({ Tags }: AutoScalingGroup) => "eks:nodegroup-name" in fromList(Tags);
+
+export type Running = Awaited<ReturnType<typeof readRunning>>;
+
+/** All that the account shows of a cluster, whoever made it. */
+export async function readRunning(own: Aws, cluster: Cluster) {
+  const aws = { ...own, isForeign: true };
+  const tagged = { "tag-key": kubernetesTag(aws.cluster) };
+  const vpcId = cluster.resourcesVpcConfig?.vpcId ?? "";
+  const [vpc, nodeGroups, addons, entries, identities, profiles, scalingGroups, instances] = await Promise.all([
+    readVpc(aws, vpcId),
+    allNodeGroups(aws),
+    allAddons(aws),
+    listEntries(aws),
+    associations(aws, {}),
+    // The least policy of a file without Fargate does not have this call.
+    fargateProfileNames(aws).catch(unlessUnasked),
+    scalingGroupsWhere(aws, { Filters: [{ Name: "tag-key", Values: [kubernetesTag(aws.cluster)] }] }),
+    instancesWhere(aws, { ...tagged, "vpc-id": vpcId }),
+  ]);
+  const groupOf = ({ Tags }: (typeof instances)[number]) => fromList(Tags)["aws:autoscaling:groupName"];
+  const groups = await gather(nodeGroups, async (group): Promise<RunningGroup> => {
+    const name = group.resources?.autoScalingGroups?.[0]?.name;
+    const machine = instances.find((each) => name && groupOf(each) === name);
+    return { ...group, data: await templateOf(aws, group), metadata: machine?.MetadataOptions };
+  });
+  const people = await gather(
+    entries.filter(({ type }) => type === "STANDARD"),
+    async (entry) => ({ ...entry, policies: (await policiesOf(aws, entry.principalArn ?? "")) ?? [] }),
+  );
+  return {
+    ...{ cluster, vpc, addons, people, profiles },
+    groups: groups.sort((a, b) => `${a.nodegroupName}`.localeCompare(`${b.nodegroupName}`, "en")),
+    // An add-on's association is part of the add-on.
+    identities: identities.filter(({ ownerArn }) => !ownerArn),
+    selfManaged: scalingGroups.filter((group) => !isManaged(group)),
+    /** Such as Karpenter's. */
+    looseMachines: instances.filter((each) => !groupOf(each) && fromList(each.Tags)[tagged["tag-key"]] === "owned"),
+  };
+}

@@ -1,0 +1,140 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Live, liveOf } from "../../../../core/engine/observe.ts";
+import type { Resource } from "../../../../core/engine/resource.ts";
+import { listOf } from "../../../../core/spec/words.ts";
+import { type Finding, failure } from "../../../../core/util/error.ts";
+import { SELF_MANAGED } from "../../catalog/eks-addons.ts";
+import type { Aws } from "../../client/aws.ts";
+import { unlessUnasked } from "../../client/errors.ts";
+import { isAdopted, ownership } from "../../client/tags.ts";
+import { needsAws } from "../../graph/addon-settings.ts";
+import { resourceName } from "../../graph/builder.ts";
+import { ingressRule } from "../../kinds/ec2/ingress-rule.ts";
+import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
+import { addon } from "../../kinds/eks/addon.ts";
+import { cluster } from "../../kinds/eks/cluster.ts";
+import { fargateProfile, fargateProfileNames } from "../../kinds/eks/fargate-profile.ts";
+import { allNodeGroups, nodeGroup } from "../../kinds/eks/node-group.ts";
+import { podIdentity } from "../../kinds/eks/pod-identity.ts";
+import { eksEntry } from "../addon-entries.ts";
+import type { EksSpec } from "../fields.ts";
+import type { Adopted, Facts } from "../graph/facts.ts";
+import { identityPart, usesIrsa } from "../service-accounts.ts";
+import { withRecommendedRoles } from "./built-ins.ts";
+
+// A cluster that another tool made keeps what it has, until an edit of its file asks for Slipway's own form.
+
+export const adoptedCluster = (observed: readonly Live[]) =>
+  liveOf(observed, cluster).find(({ broken, props }) => !broken && isAdopted(props.tags));
+
+/** An adopted add-on has its rights already, and gets no role of Slipway's. */
+export function lessAdoptedRoles<Asked extends Pick<Facts, "addonAccounts">>(facts: Asked, observed: readonly Live[]) {
+  const adopted = liveOf(observed, addon).filter(({ props }) => isAdopted(props.tags));
+  const accounts = adopted.map(({ name }) => [name, { namespace: "kube-system", policies: {} }]);
+  return { ...facts, addonAccounts: { ...facts.addonAccounts, ...Object.fromEntries(accounts) } };
+}
+
+/** Associations that were there before have whatever agent served them so far. */
+function needsAgent(spec: EksSpec, facts: Pick<Facts, "addonAccounts">, observed: readonly Live[]): boolean {
+  const earlier = liveOf(observed, podIdentity).flatMap(({ name, props }) => (isAdopted(props.tags) ? name : []));
+  return (
+    withRecommendedRoles(spec, facts).length > 0 ||
+    spec.addons.some(({ kind, name }) => kind === "builtIn" && needsAws(name)) ||
+    spec.identities.some((each) => !usesIrsa(each) && !earlier.includes(resourceName(spec.name, identityPart(each))))
+  );
+}
+
+/**
+ * With the private endpoint, the API's name leads to it from all of the VPC. So it stays off while nodes can count on the
+ * public one, and comes with a firewall that admits the VPC.
+ */
+function endpointOf({ access: { api }, aws, name }: EksSpec, observed: readonly Live[]) {
+  const live = adoptedCluster(observed)?.props.endpoint;
+  const isEdited = live?.public !== api.public || !isDeepStrictEqual(live.allow, [...new Set(api.allow)].sort());
+  const isAsked = Object(aws.cluster?.resourcesVpcConfig).endpointPrivateAccess === true;
+  const hasPrivateEndpoint = live?.private || isEdited || isAsked;
+  const isOpen = liveOf(observed, ingressRule).some((rule) => rule.name.startsWith(resourceName(name, "api-")));
+  return {
+    hasPrivateEndpoint,
+    opensApi: isOpen || hasPrivateEndpoint !== live?.private || (live.public && !api.public),
+  };
+}
+
+export function adoptedFacts(
+  spec: EksSpec,
+  observed: readonly Live[],
+  facts: Pick<Facts, "addonAccounts">,
+  current: readonly (Live | undefined)[],
+): Adopted | undefined {
+  const live = adoptedCluster(observed);
+  if (!live) return undefined;
+  const groups = liveOf(observed, nodeGroup).filter((group) => current.includes(group) && isAdopted(group.props.tags));
+  return {
+    ...endpointOf(spec, observed),
+    subnetIds: live.props.subnetIds ?? [],
+    addons: liveOf(observed, addon).map(({ name }) => name),
+    needsAgent: needsAgent(spec, facts, observed),
+    groups: new Map(groups.map(({ name, props }) => [name, props])),
+  };
+}
+
+function* firstReplacements(graph: Resource[], observed: readonly Live[]): Iterable<Finding> {
+  for (const { name, outputs, props } of liveOf(observed, nodeGroup)) {
+    const getsTemplate = graph.some((each) => each.kind === launchTemplate.name && each.name === name);
+    if (!isAdopted(props.tags) || !getsTemplate) continue;
+    yield {
+      rule: "adopted-pool-replaced",
+      severity: "warning",
+      path: "pools",
+      message: `the adopted node group ${outputs.name} gives way to one with another name, whose nodes get only what the file says`,
+      fix: "first carry over what `import` left out of its launch template, and let no pod select eks.amazonaws.com/nodegroup",
+    };
+  }
+}
+
+function* selfManaged(spec: EksSpec, { addons }: Adopted, isUpgrade: boolean): Iterable<Finding> {
+  const own = SELF_MANAGED.filter((name) => !addons.includes(name));
+  for (const { name, path } of own.flatMap((name) => eksEntry(spec, name) ?? [])) {
+    const message = `EKS takes over ${name}, and overwrites what was edited in the cluster`;
+    yield { rule: "self-managed-addon", severity: "warning", path, message, fix: "give those settings as its values" };
+  }
+  const staying = own.filter((name) => !eksEntry(spec, name));
+  if (isUpgrade && staying.length > 0) {
+    const message = `EKS does not manage ${listOf(staying, "or")} here, so the upgrade leaves that as it is`;
+    const fix = "upgrade what the cluster has of them yourself, or list them in addons";
+    yield { rule: "self-managed-addon", severity: "warning", path: "version", message, fix };
+  }
+  if (spec.network.policy && staying.includes("vpc-cni")) {
+    const message =
+      "NetworkPolicy is a setting of the add-on vpc-cni, and this cluster's network plugin is self-managed";
+    const fix = "list vpc-cni in addons, or remove this line and turn it on in your plugin";
+    yield { rule: "self-managed-addon", severity: "error", path: "network.policy", message, fix };
+  }
+}
+
+export const adoptedFindings = (
+  spec: EksSpec,
+  adopted: Adopted | undefined,
+  { graph, observed, isUpgrade }: { graph: Resource[]; observed: readonly Live[]; isUpgrade: boolean },
+): Finding[] => (adopted ? [...firstReplacements(graph, observed), ...selfManaged(spec, adopted, isUpgrade)] : []);
+
+/** EKS deletes no cluster that has these, and Slipway would find that out only when the rest has gone. */
+export async function requireOnlyOwnNodes(aws: Aws, observed: readonly Live[]): Promise<void> {
+  if (!adoptedCluster(observed)) return;
+  const [groups, profiles = []] = await Promise.all([
+    allNodeGroups(aws),
+    fargateProfileNames(aws).catch(unlessUnasked),
+  ]);
+  const ours = liveOf(observed, fargateProfile).map(({ outputs }) => outputs.name);
+  const evidence = [
+    ...groups.flatMap(({ nodegroupName, tags }) => (ownership(aws, tags) ? [] : `the node group ${nodegroupName}`)),
+    ...profiles.flatMap((name) => (ours.includes(name) ? [] : `the Fargate profile ${name}`)),
+  ];
+  if (evidence.length === 0) return;
+  throw failure({
+    rule: "left-running",
+    message: `nothing was deleted, since the cluster ${aws.cluster} has parts that were not adopted, and EKS keeps it while it has`,
+    evidence,
+    fix: "delete those yourself, and run `slipway destroy` again",
+  });
+}
