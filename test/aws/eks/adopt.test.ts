@@ -27,11 +27,8 @@ const described = async () => (await clients().eks.describeCluster({ name: clust
 const imported = async () => parse((await importCluster(named)).text);
 const adopt = (fields, options) => apply(fileOf(fields), { adopt: true, wait: false, ...options });
 
-const ofStack = (part) => ({
-  "alpha.eksctl.io/cluster-name": clusterName,
-  "alpha.eksctl.io/eksctl-version": "0.190.0",
-  "aws:cloudformation:stack-name": `eksctl-shop-${part}`,
-});
+/** Its stacks pass these on. Only CloudFormation can set the ones that start with aws:. */
+const OF_STACKS = { "alpha.eksctl.io/cluster-name": clusterName, "alpha.eksctl.io/eksctl-version": "0.190.0" };
 
 /** As eksctl's stacks made one before access entries: in public and private subnets, and with no add-on of EKS. */
 async function eksctlCluster(more = {}) {
@@ -44,7 +41,7 @@ async function eksctlCluster(more = {}) {
     version: "1.34",
     roleArn: await addTheirRole("arn:aws:iam::123456789012:role/eksctl-shop-cluster-ServiceRole", "eks"),
     resourcesVpcConfig: { subnetIds: Subnets.map(({ SubnetId }) => SubnetId), securityGroupIds: [GroupId] },
-    tags: { ...ofStack("cluster"), Name: "eksctl-shop-cluster/ControlPlane", "karpenter.sh/discovery": clusterName },
+    tags: { ...OF_STACKS, Name: "eksctl-shop-cluster/ControlPlane", "karpenter.sh/discovery": clusterName },
     ...more,
   });
   const nodeRole = await addTheirRole("arn:aws:iam::123456789012:role/eksctl-shop-NodeInstanceRole", "ec2");
@@ -52,7 +49,7 @@ async function eksctlCluster(more = {}) {
     eks.createNodegroup({
       ...{ clusterName, nodegroupName, nodeRole, subnets: subnetIds },
       labels: { "alpha.eksctl.io/nodegroup-name": nodegroupName, "node-role.kubernetes.io/worker": "true" },
-      tags: ofStack(`nodegroup-${nodegroupName}`),
+      tags: { ...OF_STACKS, "alpha.eksctl.io/nodegroup-name": nodegroupName },
     });
   if (cluster.name === clusterName) await addGroup("ng-1");
   return { vpcId, addGroup, clusterGroup: cluster.resourcesVpcConfig.clusterSecurityGroupId };

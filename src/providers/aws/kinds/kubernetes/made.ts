@@ -23,11 +23,7 @@ const VPC_CNI_TAG = "cluster.k8s.amazonaws.com/name";
 /** Those of the cloud controller, the AWS Load Balancer Controller, the VPC CNI and Auto Mode. */
 export function madeByKubernetes({ cluster, target }: Aws, list: TagList | undefined): boolean {
   const tags = fromList(list);
-  const keys = [
-    BALANCER_CONTROLLER_TAG,
-    VPC_CNI_TAG,
-    ...(target === "eks" ? [EKS_CLUSTER_TAG] : []),
-  ];
+  const keys = [BALANCER_CONTROLLER_TAG, VPC_CNI_TAG, ...(target === "eks" ? [EKS_CLUSTER_TAG] : [])];
   const named = keys.some((key) => tags[key] === cluster);
   return (named || tags[kubernetesTag(cluster)] === "owned") && !(RESOURCE_TAG in tags);
 }
