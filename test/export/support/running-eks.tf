@@ -27,7 +27,7 @@ resource "aws_iam_role" "of" {
   name     = "theirs-${each.key}"
   assume_role_policy = jsonencode({
     Version   = "2012-10-17"
-    Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "${each.value.service}.amazonaws.com" } }]
+    Statement = [{ Effect = "Allow", Action = ["sts:AssumeRole", "sts:TagSession"], Principal = { Service = "${each.value.service}.amazonaws.com" } }]
   })
 }
 

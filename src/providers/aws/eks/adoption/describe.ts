@@ -12,6 +12,7 @@ import { parseConfiguration } from "../../kinds/eks/addon-configuration.ts";
 import { logTypesIn } from "../../kinds/eks/cluster-security.ts";
 import { isRunning } from "../../kinds/eks/common.ts";
 import { CLUSTER_ADMIN, POLICIES } from "../graph/access.ts";
+import { CNI_ACCOUNT } from "../service-accounts.ts";
 import { teamsTags } from "./owner.ts";
 import { diskKeyOf, groupsByPool, poolsOf } from "./pools.ts";
 import type { Running } from "./read.ts";
@@ -71,7 +72,9 @@ function rightsOf({ principalArn: principal = "", policies, kubernetesGroups = [
 const isListable = ({ addonName = "" }: Running["addons"][number]) =>
   addonName === "metrics-server" || !BUILT_IN_ADDONS.some((name) => name === addonName);
 
-const isPlain = ({ targetRoleArn }: Running["identities"][number]) => !targetRoleArn;
+/** The file would make the CNI's association a part of its add-on, which restarts it. */
+const isPlain = ({ targetRoleArn, serviceAccount }: Running["identities"][number]) =>
+  !targetRoleArn && serviceAccount !== CNI_ACCOUNT.serviceAccount;
 
 /** What no file can describe. */
 export function* leftRunning(running: Running): Iterable<Note> {
@@ -102,7 +105,7 @@ export function* leftRunning(running: Running): Iterable<Note> {
     );
   }
   for (const { namespace, serviceAccount } of identities.filter((each) => !isPlain(each))) {
-    yield left(`the Pod Identity of ${namespace}/${serviceAccount}`, "identities has no target role");
+    yield left(`the Pod Identity of ${namespace}/${serviceAccount}`, "go on managing it as you do now");
   }
 }
 
