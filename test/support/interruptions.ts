@@ -18,7 +18,7 @@ export async function killAfterEachWrite(account, ...args: string[]): Promise<nu
     const freeUntil = writes + (IS_FULL ? 0 : Math.floor(dice.roll(args.join()) * 4 * (kills + 1)));
     let admitted: number | undefined;
     const hasFailed = (since: number) =>
-      emulator.calls.slice(since).some((call) => call.writes && call.error && !call.fault);
+      emulator.calls.slice(since).some((call) => call.writes && call.error && call.fault !== "refused");
     emulator.setFaults({
       ...account.faults,
       refuse(call) {

@@ -45,6 +45,9 @@ function associate(aws: Aws, stored: StoredCluster, addon: Addon, wanted: AddonP
 
 async function described(aws: Aws, stored: StoredCluster, addon: Addon): Promise<Addon> {
   if (addon.status !== "ACTIVE" || !OFFERS[addon.addonName ?? ""]?.needsNodes) return addon;
+  // Auto Mode launches a node for its pods, and Fargate needs none.
+  const isOnFargate = stored.fargateProfiles.size > 0 && addon.configurationValues?.includes('"Fargate"');
+  if (stored.cluster.computeConfig?.nodePools?.length || isOnFargate) return addon;
   const nodes = await liveInstances(aws, {
     "tag-key": `kubernetes.io/cluster/${stored.name}`,
     "instance-state-name": "running",
