@@ -158,7 +158,7 @@ export interface Adoption<S extends Spec = Spec> {
   /** It sees the cluster as the steps will leave it, both before and after they are taken. The whole run uses it. */
   driver: Driver<S>;
   /**
-   * They are taken in turn, and before any other change. The first protects the cluster, unless the file says
+   * They are taken in turn, and before any other change. One protects the cluster, unless the file says
    * `protect: false`. The last is the one write after which the cluster counts as Slipway's.
    */
   steps: Step[];

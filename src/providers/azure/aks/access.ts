@@ -1,5 +1,6 @@
 import { parse } from "yaml";
 import { type Live, liveOf } from "../../../core/engine/observe.ts";
+import { ADOPTED_TAG } from "../../../core/engine/tags.ts";
 import { type Access, KubeError } from "../../../core/kube/api.ts";
 import { tokenPlugin } from "../../../core/kube/kubeconfig.ts";
 import { routeFixes } from "../../../core/kube/reach.ts";
@@ -28,8 +29,7 @@ export async function aksAccess(azure: Azure, observed: readonly Live[]): Promis
   const { clusters, users } = parse(Buffer.from(value, "base64").toString());
   const { server, "certificate-authority-data": certificateAuthority } = clusters[0].cluster;
   // A cluster that does not use Entra ID admits only the certificate that comes with its address.
-  if (azure.isForeign && users[0].user["client-key-data"])
-    return { server, certificateAuthority, remote: true, user: users[0].user };
+  if (users[0].user["client-key-data"]) return { server, certificateAuthority, remote: true, user: users[0].user };
   const plugin = tokenPlugin(azure, KEPT_VARIABLES, ["--target", "aks"]);
   return {
     server,
@@ -50,8 +50,13 @@ export const apiAccessOf = (props: Partial<ClusterProps>) => ({
 
 /** What to do when this machine fails to reach the API, by where it fails. */
 export function apiFixes({ caller }: Azure, observed: readonly Live[]) {
+  const props = liveOf(observed, cluster)[0]?.props ?? {};
+  const remedy =
+    props.tags?.[ADOPTED_TAG] && !props["aadProfile.enableAzureRBAC"]
+      ? "add one of its Entra groups to access.admins"
+      : "`slipway apply` gives that role, which takes up to five minutes to count";
   return {
-    ...routeFixes(apiAccessOf(liveOf(observed, cluster)[0]?.props ?? {})),
-    authorisation: `the API does not admit ${caller.objectId} as an administrator: \`slipway apply\` gives that role, which takes up to five minutes to count`,
+    ...routeFixes(apiAccessOf(props)),
+    authorisation: `the API does not admit ${caller.objectId} as an administrator: ${remedy}`,
   };
 }

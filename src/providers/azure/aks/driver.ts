@@ -5,7 +5,7 @@ import type { Implementation } from "../../../core/target.ts";
 import type { Run } from "../../../core/util/events.ts";
 import { azurePriceList } from "../catalog/prices.ts";
 import { refuseLockedDestroy } from "../checks/account/locks.ts";
-import { openAzure } from "../client/azure.ts";
+import { type Azure, openAzure } from "../client/azure.ts";
 import { unlessStatus } from "../client/errors.ts";
 import { zoneLeases } from "../client/leases.ts";
 import { cluster } from "../kinds/cluster.ts";
@@ -16,6 +16,8 @@ import { nodeGroupResource } from "../kinds/node-group.ts";
 import { pool, runsIn } from "../kinds/pool.ts";
 import { resourceGroup } from "../kinds/resource-group.ts";
 import { aksAccess, apiAccessOf, apiFixes } from "./access.ts";
+import { adoptableAks, refuseHalfAdopted } from "./adopt/adoption.ts";
+import { describeAks } from "./adopt/find.ts";
 import { awaitAksCluster } from "./await-cluster.ts";
 import type { AksSpec } from "./fields.ts";
 import { rollablePools } from "./images.ts";
@@ -37,6 +39,10 @@ async function openAks(locator: Parameters<typeof openAzure>[0], outer: Run): Pr
   const azure = await openAzure(locator, outer);
   // This refuses a cluster in another region before its lock is touched. A refusal by Azure is reported later.
   await resourceGroup.find(azure).catch(unlessStatus(403));
+  return { ...driverFor(azure), adoptable: (spec) => adoptableAks(azure, spec, driverFor) };
+}
+
+function driverFor(azure: Azure): Driver<AksSpec> {
   const said = new Set<string>();
   return {
     place: placeOf(azure),
@@ -46,7 +52,10 @@ async function openAks(locator: Parameters<typeof openAzure>[0], outer: Run): Pr
     forgetsNodes: true,
     resolve: (spec, observed, _run, stage) => resolveAks(azure, spec, observed, stage),
     versions: versionsOf(azure),
-    requireDeletable: (observed) => refuseLockedDestroy(azure, observed),
+    async requireDeletable(observed) {
+      await refuseHalfAdopted(azure, observed);
+      await refuseLockedDestroy(azure, observed);
+    },
     rollable: (spec, observed) => rollablePools(azure, spec, observed),
     leftovers: async () => [nodeGroupResource],
     volumes: (observed, fate, id) => volumesOf(azure, observed, fate, id),
@@ -83,5 +92,6 @@ export const implementation: Implementation<AksSpec> = {
   open: openAks,
   offline: offlineAks,
   list: listAks,
+  describe: describeAks,
   whereIs: whereIsAks,
 };

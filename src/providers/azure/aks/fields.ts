@@ -34,6 +34,7 @@ export const GUID = /^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/;
 const SOME_GUID = "00000000-0000-0000-0000-000000000000";
 const guid = text("a GUID", SOME_GUID, GUID);
 const MACHINE = "Standard_D4s_v5";
+export const DISK_GIB = 128;
 
 /** As much of the file as defaults depend on. */
 type Written = { name: string; pools?: { mode?: string }[]; azure?: { networkPlugin?: string } };
@@ -52,7 +53,7 @@ const POOL = section({
   ...pool.SIZES,
   spot: pool.spot,
   os: pool.os(["ubuntu", "azurelinux", "windows"]),
-  diskGiB: withDefault(pool.diskGiB, 128),
+  diskGiB: withDefault(pool.diskGiB, DISK_GIB),
   maxPods: pool.maxPods,
   zones: pool.zones("1"),
   ...pool.LABELS_AND_TAINTS,

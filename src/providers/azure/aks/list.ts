@@ -9,7 +9,7 @@ import { alike, regionName } from "../kinds/fields.ts";
 import { placeOf } from "./resolve/look-ups.ts";
 
 /** It only picks the public cloud to sign in to. */
-const ANY_REGION = "westeurope";
+export const ANY_REGION = "westeurope";
 
 type Managed = ArmResource<{ powerState?: { code?: string }; currentKubernetesVersion?: string }>;
 

@@ -44,9 +44,9 @@ const DEFAULTS: [name: RegExp, value: unknown][] = [
   [/\.nodeProvisioningProfile\.defaultNodePools$/, "None"],
 ];
 
-const members = passedMembers(MANAGED_CLUSTER, "update", {
-  defaultOf: (name) => DEFAULTS.find(([pattern]) => pattern.test(name))?.[1],
-});
+export const clusterDefault = (name: string): unknown => DEFAULTS.find(([pattern]) => pattern.test(name))?.[1];
+
+const members = passedMembers(MANAGED_CLUSTER, "update", { defaultOf: clusterDefault });
 
 const BALANCER = "networkProfile.loadBalancerProfile";
 const WAYS_OUT = ["managedOutboundIPs", "outboundIPs", "outboundIPPrefixes"].map((way) => `${BALANCER}.${way}`);

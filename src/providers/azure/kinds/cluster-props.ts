@@ -36,12 +36,12 @@ export interface PoolSettings {
   mode: "System" | "User";
   vmSize: string;
   osType: "Linux" | "Windows";
-  osSKU: "Ubuntu" | "AzureLinux" | "Windows2025";
+  osSKU: string;
   enableFIPS?: true;
   osDiskSizeGB: number;
   maxPods?: number;
   availabilityZones?: string[];
-  vnetSubnetID: string;
+  vnetSubnetID?: string;
   enableNodePublicIP?: boolean;
   orchestratorVersion?: string;
   scaleSetPriority?: "Spot";
@@ -89,7 +89,7 @@ export interface ClusterProps extends PoolNotes {
   enableRBAC: true;
   disableLocalAccounts: true;
   "aadProfile.managed": true;
-  "aadProfile.enableAzureRBAC": true;
+  "aadProfile.enableAzureRBAC": boolean;
   "aadProfile.adminGroupObjectIDs": string[];
   "apiServerAccessProfile.enablePrivateCluster": boolean;
   "apiServerAccessProfile.authorizedIPRanges": string[];

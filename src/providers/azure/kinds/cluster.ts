@@ -96,6 +96,12 @@ const respelt = (live: ArmResource) =>
     Object.entries(SPELLINGS).map(([path, words]) => [path, words.find((word) => alike(word, valueAt(live, path)))]),
   );
 
+/** An adopted cluster may have a subdomain for a prefix, or a pod network of its own with no range. */
+const IF_IT_HAS_ONE = {
+  effect: "refuse",
+  same: (wanted?: string, live?: string) => !wanted || !live || alike(wanted, live),
+} as const;
+
 const OF_THE_FIRST_POOL = atCreation("from then on that pool is compared like any other");
 const OF_THE_KUBELET = atCreation("it follows from the identity");
 
@@ -109,7 +115,7 @@ export const cluster = armKind<ClusterProps, Outputs, Seen>({
   risks: clusterRisks,
   fields: {
     location: location("refuse"),
-    dnsPrefix: always("refuse"),
+    dnsPrefix: IF_IT_HAS_ONE,
     "identity.type": ifSet("refuse"),
     "servicePrincipalProfile.clientId": ifSet("refuse"),
     kubernetesVersion: VERSION,
@@ -119,7 +125,7 @@ export const cluster = armKind<ClusterProps, Outputs, Seen>({
     "apiServerAccessProfile.authorizedIPRanges": always("update"),
     "networkProfile.networkPlugin": always("refuse"),
     "networkProfile.networkPluginMode": always("refuse"),
-    "networkProfile.podCidr": ifSet("refuse"),
+    "networkProfile.podCidr": IF_IT_HAS_ONE,
     "networkProfile.serviceCidr": always("refuse"),
     "linuxProfile.ssh.publicKeys": {
       effect: "refuse",

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { atCreation, NO_RISKS } from "../../../core/engine/kind.ts";
 import { FREE } from "../../../core/plan/meters.ts";
 import { type ArmResource, list } from "../client/arm.ts";
+import type { Azure } from "../client/azure.ts";
 import { readRecords, removeRecord, writeRecord } from "../client/records.ts";
 import { AKS_API, cluster, clusterAddress, whenIdle } from "./cluster.ts";
 import { armKind, idKey, parentOf } from "./kind.ts";
@@ -24,9 +25,10 @@ export interface WindowProps {
   maintenanceWindow: Window;
 }
 
-interface Seen {
+export interface SeenWindow {
   maintenanceWindow?: Partial<Window>;
   timeInWeek?: { day: string; hourSlots: number[] }[];
+  notAllowedTime?: object[];
 }
 
 /** AKS knows a window's purpose by its name. */
@@ -37,7 +39,7 @@ export const WINDOW_NAMES = {
 };
 
 /** Without the start date that AKS adds. Terraform's provider still writes `default` in the older form, as hours. */
-function windowIn({ maintenanceWindow, timeInWeek = [] }: Seen): Partial<Window> | undefined {
+export function windowIn({ maintenanceWindow, timeInWeek = [] }: SeenWindow): Partial<Window> | undefined {
   const [slots] = timeInWeek.length === 1 ? timeInWeek : [];
   const older = slots && {
     schedule: { weekly: { intervalWeeks: 1, dayOfWeek: slots.day } },
@@ -54,11 +56,14 @@ function windowIn({ maintenanceWindow, timeInWeek = [] }: Seen): Partial<Window>
   };
 }
 
+export const allWindows = (azure: Azure) =>
+  list<ArmResource<SeenWindow>>(azure, clusterAddress(azure, "/maintenanceConfigurations"));
+
 /** A window has no tags, so a record beside the lock tells one of the file's from one that was set in the portal. */
 const RECORD = "window-";
 const nameIn = (id: string) => id.replace(/.*\//, "");
 
-const configuration = armKind<WindowProps, object, Seen>({
+const configuration = armKind<WindowProps, object, SeenWindow>({
   name: "azure.maintenance-window",
   type: `${cluster.type}/maintenanceConfigurations`,
   apiVersion: AKS_API,
@@ -73,7 +78,7 @@ const configuration = armKind<WindowProps, object, Seen>({
   risks: NO_RISKS,
   async find(azure) {
     const [[owner], ours] = await Promise.all([cluster.find(azure), readRecords(azure, RECORD)]);
-    const all = owner ? await list<ArmResource<Seen>>(azure, clusterAddress(azure, "/maintenanceConfigurations")) : [];
+    const all = owner ? await allWindows(azure) : [];
     return all
       .filter(({ name }) => owner?.managedBy || ours.includes(name))
       .map((each) => ({ ...each, owner: { name: each.name } }));

@@ -11,7 +11,7 @@ import { notedIn, passedMembers } from "./passed.ts";
 export const changesInPlace = (name: string): boolean =>
   /^properties\.(upgradeSettings|scaleDownMode|artifactStreamingProfile)\b/.test(name);
 
-const DEFAULTS: Record<string, unknown> = {
+export const POOL_DEFAULTS: Record<string, unknown> = {
   "properties.scaleDownMode": "Delete",
   "properties.artifactStreamingProfile.enabled": false,
   "properties.upgradeSettings.nodeSoakDurationInMinutes": 0,
@@ -20,7 +20,7 @@ const DEFAULTS: Record<string, unknown> = {
 
 export const poolMembers = passedMembers(AGENT_POOL, "update", {
   covers: changesInPlace,
-  defaultOf: (name) => DEFAULTS[name],
+  defaultOf: (name) => POOL_DEFAULTS[name],
 });
 
 export const nodeMembers = passedMembers(AGENT_POOL, "replace", {

@@ -50,7 +50,7 @@ export interface PoolOutputs {
 }
 
 /** AKS adds a label and a taint of its own to a spot pool. */
-const isAzures = (keyOrTaint: string) => keyOrTaint.startsWith("kubernetes.azure.com/");
+export const isAzures = (keyOrTaint: string) => keyOrTaint.startsWith("kubernetes.azure.com/");
 
 const labelsWhere = (labels: Tags | undefined, test: (key: string) => boolean) =>
   Object.fromEntries(Object.entries(labels ?? {}).filter(([key]) => test(key)));

@@ -128,7 +128,6 @@ export function settleCluster(
     refuse("PropertyChangeNotAllowed", "Changing property 'linuxProfile' is not allowed.", "linuxProfile");
   }
   return {
-    nodeResourceGroup: `MC_${nameOf(groupOf(place.id) ?? "")}_${nameOf(place.id)}_${place.location}`,
     enableRBAC: true,
     supportPlan: "KubernetesOfficial",
     disableLocalAccounts: false,
@@ -141,6 +140,10 @@ export function settleCluster(
     linuxProfile: stored?.linuxProfile,
     ...sent,
     ...fixedFields("", ["dnsPrefix", "nodeResourceGroup", "enableRBAC", "diskEncryptionSetID"], sent, stored),
+    // Terraform's provider sends an empty name where none is given.
+    nodeResourceGroup:
+      stored?.nodeResourceGroup ??
+      (sent.nodeResourceGroup || `MC_${nameOf(groupOf(place.id) ?? "")}_${nameOf(place.id)}_${place.location}`),
     ...settleAccess(arm, sent, stored),
     ...settleAccounts(sent, stored, isManaged, networkProfile?.networkPlugin),
     agentPoolProfiles: undefined,

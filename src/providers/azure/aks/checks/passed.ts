@@ -17,6 +17,52 @@ const inProperties = (reserved: Reserved): Reserved =>
 const SIGN_IN = { because: "Slipway signs in through Entra with Azure's roles, and leaves no other way in" };
 const LONGEST_NODE_GROUP = 80;
 
+/** The members of a cluster that no file passes. */
+export const NEVER_OF_A_CLUSTER: Reserved = {
+  location: "region",
+  tags: "tags",
+  sku: "azure.tier",
+  identity: "controlPlane.role",
+  kind: { because: "AKS Automatic makes its own pools and network" },
+  ...inProperties({
+    kubernetesVersion: "version",
+    dnsPrefix: "azure.dnsPrefix",
+    fqdnSubdomain: "azure.dnsPrefix",
+    supportPlan: "azure.tier",
+    agentPoolProfiles: "pools",
+    hostedSystemProfile: "pools",
+    linuxProfile: "access.ssh",
+    servicePrincipalProfile: "azure.servicePrincipal",
+    identityProfile: "azure.kubeletIdentity",
+    diskEncryptionSetID: "encryption.disks",
+    "securityProfile.azureKeyVaultKms.enabled": "encryption.secrets",
+    "securityProfile.azureKeyVaultKms.keyId": "encryption.secrets",
+    enableRBAC: SIGN_IN,
+    disableLocalAccounts: SIGN_IN,
+    "aadProfile.adminGroupObjectIDs": "access.admins",
+    ...Object.fromEntries(
+      ["managed", "enableAzureRBAC", "clientAppID", "serverAppID", "serverAppSecret", "tenantID"].map((name) => [
+        `aadProfile.${name}`,
+        SIGN_IN,
+      ]),
+    ),
+    oidcIssuerProfile: { because: "every new cluster has the issuer, which identities need" },
+    publicNetworkAccess: "access.api.public",
+    "apiServerAccessProfile.authorizedIPRanges": "access.api.allow",
+    "apiServerAccessProfile.enablePrivateCluster": "access.api.public",
+    "windowsProfile.adminUsername": { because: "Slipway makes the Windows account, for a file with a Windows pool" },
+    "windowsProfile.adminPassword": { because: "a secret in the file would reach plans and exports" },
+    "ingressProfile.webAppRouting.enabled": "addons",
+    "nodeProvisioningProfile.mode": "addons",
+    "networkProfile.networkPlugin": "azure.networkPlugin",
+    "networkProfile.networkPluginMode": "azure.networkPlugin",
+    "networkProfile.networkDataplane": "network.policy",
+    "networkProfile.podCidr": "network.podCidr",
+    "networkProfile.serviceCidr": "network.serviceCidr",
+    "networkProfile.loadBalancerSku": { because: "Azure has retired the other one" },
+  }),
+};
+
 function ofTheCluster(spec: AksSpec): Reserved {
   const { azure, network, version, pools, encryption } = spec;
   const addons = Object.keys(valueAt(azure.cluster ?? {}, "addonProfiles") ?? {});
@@ -26,61 +72,22 @@ function ofTheCluster(spec: AksSpec): Reserved {
     ? undefined
     : { because: "Slipway's own network has only IPv4", fix: "use network.existing" };
   return {
-    location: "region",
-    tags: "tags",
-    sku: "azure.tier",
-    identity: "controlPlane.role",
-    kind: { because: "AKS Automatic makes its own pools and network" },
+    ...NEVER_OF_A_CLUSTER,
     ...inProperties({
-      kubernetesVersion: "version",
-      dnsPrefix: "azure.dnsPrefix",
-      fqdnSubdomain: "azure.dnsPrefix",
-      supportPlan: "azure.tier",
-      agentPoolProfiles: "pools",
-      hostedSystemProfile: "pools",
-      linuxProfile: "access.ssh",
-      servicePrincipalProfile: "azure.servicePrincipal",
-      identityProfile: "azure.kubeletIdentity",
-      diskEncryptionSetID: "encryption.disks",
-      "securityProfile.azureKeyVaultKms.enabled": "encryption.secrets",
-      "securityProfile.azureKeyVaultKms.keyId": "encryption.secrets",
       "securityProfile.azureKeyVaultKms": encryption.secrets ? undefined : "encryption.secrets",
       "securityProfile.workloadIdentity": identitiesOf(spec).length > 0 ? "identities" : undefined,
-      enableRBAC: SIGN_IN,
-      disableLocalAccounts: SIGN_IN,
-      "aadProfile.adminGroupObjectIDs": "access.admins",
-      ...Object.fromEntries(
-        ["managed", "enableAzureRBAC", "clientAppID", "serverAppID", "serverAppSecret", "tenantID"].map((name) => [
-          `aadProfile.${name}`,
-          SIGN_IN,
-        ]),
-      ),
-      oidcIssuerProfile: { because: "every cluster has the issuer, which identities need" },
-      publicNetworkAccess: "access.api.public",
-      "apiServerAccessProfile.authorizedIPRanges": "access.api.allow",
-      "apiServerAccessProfile.enablePrivateCluster": "access.api.public",
-      "windowsProfile.adminUsername": { because: "Slipway makes the Windows account, for a file with a Windows pool" },
-      "windowsProfile.adminPassword": { because: "a secret in the file would reach plans and exports" },
       ...Object.fromEntries(
         addons
           .filter((name) => alike(name, "omsagent"))
           .map((name) => [`addonProfiles.${name}`, "azure.logAnalyticsWorkspace"]),
       ),
-      "ingressProfile.webAppRouting.enabled": "addons",
       "ingressProfile.webAppRouting.nginx": ifListed("ingress"),
       "ingressProfile.webAppRouting.gatewayAPIImplementations": ifListed("ingress"),
       "ingressProfile.gatewayAPI": ifListed("ingress"),
       "storageProfile.diskCSIDriver": ifListed("storage"),
-      "nodeProvisioningProfile.mode": "addons",
-      "networkProfile.networkPlugin": "azure.networkPlugin",
-      "networkProfile.networkPluginMode": "azure.networkPlugin",
-      "networkProfile.networkDataplane": "network.policy",
-      "networkProfile.podCidr": "network.podCidr",
-      "networkProfile.serviceCidr": "network.serviceCidr",
       "networkProfile.podCidrs": dualStack,
       "networkProfile.serviceCidrs": dualStack,
       "networkProfile.ipFamilies": dualStack,
-      "networkProfile.loadBalancerSku": { because: "Azure has retired the other one" },
       "networkProfile.networkPolicy": {
         because: "the field network.policy asks for Cilium, and has to agree with another engine",
         fix: "remove this or network.policy",
@@ -110,7 +117,7 @@ function ofTheCluster(spec: AksSpec): Reserved {
 
 const ON_SCALE_SETS = { because: "Slipway rolls and resizes only pools that are scale sets" };
 
-function ofAPool({ spot, os, subnets }: AksPool): Reserved {
+export function reservedInAPool({ spot, os, subnets }: Pick<AksPool, "spot" | "os" | "subnets">): Reserved {
   const onlyForSpot = spot ? undefined : "spot";
   return inProperties({
     count: "desired",
@@ -165,7 +172,7 @@ const passedMembers = rule(
       },
       ...poolsOf(spec).map(([pool, at]) => ({
         ...{ model: AGENT_POOL, given: pool.azure.agentPool, path: `${at}.azure.agentPool` },
-        ...{ reserved: () => ofAPool(pool), more: pool.kubelet ?? {} },
+        ...{ reserved: () => reservedInAPool(pool), more: pool.kubelet ?? {} },
       })),
     ];
     for (const { model, given, path, reserved, more } of all) {

@@ -8,7 +8,7 @@ import { PROTECT_TAG } from "../../kinds/cluster-props.ts";
 import { valueAt } from "../../kinds/fields.ts";
 import { passedTags } from "../../kinds/passed.ts";
 import type { AksPool, AksSpec } from "../fields.ts";
-import { type Facts, FEATURES_TAG, type Feature, nodeGroupOf, pinsOf } from "./facts.ts";
+import { type Facts, FEATURES_TAG, type Feature, hasAzureRoles, nodeGroupOf, pinsOf } from "./facts.ts";
 import { identitiesOf } from "./identity-names.ts";
 import { logTypesOf } from "./logs.ts";
 import { passedEngine, wantsCilium } from "./network-policy.ts";
@@ -47,7 +47,7 @@ const SOURCES = {
 /** The pool that the cluster is made with. */
 const firstPool = ({ pools }: AksSpec) => pools.find(({ mode }) => mode === "system") as AksPool;
 
-function features(spec: AksSpec, facts: Facts) {
+export function features(spec: AksSpec, facts: Pick<Facts, "kept" | "earlierFeatures">) {
   const { logAnalyticsWorkspace, servicePrincipal, cluster: passed = {} } = spec.azure;
   const { earlierFeatures } = facts;
   const wanted: Record<Feature, boolean> = {
@@ -109,7 +109,7 @@ export const supportPlanOf = ({ azure: { tier } }: AksSpec) =>
 function podNetwork(spec: AksSpec, { kept }: Facts) {
   const { network, azure } = spec;
   const isAsked = network.policy === true && !passedEngine(spec);
-  const isOwn = network.cni === "none";
+  const isOwn = network.cni === "none" || kept?.adopted?.hasOwnCni;
   return {
     "networkProfile.networkPlugin": isOwn ? "none" : azure.networkPlugin === "kubenet" ? "kubenet" : "azure",
     "networkProfile.networkPluginMode": !isOwn && azure.networkPlugin === "overlay" ? "overlay" : undefined,
@@ -124,7 +124,7 @@ function podNetwork(spec: AksSpec, { kept }: Facts) {
 export function clusterOf(
   spec: AksSpec,
   facts: Facts,
-  on: { subnetId: Input<string>; identityId?: Input<string>; after: Resource[] },
+  on: { subnetId?: Input<string>; identityId?: Input<string>; after: Resource[] },
 ) {
   const { name, region, network, access, azure } = spec;
   const first = firstPool(spec);
@@ -156,7 +156,7 @@ export function clusterOf(
       enableRBAC: true,
       disableLocalAccounts: true,
       "aadProfile.managed": true,
-      "aadProfile.enableAzureRBAC": true,
+      "aadProfile.enableAzureRBAC": hasAzureRoles(facts.kept?.adopted),
       "aadProfile.adminGroupObjectIDs": access.admins,
       "apiServerAccessProfile.enablePrivateCluster": !access.api.public,
       "apiServerAccessProfile.authorizedIPRanges": access.api.allow.includes("0.0.0.0/0") ? [] : access.api.allow,

@@ -32,6 +32,8 @@ export interface PoolFacts extends Partial<Sizing> {
   maxPods?: number;
   inherited?: Inherited;
   generation?: number;
+  /** In an adopted cluster a pool keeps its release of the system, such as Windows2022. */
+  osSKU?: string;
   /** `subnets: public` has left the file. */
   wasPublic?: boolean;
   /** The ids of the pools that it has, or takes over from. */
@@ -45,6 +47,21 @@ export interface IdentityIds {
   principalId: string;
 }
 
+/** How an adopted cluster differs from one of Slipway's making. No field says these, and they stay. */
+export interface AdoptedForm {
+  signIn: "Azure's roles" | "Entra" | "certificates";
+  hasSystemIdentity: boolean;
+  /** It runs a CNI that no add-on of the file need bring. */
+  hasOwnCni: boolean;
+  /** Its network lies in the node resource group, and goes with the cluster. */
+  inAksNetwork: boolean;
+}
+
+export const hasAzureRoles = (adopted?: AdoptedForm): boolean => !adopted || adopted.signIn === "Azure's roles";
+
+/** The nodes' subnet in a network that AKS makes. */
+export const AKS_SUBNET = "10.224.0.0/16";
+
 /** What a running cluster keeps where its file is silent. */
 export interface Kept {
   tier?: Tier;
@@ -53,6 +70,7 @@ export interface Kept {
   logTypes?: string[];
   /** Present if it has a workspace of Slipway's making. */
   retentionDays?: number;
+  adopted?: AdoptedForm;
 }
 
 /** What the graph needs beside the file: from the subscription, or guessed when offline. */

@@ -22,7 +22,7 @@ export function aksGraph(spec: AksSpec, facts: Facts): Resource[] {
   // One that AKS made could be given its role only after the cluster, which needs the role to be built.
   const { role: users } = spec.managedControlPlane;
   const own =
-    azure.servicePrincipal || users
+    azure.servicePrincipal || users || facts.kept?.adopted?.hasSystemIdentity
       ? undefined
       : declare(identity, `${name}-cluster`, { location, tags }, { after: group, sources: { location: "region" } });
   const principal = own ? ref(own, "principalId") : (azure.servicePrincipal?.objectId ?? facts.ownPrincipal);

@@ -39,7 +39,10 @@ export function logCollection(spec: AksSpec, facts: Facts, clusterId: Ref<string
 const AUDIT = "kube-audit";
 
 /** The categories to keep. Where the file is silent, a running cluster keeps its own, if it still has a workspace. */
-export function logTypesOf({ logs, azure }: AksSpec, { kept, earlierFeatures }: Facts): string[] {
+export function logTypesOf(
+  { logs, azure }: AksSpec,
+  { kept, earlierFeatures }: Pick<Facts, "kept" | "earlierFeatures">,
+): string[] {
   if (logs?.types) return [...new Set(logs.types.map((type) => (type === "audit" ? AUDIT : type)))];
   const hasWorkspace = azure.logAnalyticsWorkspace !== undefined || kept?.retentionDays !== undefined;
   if (!logs && !hasWorkspace) return [];

@@ -8,7 +8,8 @@ import { networkLabel } from "./grants.ts";
 
 export interface Network {
   resources: Resource[];
-  subnetId: Input<string>;
+  /** Absent where AKS made the network. */
+  subnetId?: Input<string>;
   /** Where the cluster's identity needs its role, by the end of the assignment's name. */
   scopes: [label: string, id: Input<string>][];
 }
@@ -58,6 +59,7 @@ function rules(
 
 export function networkOf(spec: AksSpec, facts: Facts, after: Resource[]): Network {
   const { name, region: location, tags, network, access, azure } = spec;
+  if (facts.kept?.adopted?.inAksNetwork) return { resources: [], scopes: [] };
   if (network.existing) {
     const scopes = facts.networkScopes.map((id): [string, string] => [networkLabel(spec, id), id]);
     return { resources: [], subnetId: network.existing.subnetIds[0] ?? "", scopes };

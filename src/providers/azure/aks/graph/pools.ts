@@ -1,4 +1,5 @@
 import type { Input } from "../../../../core/engine/resource.ts";
+import type { Tags } from "../../../../core/engine/tags.ts";
 import { POOL_LABEL } from "../../../../core/kube/nodes.ts";
 import { within } from "../../../../core/plan/pool-size.ts";
 import { isOlder } from "../../../../core/plan/upgrade-route.ts";
@@ -18,6 +19,12 @@ export const SYSTEMS = {
   // AKS's default may be Windows Server 2022, which cannot be upgraded past 1.36. 2025 comes only as a FIPS image.
   windows: { osType: "Windows", osSKU: "Windows2025", enableFIPS: true },
 } as const;
+
+const RELEASES = { ubuntu: /^Ubuntu/i, azurelinux: /^AzureLinux|Mariner$/i, windows: /^Windows/i };
+
+/** Undefined for a system that no file can name. */
+export const osOf = (osSKU = "Ubuntu") =>
+  (Object.keys(RELEASES) as AksPool["os"][]).find((os) => RELEASES[os].test(osSKU));
 
 /** A price of -1 means that a node is never taken back over price. */
 const SPOT = { scaleSetPriority: "Spot", scaleSetEvictionPolicy: "Delete", spotMaxPrice: -1 } as const;
@@ -52,15 +59,21 @@ function membersOf({ azure, kubelet = {} }: AksPool) {
   return { passed: those(true), passedForNodes: those(false) };
 }
 
-export function poolSettings(spec: AksSpec, pool: AksPool, facts: Facts, vnetSubnetID: Input<string>) {
-  const { zones, size, max, maxPods, wasPublic } = facts.pools.get(pool.name) as PoolFacts;
+export const poolTags = (spec: AksSpec, pool: AksPool): Tags => ({
+  ...spec.tags,
+  ...pool.tags,
+  ...passedTags(AGENT_POOL, ...Object.values(membersOf(pool))),
+});
+
+export function poolSettings(spec: AksSpec, pool: AksPool, facts: Facts, vnetSubnetID?: Input<string>) {
+  const { zones, size, max, maxPods, wasPublic, osSKU } = facts.pools.get(pool.name) as PoolFacts;
   const enableAutoScaling = autoscales(spec, pool);
-  const members = membersOf(pool);
   return {
     type: "VirtualMachineScaleSets",
     mode: pool.mode === "system" ? "System" : "User",
     vmSize: pool.machines[0] ?? "",
     ...SYSTEMS[pool.os],
+    ...(osSKU && { osSKU, enableFIPS: undefined }),
     osDiskSizeGB: pool.diskGiB,
     maxPods: pool.maxPods ?? maxPods,
     availabilityZones: zones.length > 0 ? zones : undefined,
@@ -74,8 +87,8 @@ export function poolSettings(spec: AksSpec, pool: AksPool, facts: Facts, vnetSub
     nodeLabels: { ...pool.labels, [POOL_LABEL]: pool.name },
     nodeTaints: pool.taints.map(azureTaint),
     upgradeSettings: upgradeSettingsOf(spec, pool),
-    tags: { ...spec.tags, ...pool.tags, ...passedTags(AGENT_POOL, members.passed, members.passedForNodes) },
-    ...members,
+    tags: poolTags(spec, pool),
+    ...membersOf(pool),
   } satisfies Input<PoolSettings>;
 }
 

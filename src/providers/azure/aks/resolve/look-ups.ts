@@ -16,6 +16,7 @@ import type { AksSpec } from "../fields.ts";
 import {
   adminPrefix,
   type Facts,
+  hasAzureRoles,
   mayGoByGroup,
   networkScopesOf,
   nodeGroupOf,
@@ -25,6 +26,7 @@ import {
 import { ADMIN_ROLE, knownRoleId, NETWORK_ROLE, readPolicy } from "../graph/identities.ts";
 import { policiesOf } from "../graph/identity-names.ts";
 import { LEFT_TO_AKS } from "../graph/network.ts";
+import { adoptedForm } from "./kept.ts";
 import { identityIds } from "./own-things.ts";
 
 /** Whether someone else has given this principal the role there. Azure refuses a second such assignment. */
@@ -108,10 +110,13 @@ export async function callersOf(azure: Azure, spec: AksSpec, observed: readonly 
     .filter(({ name, props }) => name === adminPrefix(azure.cluster) + props.principalId)
     .map(({ props }) => ({ objectId: props.principalId ?? "", type: props.principalType ?? "User" }));
   const { caller } = azure;
+  const adopted = adoptedForm(observed);
+  if (!hasAzureRoles(adopted)) return [];
   const isAdmin =
     earlier.some(({ objectId }) => objectId === caller.objectId) ||
     (await isGranted(azure, running ? clusterId(azure) : azure.groupId, ADMIN_ROLE, caller.objectId));
-  const goesByGroup = !isAdmin && mayGoByGroup(spec) && (running?.managedBy || !(await mayAssignRoles(azure)));
+  const hasOtherWay = adopted !== undefined || mayGoByGroup(spec);
+  const goesByGroup = !isAdmin && hasOtherWay && (running?.managedBy || !(await mayAssignRoles(azure)));
   return isAdmin || goesByGroup ? earlier : [...earlier, caller];
 }
 

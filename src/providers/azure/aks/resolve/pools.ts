@@ -18,8 +18,9 @@ import { inheritedByPool } from "../../kinds/inherited.ts";
 import { type LivePool, ownTaints, type PoolProps, pool as poolKind } from "../../kinds/pool.ts";
 import type { AksPool, AksSpec } from "../fields.ts";
 import { autoscales, type PoolFacts, pinsOf, zonesFor } from "../graph/facts.ts";
-import { azureTaint, SYSTEMS } from "../graph/pools.ts";
+import { azureTaint, osOf, SYSTEMS } from "../graph/pools.ts";
 import { generationsOf } from "../images.ts";
+import { adoptedForm } from "./kept.ts";
 
 /** A caller with a role on the group alone may not list the subscription's sizes. */
 async function zonesOffering(azure: Azure, machine: string): Promise<string[]> {
@@ -68,7 +69,10 @@ export async function poolFacts(
   const hasLeftFile = (pin: Pin, { props }: LivePool) =>
     props.pinned?.includes(pin) && !pinsOf(spec, pool).includes(pin);
   const onMachine = namesakes.find((each) => alike(each.props.vmSize, machine) && !hasLeftFile("zones", each));
-  const running = onMachine && (onMachine.props.availabilityZones ?? []);
+  const isAdopted = adoptedForm(observed) !== undefined;
+  // The disks of a pool that has no zones cannot be attached to a machine in one.
+  const isZoneless = isAdopted && namesakes.some(({ props }) => !props.availabilityZones?.length);
+  const running = onMachine ? (onMachine.props.availabilityZones ?? []) : isZoneless ? [] : undefined;
   const isSettled = Array.isArray(asked) || (running && asked === undefined);
   const zones = zonesFor(spec, pool, isSettled ? [] : await zonesOffering(azure, machine), running);
   const own = groupsOfPool(pool.name, liveOf(observed, poolKind));
@@ -87,6 +91,7 @@ export async function poolFacts(
   };
   // Of two, the one that failed to replace the other has nothing of its own.
   const predecessor = namesakes.find(({ outputs }) => !outputs.failure) ?? namesakes[0];
+  const releases = namesakes.flatMap(({ props }) => props.osSKU ?? []);
   return {
     zones,
     ...sizing,
@@ -98,6 +103,7 @@ export async function poolFacts(
     }),
     max: pool.max,
     wasPublic,
+    osSKU: isAdopted ? releases.find((osSKU) => osOf(osSKU) === pool.os) : undefined,
     generation: generationFor(spec, pool.name, generationsOf(namesakes)),
     present: present.map(({ id }) => id),
     version: namesakes

@@ -10,8 +10,10 @@ import { identity } from "../../kinds/identity.ts";
 import { virtualNetwork } from "../../kinds/network.ts";
 import { pool } from "../../kinds/pool.ts";
 import type { AksSpec } from "../fields.ts";
-import { FEATURES_TAG, SUBNET_PATH, vaultOf } from "../graph/facts.ts";
+import { AKS_SUBNET, FEATURES_TAG, hasAzureRoles, SUBNET_PATH, vaultOf } from "../graph/facts.ts";
+import { identitiesOf } from "../graph/identity-names.ts";
 import { PASSED_ENGINE, passedEngine } from "../graph/network-policy.ts";
+import { adoptedForm } from "./kept.ts";
 
 // The edits that `apply` does not make, where there is more to say than that a property cannot change.
 
@@ -36,8 +38,9 @@ function* ofTheSubnet({ network }: AksSpec, { outputs }: Running, observed: read
   yield [network.existing ? SUBNET_PATH : "network", `the cluster runs in ${running}, and cannot move`, OR_DESTROY];
 }
 
-function* ofThePlugin(spec: AksSpec, { props }: Running): Iterable<Refusal> {
+function* ofThePlugin(spec: AksSpec, { props }: Running, observed: readonly Live[]): Iterable<Refusal> {
   const [path, plugin] = ["azure.networkPlugin", props["networkProfile.networkPlugin"]];
+  if (adoptedForm(observed)?.hasOwnCni) return;
   if ((plugin === "none") !== (spec.network.cni === "none")) {
     yield ["network.cni", "AKS cannot change whose pod network a cluster has", OR_DESTROY];
   }
@@ -124,7 +127,46 @@ function* ofThePools({ pools }: AksSpec, _: Running, observed: readonly Live[]):
   }
 }
 
-const REFUSALS = [ofTheSubnet, ofThePlugin, ofTheDataplane, ofTheIdentities, ofTheKey, ofTheMembers, ofThePools];
+/** What Slipway's own clusters have from the start, and AKS switches on only with a restart or a loss of access. */
+function* ofTheAdopted(spec: AksSpec, { outputs }: Running, observed: readonly Live[]): Iterable<Refusal> {
+  const adopted = adoptedForm(observed);
+  if (!adopted) return;
+  const { access, network, encryption, managedControlPlane } = spec;
+  const first = (flags: string) => `run ${update(spec, flags)}, and then apply this file`;
+  const signsIn = `the cluster lets people in by ${adopted.signIn}`;
+  if (adopted.signIn === "certificates" && access.admins.length > 0)
+    yield ["access.admins", `${signsIn}, and knows no groups of Entra`, first("--enable-aad")];
+  if (!hasAzureRoles(adopted) && access.users.length > 0)
+    yield ["access.users", `${signsIn}, and not by Azure's roles`, first("--enable-aad --enable-azure-rbac")];
+  if (!outputs.issuerUrl && identitiesOf(spec).length > 0) {
+    const path = spec.identities.length > 0 ? "identities" : "addons";
+    yield [path, "the cluster has no OIDC issuer, which identities need", first("--enable-oidc-issuer")];
+  }
+  if (adopted.hasSystemIdentity && !managedControlPlane.role && encryption.secrets) {
+    const fix = "name an identity of your own in controlPlane.role";
+    yield ["encryption.secrets", "AKS uses a key only with a user-assigned identity, which the cluster lacks", fix];
+  }
+  if (adopted.hasOwnCni && (network.policy || spec.azure.networkPlugin !== "overlay")) {
+    const path = network.policy ? "network.policy" : "azure.networkPlugin";
+    yield [path, "the cluster has a pod network of your own, in whose place AKS puts none", "remove this"];
+  }
+  if (!adopted.inAksNetwork) return;
+  const message = "the cluster runs in a network that AKS made, which Slipway neither changes nor moves it out of";
+  if (network.existing) yield [SUBNET_PATH, message, "remove network.existing"];
+  else if (network.cidr !== AKS_SUBNET) yield ["network.cidr", message, `write "cidr: ${AKS_SUBNET}"`];
+  if (access.ssh?.allow.length) yield ["access.ssh.allow", message, "remove this"];
+}
+
+const REFUSALS = [
+  ofTheAdopted,
+  ofTheSubnet,
+  ofThePlugin,
+  ofTheDataplane,
+  ofTheIdentities,
+  ofTheKey,
+  ofTheMembers,
+  ofThePools,
+];
 
 export function refuseEdits(spec: AksSpec, observed: readonly Live[]): void {
   const running = runningCluster(observed);

@@ -3,6 +3,7 @@ import { networkScopesOf, SUBNET_PATH } from "../../aks/graph/facts.ts";
 import { rolesOnOwnThings } from "../../aks/graph/grants.ts";
 import { knownRoleId, NETWORK_ROLE } from "../../aks/graph/identities.ts";
 import { identityIds } from "../../aks/resolve/own-things.ts";
+import { cluster } from "../../kinds/cluster.ts";
 import { pool } from "../../kinds/pool.ts";
 import { grantsAt, roleGuid } from "../../kinds/role-assignment.ts";
 import type { AzureRule } from "./rule.ts";
@@ -32,6 +33,8 @@ export const ownIdentityRoles: AzureRule = {
         path,
         message: `the cluster's identity needs ${role} on ${scope}, and Slipway gives an identity of yours no role`,
         fix: `have its owner run \`az role assignment create --assignee ${ids.principalId} --role "${role}" --scope ${scope}\``,
+        // Its nodes run, so it may get by without.
+        ...(coming(diff, cluster).length === 0 && { severity: "warning" as const }),
       };
     });
   },

@@ -149,7 +149,7 @@ function* misfits(spec: AksSpec, network: Network): Iterable<AccountFinding> {
 /** The growing pools, by the subnet of the user's that they run in. Users can edit Slipway's own too, and doctor reports that. */
 function bySubnet(spec: AksSpec, pools: Pools): [id: string, Pools][] {
   const idOf = ({ props }: Pools[number]) => props.vnetSubnetID;
-  const ids = spec.network.existing ? [...new Set(pools.map(idOf))] : [];
+  const ids = spec.network.existing ? [...new Set(pools.flatMap((each) => idOf(each) ?? []))] : [];
   return ids.map((id) => [id, pools.filter((each) => idOf(each) === id)]);
 }
 
