@@ -30,6 +30,9 @@ function isDroppable(path: string): boolean {
 /** A script's variables are for the node's shell, and a chart's values may be templates of its own. */
 const isVerbatim = (path: string) => /\.preBootstrap$|^addons\[\d+\]\.values\b/.test(path);
 
+/** Published files have xxx or <ACCOUNT> for an account. Whoever moves in knows the value, and wants the setting. */
+const isPlaceholder = (value?: Value) => typeof value?.content === "string" && /^arn:|<.+>/.test(value.content);
+
 /** A line of the new file that its user has to edit. */
 export type Todo = Pick<Finding, "message" | "fix"> & { path: string };
 
@@ -57,7 +60,7 @@ export function settle(file: Value, onLoss?: OnLoss): { data: unknown; todos: To
     for (const { path = "", message, fix } of errors) {
       const place = lineageOf(path).findLast((each) => paths.has(each) && isDroppable(each));
       const value = place === undefined || open.has(path) ? undefined : paths.get(place);
-      if (!value || (!onLoss && !isVerbatim(path) && textsIn(value).some(variableIn))) {
+      if (!value || (!onLoss && (isPlaceholder(paths.get(path)) || (!isVerbatim(path) && textsIn(value).some(variableIn))))) {
         if (!todos.has(path)) todos.set(path, { path, message, fix });
       } else if (!value.isDropped) {
         for (const setting of new Set(originsOf(value))) setting.lose(fix, message);

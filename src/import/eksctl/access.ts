@@ -47,6 +47,7 @@ function addMapping(mapping: Setting, { admins, users }: Grants): void {
   const groups = mapping.get("groups").texts();
   const principal = mapping.get("arn").text();
   mapping.skip("noDuplicateARNs");
+  if (!mapping.exists || (!principal && groups.length === 0 && !mapping.get("serviceName").exists)) return;
   if (!principal || groups.includes("system:nodes")) {
     mapping.lose("Slipway lets its own nodes in, and other principals by their ARN in access.admins or access.users");
   } else if (groups.includes("system:masters")) {
@@ -62,9 +63,10 @@ function addMapping(mapping: Setting, { admins, users }: Grants): void {
 function sshOf(groups: Setting[]): Draft | undefined {
   const wanted = groups.map((group) => group.get("ssh")).filter(usesSsh);
   const own = wanted.filter((ssh) => !ssh.get("publicKeyName").exists);
-  if (wanted[0]) {
+  const open = wanted.find((ssh) => !ssh.get("sourceSecurityGroupIds").exists);
+  if (open) {
     const message = "port 22 of the nodes stays closed, where eksctl opens it";
-    wanted[0].note(message, "list who may reach it in access.ssh.allow, or in the pool's ingress");
+    open.note(message, "list who may reach it in the pool's ingress");
   }
   if (own.length === 0) return undefined;
   const keys = own.map((ssh) => ssh.either("publicKeyPath", "publicKey"));
@@ -79,12 +81,23 @@ export function usesSsh(ssh: Setting): boolean {
   return isOn;
 }
 
+/** Port 22 opens only to the security groups that the file names. */
+export function sshIngressOf(ssh: Setting): unknown[] {
+  const from = ssh.get("sourceSecurityGroupIds");
+  return usesSsh(ssh) && from.exists ? [{ port: 22, from }] : [];
+}
+
 export function accessOf(cluster: Setting, groups: Setting[]): Draft {
   const config = cluster.get("accessConfig");
   config.skipIf({ bootstrapClusterCreatorAdminPermissions: true, authenticationMode: "API" });
   const mode = config.get("authenticationMode");
   if (/CONFIG_MAP$/.test(mode.peek() ?? "")) {
     mode.differs("access is by access entries, and not by aws-auth", "list everyone in access.admins or access.users");
+  }
+  const creator = config.get("bootstrapClusterCreatorAdminPermissions");
+  if (creator.isUnread && creator.flag() === false) {
+    const message = "whoever runs `slipway apply` is an administrator, since it installs add-ons and drains nodes";
+    creator.note(message, "apply with a role that is meant for it");
   }
   const grants: Grants = { admins: [], users: [] };
   for (const entry of config.get("accessEntries").items()) addEntry(entry, grants);

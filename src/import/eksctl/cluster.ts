@@ -5,6 +5,7 @@ import { accessOf } from "./access.ts";
 import { addonsOf } from "./addons.ts";
 import { identitiesOf } from "./identities.ts";
 import { networkOf } from "./network.ts";
+import { clusterMembersOf } from "./pass-through.ts";
 import { poolOf } from "./pools.ts";
 
 // The keys and defaults are those of eksctl's schema for eksctl.io/v1alpha5.
@@ -28,7 +29,11 @@ const fargateOf = (profiles: Setting): Draft[] =>
   profiles.items().flatMap((profile) => {
     profile.skip("name", "status");
     const selectors = profile.get("selectors").items();
-    return selectors.map((each) => ({ namespace: each.get("namespace"), labels: each.get("labels") }));
+    return selectors.map((each) => ({
+      namespace: each.get("namespace"),
+      labels: each.get("labels"),
+      tags: profile.get("tags"),
+    }));
   });
 
 function isAutoMode(settings: Setting): boolean {
@@ -40,6 +45,14 @@ function isAutoMode(settings: Setting): boolean {
     pools.lose("Auto Mode gets both of its built-in node pools; list your own NodePools under addons");
   return true;
 }
+
+/** Slipway puts Karpenter's discovery tag on the right subnets and security group itself. */
+const tagsOf = (tags: Setting, hasKarpenter: boolean): Draft =>
+  Object.fromEntries(
+    tags
+      .entries()
+      .map(([key, value]) => [key, hasKarpenter && key === "karpenter.sh/discovery" ? value.skip() : value]),
+  );
 
 function draft(cluster: Setting): Draft {
   const [metadata, iam] = [cluster.get("metadata"), cluster.get("iam")];
@@ -77,7 +90,7 @@ function draft(cluster: Setting): Draft {
     target: "eks",
     region,
     version,
-    tags: metadata.get("tags"),
+    tags: tagsOf(metadata.get("tags"), cluster.get("karpenter").exists),
     network,
     access: { api, ...accessOf(cluster, groups) },
     controlPlane: { role: iam.get("serviceRoleARN") },
@@ -96,11 +109,7 @@ function draft(cluster: Setting): Draft {
       permissionsBoundary: boundary,
       autoMode: autoMode || undefined,
       fargate,
-      cluster: {
-        upgradePolicy: cluster.get("upgradePolicy"),
-        zonalShiftConfig: cluster.get("zonalShiftConfig"),
-        controlPlaneScalingConfig: cluster.get("controlPlaneScalingConfig"),
-      },
+      cluster: clusterMembersOf(cluster),
     },
   };
 }
@@ -111,12 +120,10 @@ export const eksctl: Importer = {
   ways: [
     [/^git(ops)?\b/, "run `flux bootstrap` once the cluster is up, or list Flux's chart under addons"],
     [/^identityProviders/, "run `aws eks associate-identity-provider-config` once the cluster is up"],
+    [/^remoteNetworkConfig/, "make the hybrid nodes' role and routes yourself"],
     [/^capabilities/, "run `aws eks create-capability` once the cluster is up"],
     [/ipFamily|ipv6/i, "Slipway makes IPv4 clusters only"],
-    [
-      /^(outpost|localZones|remoteNetworkConfig)|\.(outpostARN|localZones)$/,
-      "Slipway puts nodes only in a region's own zones",
-    ],
+    [/^(outpost|localZones)|\.(outpostARN|localZones)$/, "Slipway puts nodes only in a region's own zones"],
     [/^vpc\.(extraCIDRs|subnets)/, "make the VPC yourself, and name it and its subnets in network.existing"],
     [/^privateCluster/, "add that endpoint to the VPC yourself, or name a VPC that has it in network.existing"],
     [/^vpc\b/, "name a VPC of your own in network.existing, and groups of your own in a pool's securityGroups"],
@@ -126,8 +133,7 @@ export const eksctl: Importer = {
     [/\.amiFamily$/, "set the pool's os to al2023, bottlerocket or windows"],
     [/\.instanceProfileARN$/, "name the profile's role in the pool's role"],
     [/[rR]oleName$/, "Slipway names its roles after the cluster; `slipway plan` shows the names"],
-    [/^iam\..*\.metadata/, "list a manifest of the ServiceAccount, with these, under addons"],
-    [/^iam\..*RoleARN$|^iam\..*\.roleARN$/, "list the role's policies in the identity's policies"],
+    [/^iam\..*targetRoleARN$/, "allow sts:AssumeRole on it in the identity's policies"],
     [
       /^(managed)?nodeGroups\[/i,
       "pass EC2's own member through the pool's aws.launchTemplate, aws.nodeGroup or aws.scalingGroup",

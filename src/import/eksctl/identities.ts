@@ -1,14 +1,12 @@
+import type { Draft } from "../draft.ts";
 import type { Setting } from "../setting.ts";
 import { policiesOf } from "./policies.ts";
 
-/** It names a role, or its policies would give it one. With neither, it is a mere ServiceAccount. */
-function identity(account: Setting, serviceAccount: string, method: string | undefined, policies: unknown[]) {
-  const role = account.either("attachRoleARN", "roleARN").text();
-  if (role) return account.as({ serviceAccount, method, role }) ?? [];
-  if (policies.length > 0) return account.as({ serviceAccount, method, policies }) ?? [];
-  return (
-    account.lose("list its role's policies under identities, or a manifest of the ServiceAccount under addons") ?? []
-  );
+/** With neither a role nor policies for one, it is a mere ServiceAccount. */
+function identity(account: Setting, fields: Draft, role: Setting, policies: unknown[]) {
+  if (role.exists) return account.as({ ...fields, role }) ?? [];
+  if (policies.length > 0) return account.as({ ...fields, policies }) ?? [];
+  return account.lose("list a manifest of the ServiceAccount under addons") ?? [];
 }
 
 function associationOf(association: Setting, region?: string) {
@@ -20,7 +18,7 @@ function associationOf(association: Setting, region?: string) {
     document: association.get("permissionPolicy"),
     switches: association.get("wellKnownPolicies"),
   };
-  return identity(association, name, undefined, policiesOf(keys, region));
+  return identity(association, { serviceAccount: name }, association.get("roleARN"), policiesOf(keys, region));
 }
 
 function serviceAccountOf(account: Setting, region?: string) {
@@ -34,7 +32,13 @@ function serviceAccountOf(account: Setting, region?: string) {
   };
   // The network plugin has its rights already.
   if (name === "kube-system/aws-node") return account.skip() ?? [];
-  return identity(account, name, "irsa", policiesOf(keys, region));
+  const fields = {
+    serviceAccount: name,
+    method: "irsa",
+    labels: metadata.get("labels"),
+    annotations: metadata.get("annotations"),
+  };
+  return identity(account, fields, account.get("attachRoleARN"), policiesOf(keys, region));
 }
 
 export function identitiesOf(iam: Setting, region?: string): { identities: unknown[]; boundaries: Setting[] } {

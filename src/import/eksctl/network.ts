@@ -18,7 +18,8 @@ function subnetsIn(side: Setting, ids: Placing["subnetIds"]) {
       // They only repeat what the account knows.
       subnet.skip("az", "cidr");
     }
-    const zone = subnet.get("az").text() ?? name;
+    // A subnet's key is its zone, or else any name.
+    const zone = subnet.get("az").text() ?? (/^[a-z]+(-[a-z]+)+-\d|\$|\{\{/.test(name) ? name : undefined);
     return { id, zone, cidr: subnet.get("cidr") };
   });
 }
@@ -30,6 +31,7 @@ export function networkOf(cluster: Setting): Placing & { network: Draft; api: Dr
   const sides = [subnetsIn(vpc.get("subnets.private"), subnetIds), subnetsIn(vpc.get("subnets.public"), subnetIds)];
   const [inside = [], outside = []] = sides.map((side) => side.flatMap(({ id }) => id ?? []));
   const isExisting = vpc.get("id").exists || subnetIds.size > 0;
+  vpc.skipIf({ controlPlaneOnPrivateSubnets: true, hostnameType: "ip-name" });
   vpc.skipIf({ autoAllocateIPv6: false, manageSharedNodeSecurityGroupRules: [true, false] });
   cluster.skipIf({ "kubernetesNetworkConfig.ipFamily": "IPv4" });
   const serviceCidr = cluster.get("kubernetesNetworkConfig.serviceIPv4CIDR");
@@ -53,7 +55,8 @@ export function networkOf(cluster: Setting): Placing & { network: Draft; api: Dr
       isolation.note(message, "`slipway check` names the endpoints that the VPC lacks");
     }
     const existing = {
-      vpcId: vpc.get("id"),
+      // eksctl looks it up from the subnets, which takes an account.
+      vpcId: vpc.get("id").exists ? vpc.get("id") : "$VPC_ID",
       subnetIds: [...inside, ...outside],
       controlPlaneSubnetIds: vpc.get("controlPlaneSubnetIDs"),
     };
@@ -77,7 +80,9 @@ export function networkOf(cluster: Setting): Placing & { network: Draft; api: Dr
       "for an isolated VPC with endpoints, write network: { nat: none } and make the pools private",
     );
   }
-  const zones = [...new Set([...cluster.get("availabilityZones").texts(), ...sides.flat().map(({ zone }) => zone)])];
+  const zones = [
+    ...new Set([...cluster.get("availabilityZones").texts(), ...sides.flat().flatMap(({ zone }) => zone ?? [])]),
+  ];
   const network = {
     cidr: vpc.get("cidr"),
     zones,

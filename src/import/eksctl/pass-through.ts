@@ -57,11 +57,37 @@ function launchTemplateOf(group: Setting): Draft {
   };
 }
 
+/** EKS's name for a Windows image that `os` does not choose. */
+export function otherWindowsOf(family: Setting): string | undefined {
+  const [, year, edition = ""] = /^WindowsServer(20\d\d)(Core|Full)Container$/i.exec(family.peek() ?? "") ?? [];
+  const type = `WINDOWS_${edition.toUpperCase()}_${year}_x86_64`;
+  return year && !type.startsWith("WINDOWS_CORE_2022") ? type : undefined;
+}
+
+/** What the cluster says that no plain field does, in the members of CreateCluster. */
+export function clusterMembersOf(cluster: Setting): Draft {
+  const [vpc, remote] = [cluster.get("vpc"), cluster.get("remoteNetworkConfig")];
+  const groups = [vpc.get("securityGroup"), ...vpc.get("controlPlaneSecurityGroupIDs").items()];
+  const same = ["upgradePolicy", "zonalShiftConfig", "controlPlaneScalingConfig"];
+  return {
+    ...Object.fromEntries(same.map((key) => [key, cluster.get(key)])),
+    resourcesVpcConfig: { securityGroupIds: groups, controlPlaneEgressMode: vpc.get("controlPlaneEgressMode") },
+    remoteNetworkConfig: {
+      remoteNodeNetworks: remote.get("remoteNodeNetworks"),
+      remotePodNetworks: remote.get("remotePodNetworks"),
+    },
+  };
+}
+
 /** `spot` says whether the pool as a whole is of spot machines. */
 export function passedThrough(group: Setting, isManaged: boolean): { spot?: boolean; aws: Draft } {
   const launchTemplate = launchTemplateOf(group);
   if (isManaged) {
-    const nodeGroup = { releaseVersion: group.get("releaseVersion"), nodeRepairConfig: group.get("nodeRepairConfig") };
+    const nodeGroup = {
+      amiType: otherWindowsOf(group.get("amiFamily")),
+      releaseVersion: group.get("releaseVersion"),
+      nodeRepairConfig: group.get("nodeRepairConfig"),
+    };
     return { aws: { launchTemplate, nodeGroup } };
   }
   const mix = group.get("instancesDistribution");

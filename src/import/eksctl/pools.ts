@@ -1,8 +1,10 @@
 import { type Draft, distinct } from "../draft.ts";
 import { awsPolicy, nameOf, sizesOf, taintOf } from "../importer.ts";
 import type { Setting } from "../setting.ts";
+import { sshIngressOf } from "./access.ts";
+import { selectedMachines } from "./instance-selector.ts";
 import type { Placing } from "./network.ts";
-import { passedThrough } from "./pass-through.ts";
+import { otherWindowsOf, passedThrough } from "./pass-through.ts";
 import { policiesOf } from "./policies.ts";
 
 type Context = Placing & { region?: string };
@@ -11,14 +13,15 @@ type Context = Placing & { region?: string };
 const NODE_POLICIES =
   /:aws:policy\/(AmazonEKSWorkerNodePolicy|AmazonEKS_CNI_Policy|AmazonEC2ContainerRegistry(ReadOnly|PullOnly))$/;
 
-function systemOf(family: Setting): string | undefined {
+function systemOf(family: Setting, isManaged: boolean): string | undefined {
   const name = family.peek()?.toLowerCase() ?? "";
   if (name === "amazonlinux2") {
     const message = "nodes run Amazon Linux 2023, since EKS has no Amazon Linux 2 for current versions";
     return family.differs(message, "check that the pool's preBootstrap and DaemonSets work on it");
   }
   family.skipIf({ "": "AmazonLinux2023" });
-  const system = name === "bottlerocket" ? name : /^windowsserver20\d\dcorecontainer$/.test(name) && "windows";
+  const isWindows = name === "windowsserver2022corecontainer" || (isManaged && otherWindowsOf(family) !== undefined);
+  const system = name === "bottlerocket" ? name : isWindows && "windows";
   return system ? family.as(system)?.value : undefined;
 }
 
@@ -32,6 +35,10 @@ function subnetsOf(group: Setting, { subnetIds, existing }: Context): unknown {
   const [setting, named] = [group.get("privateNetworking"), group.get("subnets")];
   const isPrivate = setting.flag() ?? setting.exists;
   if (existing && named.exists) return named.as(named.texts().map((name) => subnetIds.get(name) ?? name));
+  // Subnets that eksctl was to make are told apart only by their zones.
+  for (const name of named.items())
+    if (!subnetIds.has(name.peek() ?? ""))
+      name.differs("the pool runs in Slipway's own subnets", "limit it with the pool's zones");
   if (isPrivate) return undefined;
   const message = "pools without privateNetworking stay in public subnets, with public addresses, as in eksctl";
   setting.note(message, "remove the pool's subnets unless its nodes must be reached from the internet");
@@ -93,7 +100,7 @@ function rolloutOf(update: Setting): Draft {
 export function poolOf(group: Setting, index: number, context: Context): Draft {
   const isManaged = /^managed/i.test(group.path);
   const types = group.either("instanceTypes", "instancesDistribution.instanceTypes");
-  const machines = types.texts();
+  const machines = types.exists ? types.texts() : selectedMachines(group.get("instanceSelector"));
   if (machines.length > 0) group.skip("instanceType");
   const ami = group.get("ami");
   ami.skipIf({ "": ["auto", "auto-ssm", "static"] });
@@ -104,6 +111,16 @@ export function poolOf(group: Setting, index: number, context: Context): Draft {
     containerRuntime: "containerd",
     propagateASGTags: [true, false],
   });
+  const version1 = group.get("disableIMDSv1");
+  if (version1.isUnread && version1.flag() === false) {
+    version1.note("nodes take only version 2 of the metadata service", "update SDKs from before 2020");
+  }
+  const suspended = group.get("asgSuspendProcesses").items();
+  for (const process of suspended.filter((each) => each.peek() === "AZRebalance")) {
+    const message = "AZRebalance is suspended only while Slipway replaces or removes nodes";
+    process.differs(message, "to rule it out, give the pool one zone, or run `aws autoscaling suspend-processes`");
+  }
+  group.skipIf({ "bottlerocket.enableAdminContainer": false });
   group.skipIf({ "securityGroups.withShared": true, "securityGroups.withLocal": [true, false] });
   const { spot, aws } = passedThrough(group, isManaged);
   if (index === 0) {
@@ -119,7 +136,7 @@ export function poolOf(group: Setting, index: number, context: Context): Draft {
     machine: machines.length > 1 ? machines : (machines[0] ?? group.get("instanceType").text() ?? "m5.large"),
     ...sizesOf(group.get("minSize"), group.get("maxSize"), group.get("desiredCapacity")),
     spot: group.get("spot").flag() || spot || undefined,
-    os: systemOf(group.get("amiFamily")),
+    os: systemOf(group.get("amiFamily"), isManaged),
     image: /^(auto|auto-ssm|static)$/i.test(ami.peek() ?? "") ? undefined : ami,
     diskGiB: group.get("volumeSize").scalar() ?? 80,
     maxPods: group.get("maxPodsPerNode"),
@@ -130,6 +147,7 @@ export function poolOf(group: Setting, index: number, context: Context): Draft {
     tags: tagsOf(group),
     ...rightsOf(group, context),
     securityGroups: [context.sharedGroup, ...group.get("securityGroups.attachIDs").items()],
+    ingress: sshIngressOf(group.get("ssh")),
     kubelet: group.get("kubeletExtraConfig"),
     rollout: rolloutOf(group.get("updateConfig")),
     preBootstrap: scriptOf(group),

@@ -103,10 +103,7 @@ function draft(cluster: Setting): Draft {
   return {
     name: nameOf(cluster.get("name"), "kind"),
     target: "local",
-    version:
-      image && /^(docker\.io\/)?kindest\/node:|\$|\{\{/.test(image.peek() ?? "")
-        ? versionOf(image, "local")
-        : undefined,
+    version: image && /(^|\/)kindest\/node:|\$|\{\{/.test(image.peek() ?? "") ? versionOf(image, "local") : undefined,
     network: {
       podCidr:
         networking.get("podSubnet").peek() === "10.244.0.0/16"

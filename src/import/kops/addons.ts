@@ -1,5 +1,13 @@
 import type { Setting } from "../setting.ts";
 
+const CERT_MANAGER = {
+  name: "cert-manager",
+  chart: "oci://quay.io/jetstack/charts/cert-manager",
+  chartVersion: "v1.19.1",
+  namespace: "kube-system",
+  values: { crds: { enabled: true } },
+};
+
 /** The cluster-autoscaler's flags are kOps's keys with hyphens. */
 function autoscalerValues(autoscaler: Setting) {
   const isFlag =
@@ -18,15 +26,14 @@ export function addonsOf(spec: Setting): unknown[] {
     if (isEnabled === false) spec.skip(key);
     return isEnabled;
   };
-  for (const key of [
-    "certManager",
-    "awsLoadBalancerController",
-    "karpenter",
-    "snapshotController",
-    "nodeProblemDetector",
-  ]) {
+  for (const key of ["awsLoadBalancerController", "karpenter", "snapshotController", "nodeProblemDetector"]) {
     if (isOn(key)) spec.get(key).lose("list its chart under addons");
   }
+  if (isOn("nodeTerminationHandler")) {
+    const message = "nodes drain themselves on a spot notice or a scale-in, without the termination handler";
+    spec.get("nodeTerminationHandler").differs(message, "list its chart under addons if you need its other events");
+  }
+  spec.skip("certManager.managed");
   spec.skipIf({ "kubeDNS.provider": ["CoreDNS", "KubeDNS"], "kubeDNS.nodeLocalDNS.enabled": false });
   spec.skip("metricsServer.insecure", "cloudConfig.awsEBSCSIDriver.enabled", "cloudConfig.manageStorageClasses");
   const autoscaler = spec.get("clusterAutoscaler");
@@ -34,6 +41,7 @@ export function addonsOf(spec: Setting): unknown[] {
   return [
     // kOps installs the driver for EBS unasked, and claims need it.
     "storage",
+    isOn("certManager") ? spec.get("certManager").as(CERT_MANAGER) : undefined,
     isOn("metricsServer") ? "metrics-server" : undefined,
     values
       ? autoscaler.as(Object.keys(values.extraArgs).length > 0 ? { name: "autoscaler", values } : "autoscaler")

@@ -37,6 +37,10 @@ export function componentsOf(spec: Setting): Draft {
   const featureGates: Draft = {};
   const proxy = spec.get("kubeProxy");
   proxy.skipIf({ enabled: true, proxyMode: "iptables" });
+  if (proxy.get("enabled").isUnread && !spec.get("networking").either("cni", "external").form) {
+    const message = "kube-proxy runs, since the network plugin that took its place does not come along";
+    proxy.get("enabled").differs(message, "with that plugin's chart under addons, delete the DaemonSet kube-proxy");
+  }
   return {
     featureGates,
     apiServer: flagsOf(spec.get("kubeAPIServer"), featureGates),

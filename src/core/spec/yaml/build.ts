@@ -19,9 +19,9 @@ export function buildTree(root: ParsedNode | null, source: Source): { tree: Tree
   return { tree: builder.build(root, "", 0, [0, 0]), faults: builder.faults };
 }
 
-/** The limits hold for all documents together. */
+/** Other tools' files. The limits hold for all documents together, and `<<` may stand twice, as Go's parser allows. */
 export function buildTrees(roots: (ParsedNode | null)[], source: Source): { trees: Tree[]; faults: Fault[] } {
-  const builder = new Builder(source);
+  const builder = new Builder(source, true);
   return { trees: roots.map((root) => builder.build(root, "", 0, [0, 0])), faults: builder.faults };
 }
 
@@ -31,7 +31,10 @@ class Builder {
   private readonly used = { aliases: 0, values: 0, characters: 0 };
   private deepest = 0;
 
-  constructor(private readonly source: Source) {}
+  constructor(
+    private readonly source: Source,
+    private readonly mergesRepeat = false,
+  ) {}
 
   build(node: ParsedNode | null, path: string, depth: number, near: Span): Tree {
     if (!node) return { kind: "scalar", span: near, text: "", value: null };
@@ -98,6 +101,12 @@ class Builder {
       const merges = key.text === "<<" && isScalar(pair.key) && pair.key.type === "PLAIN";
       const value = this.build(pair.value, merges ? path : keyPath, depth, key.span);
       if (map.flow) this.source.flowEnds.set(key.span[0], value.span[1]);
+      if (merges && this.mergesRepeat) {
+        const merged = new Map<string, Entry>();
+        this.merge(value, merged, path);
+        for (const [name, entry] of merged) if (!written.has(name)) entries.set(name, entry);
+        continue;
+      }
       const first = written.get(key.text);
       if (first) {
         this.faults.push({

@@ -24,7 +24,7 @@ const passedMembers = rule(CLASHES, function* (spec: AwsSpec) {
     const { launchTemplate, nodeGroup, scalingGroup } = pool.aws;
     const uses = ["os", "image", "spot", "managed"].map((field) => `${at}.${field}`);
     const found = [
-      ...clashes(LAUNCH_TEMPLATE, launchTemplate, `${at}.aws.launchTemplate`, ofLaunchTemplate(pool, spec.target)),
+      ...clashes(LAUNCH_TEMPLATE, launchTemplate, `${at}.aws.launchTemplate`, ofLaunchTemplate(pool, spec)),
       ...clashes(NODE_GROUP, nodeGroup, `${at}.aws.nodeGroup`, ofNodeGroup(pool)),
       ...clashes(SCALING_GROUP, scalingGroup, `${at}.aws.scalingGroup`, ofScalingGroup(pool)),
     ];

@@ -1,5 +1,6 @@
 import type { Reservation, Reserved } from "../../../core/passthrough/clashes.ts";
 import type { AwsPool } from "../fields.ts";
+import type { AwsSpec } from "../spec.ts";
 
 // The members that a field sets, and those that would break a promise.
 
@@ -97,7 +98,7 @@ export const ownDevicesOf = (pool: AwsPool): string[] => [
   ...(pool.os === "bottlerocket" ? ["/dev/xvdb"] : []),
 ];
 
-export function ofLaunchTemplate(pool: AwsPool & { managed?: boolean }, target: string): Reserved {
+export function ofLaunchTemplate(pool: AwsPool & { managed?: boolean }, { target, access }: AwsSpec): Reserved {
   const disk = (device: string) => `BlockDeviceMappings[DeviceName=${device}].`;
   const sized = pool.os === "bottlerocket" ? ["/dev/xvdb"] : rootDevicesOf(pool);
   const notManaged = pool.managed
@@ -105,7 +106,7 @@ export function ofLaunchTemplate(pool: AwsPool & { managed?: boolean }, target: 
     : undefined;
   return Object.assign(
     {
-      ...{ ImageId: "image", KeyName: "access.ssh", UserData: "preBootstrap", TagSpecifications: "tags" },
+      ...{ ImageId: "image", KeyName: access.ssh && "access.ssh", UserData: "preBootstrap", TagSpecifications: "tags" },
       IamInstanceProfile: "role",
       ...all("InstanceType InstanceRequirements", "machine"),
       ...all("SecurityGroupIds SecurityGroups NetworkInterfaces[].Groups", "securityGroups"),
