@@ -12,6 +12,7 @@ export { type ChangeOptions, isEmpty, type Plan, risksOf, subjectOf, withoutCall
 export { loadImage, shell, start, stop } from "./core/lifecycle/containers.ts";
 export { type DestroyOptions, type DestroyResult, destroy } from "./core/lifecycle/destroy.ts";
 export { type DoctorOptions, type DoctorReport, doctor } from "./core/lifecycle/doctor.ts";
+export { type Explanation, explain } from "./core/lifecycle/explain.ts";
 export { type Export, type ExportOptions, exportCluster } from "./core/lifecycle/export.ts";
 export { type Answers, defaultName, init, shellRegion, starterFile, TARGET_TITLES } from "./core/lifecycle/init.ts";
 export { installAddons } from "./core/lifecycle/install-addons.ts";

@@ -8,6 +8,7 @@ import { completeCommand, completionCommand } from "./commands/completion.ts";
 import { shellCommand, startCommand, stopCommand } from "./commands/containers.ts";
 import { destroyCommand } from "./commands/destroy.ts";
 import { doctorCommand } from "./commands/doctor.ts";
+import { explainCommand } from "./commands/explain.ts";
 import { exportCommand } from "./commands/export.ts";
 import { importCommand } from "./commands/import.ts";
 import { initCommand } from "./commands/init.ts";
@@ -33,6 +34,7 @@ const COMMANDS = [
   statusCommand,
   listCommand,
   doctorCommand,
+  explainCommand,
   kubeconfigCommand,
   userDataCommand,
   policyCommand,

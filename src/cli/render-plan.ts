@@ -20,13 +20,13 @@ const spanned = ({ min, max }: Span, show: (end: number) => string) =>
   min === max ? show(min) : `${show(min)} to ${show(max)}`;
 
 /** One line, for a plan that is about to be applied. */
-function renderTotal({ monthly, complete, items }: Cost): string {
+export function renderTotal({ monthly, complete, items }: Cost): string {
   const unknown = items.filter((item) => item.monthly === null).length;
   if (unknown === items.length) return "Monthly cost: unknown.";
   return `Monthly cost: ${spanned(monthly, dollars)}${complete ? "" : `, and ${plural(unknown, "item")} of unknown price`}.`;
 }
 
-function renderCost(cost: Cost, paint: Paint): string[] {
+export function renderCost(cost: Cost, paint: Paint): string[] {
   const rows = cost.items.map(({ item, quantity, unit, monthly, pricedIn, note }) => ({
     cells: [
       item,
@@ -48,10 +48,7 @@ function renderCost(cost: Cost, paint: Paint): string[] {
     paint("dim", line(head)),
     ...rows.map(line),
     ...cost.prices.map(({ source, date }) => paint("dim", `  Prices of ${date}: ${source}.`)),
-    paint(
-      "dim",
-      "  Not counted: traffic, logs, taxes, discounts, and the volumes and load balancers that Kubernetes makes.",
-    ),
+    paint("dim", "  Not counted: traffic, taxes, discounts, and the volumes and load balancers that Kubernetes makes."),
   ];
 }
 
@@ -95,7 +92,7 @@ export function renderWork({ changes, steps }: Pick<Plan, "changes" | "steps">, 
   ].map((line) => paint.wrap(line, "  + replace ".length));
 }
 
-function renderRoll({ pool, from, to, surge, limitedBy }: NonNullable<Plan["rolls"]>[number]): string {
+export function renderRoll({ pool, from, to, surge, limitedBy }: NonNullable<Plan["rolls"]>[number]): string {
   const how = surge > 0 ? `with a surge of ${surge}` : "one at a time and with no surge";
   const why = limitedBy ? `, since ${limitedBy} has no room for more` : "";
   return `Pool ${pool} goes from ${plural(from, "old node")} to ${plural(to, "new node")}, ${how}${why}.`;
@@ -127,7 +124,7 @@ const HURTS: Record<NonNullable<Plan["hurt"]>[number]["reason"], string> = {
   "already-short": "already short of Ready pods, and one more short while each moves, which can cost a quorum",
 };
 
-function renderHurt({ hurt = [] }: Plan): string[] {
+export function renderHurt({ hurt = [] }: Plan): string[] {
   const lines = Object.entries(HURTS).flatMap(([reason, meaning]) => {
     const names = hurt.flatMap((each) => (each.reason === reason ? each.name : []));
     return names.length > 0 ? `  ${meaning}: ${names.join(", ")}` : [];
@@ -136,7 +133,7 @@ function renderHurt({ hurt = [] }: Plan): string[] {
 }
 
 /** Last, since a long plan pushes all else off the screen. */
-function renderRisks(plan: Plan, paint: Paint): string[] {
+export function renderRisks(plan: Plan, paint: Paint): string[] {
   if (isEmpty(plan)) return [];
   const lines = risksOf(plan).flatMap((risk) => {
     const items = [...plan.changes, ...plan.steps].filter(({ risks }) => risks.includes(risk));
@@ -151,18 +148,34 @@ function renderRisks(plan: Plan, paint: Paint): string[] {
   return [plan.unseen.length > 0 ? "No risks in what could be seen." : "No risks."];
 }
 
-export function renderPlan(plan: Plan, paint: Paint, { itemised = false } = {}): string {
-  const { seconds = 0, cost } = plan.estimate ?? {};
+/** How much there is to do, and how long it takes. */
+export function renderAmount(plan: Plan): string {
+  const { seconds = 0 } = plan.estimate ?? {};
   const besides = plan.steps.length > 0 ? ", plus the steps marked >" : "";
   const time = plan.changes.length > 0 && seconds > 0 ? ` That takes about ${roughly(seconds)}${besides}.` : "";
+  return isEmpty(plan) ? "No changes." : summaryOf(plan) + time;
+}
+
+function renderOutline(outline: NonNullable<Plan["outline"]>, paint: Paint): string[] {
+  const width = Math.max(...outline.map(({ topic }) => topic.length));
+  return outline.map(({ topic, text }) => paint.wrap(`  ${paint("bold", topic.padEnd(width))}  ${text}`, width + 4));
+}
+
+/** A new cluster's resources follow from its outline, so they are listed only with `all`. */
+export function renderPlan(plan: Plan, paint: Paint, { itemised = false, all = false } = {}): string {
+  const { outline, steps } = plan;
+  const cost = plan.estimate?.cost;
+  const isFolded = outline !== undefined && !all;
   return [
     `Cluster ${paint("bold", plan.cluster)} (${plan.target}, ${plan.place})`,
     ...(plan.rehearsal ? [`A rehearsal of the ${plan.rehearsal.of} cluster, with these differences:`] : []),
     ...(plan.rehearsal?.differences ?? []).map((difference) => paint("dim", `  ${difference}`)),
-    ...renderWork(plan, paint),
+    ...(outline ? renderOutline(outline, paint) : []),
+    ...renderWork(isFolded ? { changes: [], steps } : plan, paint),
     ...(plan.rolls ?? []).map(renderRoll),
     ...plan.unseen.map((what) => `Not seen: ${what}.`),
-    isEmpty(plan) ? "No changes." : summaryOf(plan) + time,
+    renderAmount(plan),
+    ...(isFolded ? [paint("dim", "`slipway plan --all` lists each resource.")] : []),
     ...(!cost ? [] : itemised ? ["", ...renderCost(cost, paint)] : [renderTotal(cost)]),
     ...renderHurt(plan),
     ...renderRisks(plan, paint),

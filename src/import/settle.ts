@@ -60,7 +60,10 @@ export function settle(file: Value, onLoss?: OnLoss): { data: unknown; todos: To
     for (const { path = "", message, fix } of errors) {
       const place = lineageOf(path).findLast((each) => paths.has(each) && isDroppable(each));
       const value = place === undefined || open.has(path) ? undefined : paths.get(place);
-      if (!value || (!onLoss && (isPlaceholder(paths.get(path)) || (!isVerbatim(path) && textsIn(value).some(variableIn))))) {
+      if (
+        !value ||
+        (!onLoss && (isPlaceholder(paths.get(path)) || (!isVerbatim(path) && textsIn(value).some(variableIn))))
+      ) {
         if (!todos.has(path)) todos.set(path, { path, message, fix });
       } else if (!value.isDropped) {
         for (const setting of new Set(originsOf(value))) setting.lose(fix, message);

@@ -1,9 +1,12 @@
 import { Option } from "commander";
-import { isEmpty, type PlanOptions, plan, savePlan, withoutCaller } from "../../index.ts";
+import { type Finding, isEmpty, type PlanOptions, plan, savePlan, withoutCaller } from "../../index.ts";
 import { action, command, ignoreOption } from "../command.ts";
+import { renderMarkdown } from "../render-markdown.ts";
 import { renderPlan } from "../render-plan.ts";
 
 type Flags = Pick<PlanOptions, "offline" | "graph" | "ignore" | "ignoreRemovedApis"> & {
+  all?: boolean;
+  markdown?: boolean;
   out?: string;
   detailedExitcode?: boolean;
 };
@@ -15,15 +18,25 @@ export const planCommand = command(
 )
   .option("--offline", "plan as if nothing existed, without looking")
   .option("--graph", "print the cluster as a Mermaid diagram instead")
+  .option("--all", "list each resource of a new cluster too")
+  .addOption(new Option("--markdown", "print the plan for a pull request").conflicts(["json", "graph"]))
   .addOption(new Option("--out <file>", "also save the plan, for apply --plan").conflicts("offline"))
   .option("--detailed-exitcode", "exit with 2 if there are changes, or if not everything could be seen")
   .addOption(ignoreOption())
   .option("--ignore-removed-apis", "upgrade although an API that the new version lacks has been called")
   .action(
     action<Flags>(async ({ flags, options, paint, clusterFile }) => {
-      const planned = await plan(await clusterFile(), { ...flags, ...options });
+      const warnings: Finding[] = [];
+      const onEvent: typeof options.onEvent = (event) => {
+        if (event.type === "warning") warnings.push(event.finding);
+        options.onEvent(event);
+      };
+      const planned = await plan(await clusterFile(), { ...flags, ...options, onEvent });
       if (flags.out !== undefined) await savePlan(planned, flags.out);
       const exitCode = flags.detailedExitcode && !isEmpty(withoutCaller(planned)) ? 2 : 0;
-      return { json: planned, text: planned.diagram ?? renderPlan(planned, paint, { itemised: true }), exitCode };
+      const text = flags.markdown
+        ? renderMarkdown(planned, warnings)
+        : renderPlan(planned, paint, { itemised: true, all: flags.all });
+      return { json: planned, text: planned.diagram ?? text, exitCode };
     }),
   );

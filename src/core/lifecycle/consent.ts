@@ -2,6 +2,7 @@ import type { Target } from "../../providers/index.ts";
 import type { Change } from "../engine/changes.ts";
 import { type Risk, union } from "../engine/kind.ts";
 import type { Estimate } from "../plan/estimate.ts";
+import type { Outline } from "../plan/outline.ts";
 import type { Hurt } from "../roll/hurt.ts";
 import type { Locator, Rehearsal } from "../spec/spec.ts";
 import type { PlannedRoll } from "../surge/plan.ts";
@@ -16,6 +17,8 @@ export interface Plan {
   target: Target;
   /** Where the changes land. */
   place: string;
+  /** Present if none of the cluster exists yet: what it will be like. */
+  outline?: Outline;
   /** Cloud and container resources. Unchanged ones are not listed. */
   changes: Change[];
   /** Other work, mostly inside the cluster. */

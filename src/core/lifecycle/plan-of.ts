@@ -8,6 +8,7 @@ import type { Live } from "../engine/observe.ts";
 import { keyOf } from "../engine/resource.ts";
 import { apiRetrySeconds, KubeError, kubeApi } from "../kube/api.ts";
 import type { PriceSource } from "../plan/cost.ts";
+import { outlineOf } from "../plan/outline.ts";
 import type { Hurt } from "../roll/hurt.ts";
 import { lackOfRoom } from "../room/check.ts";
 import type { Spec } from "../spec/spec.ts";
@@ -152,6 +153,7 @@ export async function planOf(
   };
   const plan = {
     ...headingOf(spec, driver.place),
+    ...(found.observed.length === 0 && { outline: outlineOf(resolved.spec ?? spec) }),
     changes: [...withShrinks, ...shrinks.values()],
     steps,
     ...(replacements.length > 0 && { rolls: replacements.map(plannedRoll) }),

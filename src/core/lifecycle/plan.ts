@@ -4,6 +4,7 @@ import type { UpgradeOptions } from "../checks/upgrade.ts";
 import { changesOf } from "../engine/changes.ts";
 import { diff } from "../engine/diff.ts";
 import type { Resource } from "../engine/resource.ts";
+import { outlineOf } from "../plan/outline.ts";
 import type { ClusterFile } from "../spec/load.ts";
 import type { Spec } from "../spec/spec.ts";
 import { asWarning } from "../util/error.ts";
@@ -55,6 +56,7 @@ async function planOffline(spec: Spec): Promise<[Plan, Resource[]]> {
   const difference = diff(driver.kinds, graph, []);
   const planned = {
     ...headingOf(spec, "offline"),
+    outline: outlineOf(spec),
     changes: changesOf(difference, driver.kinds),
     steps: addonsInside(spec).map(installing),
     ...rehearsalIn(spec),

@@ -32,7 +32,6 @@ const fargateOf = (profiles: Setting): Draft[] =>
     return selectors.map((each) => ({
       namespace: each.get("namespace"),
       labels: each.get("labels"),
-      tags: profile.get("tags"),
     }));
   });
 
@@ -121,6 +120,7 @@ export const eksctl: Importer = {
     [/^git(ops)?\b/, "run `flux bootstrap` once the cluster is up, or list Flux's chart under addons"],
     [/^identityProviders/, "run `aws eks associate-identity-provider-config` once the cluster is up"],
     [/^remoteNetworkConfig/, "make the hybrid nodes' role and routes yourself"],
+    [/^(iam|fargateProfiles|addons)\b.*\.tags$/, "roles, profiles and add-ons get the file's tags, so add them there"],
     [/^capabilities/, "run `aws eks create-capability` once the cluster is up"],
     [/ipFamily|ipv6/i, "Slipway makes IPv4 clusters only"],
     [/^(outpost|localZones)|\.(outpostARN|localZones)$/, "Slipway puts nodes only in a region's own zones"],
@@ -133,6 +133,7 @@ export const eksctl: Importer = {
     [/\.amiFamily$/, "set the pool's os to al2023, bottlerocket or windows"],
     [/\.instanceProfileARN$/, "name the profile's role in the pool's role"],
     [/[rR]oleName$/, "Slipway names its roles after the cluster; `slipway plan` shows the names"],
+    [/^iam\..*\.metadata/, "add it with kubectl; Slipway keeps what others put on a ServiceAccount"],
     [/^iam\..*targetRoleARN$/, "allow sts:AssumeRole on it in the identity's policies"],
     [
       /^(managed)?nodeGroups\[/i,

@@ -36,7 +36,6 @@ function serviceAccountOf(account: Setting, region?: string) {
     serviceAccount: name,
     method: "irsa",
     labels: metadata.get("labels"),
-    annotations: metadata.get("annotations"),
   };
   return identity(account, fields, account.get("attachRoleARN"), policiesOf(keys, region));
 }

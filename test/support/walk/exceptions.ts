@@ -3,7 +3,7 @@ import { addonsInside } from "../../../src/core/addons/declared.ts";
 // A row has a pattern for the titles of edits, and the reason. A row that has become untrue fails the walk too.
 
 const INSIDE =
-  /^(?!(e..|aks) addons\[\]\.domains|eks addons\[\]\.v).* addons(\[\]\.|=dashboard)|^(local|ec2) addons=metrics-server|^(local|ec2|eks) addons=ingress/;
+  /^(?!(e..|aks) addons\[\]\.domains|eks addons\[\]\.v).* addons(\[\]\.|=dashboard)|^(local|ec2) addons=metrics-server|^(local|ec2|eks) addons=ingress| identities\[\]\.labels/;
 const ALWAYS_THERE = /^local addons=storage|^aks addons=(metrics-server|autoscaler)/;
 const ON_NEW_CLUSTERS = /^(eks|ec2) network\.policy=true|^eks.* pools\[\]\.podsUseNodeRole=false/;
 const ROLLOUT = /^(?!aks).* (pools\[\]\.)?rollout\.|rollout\.maxUnavailable/;

@@ -308,6 +308,7 @@ export const SAMPLES = {
     eks: { beside: IDENTITY.eks },
     aks: { beside: IDENTITY.aks },
   },
+  "identities[].labels": { beside: IDENTITY.eks, values: [{ team: "shop" }] },
   "identities[].method": { beside: IDENTITY.eks },
   "identities[].role": {
     beside: { identities: [{ serviceAccount: "shop/api", role: `${THEIRS.podRole}-before` }] },

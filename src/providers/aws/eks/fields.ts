@@ -4,6 +4,7 @@ import {
   field,
   flag,
   group,
+  map,
   part,
   passed,
   type SpecOf,
@@ -13,6 +14,7 @@ import {
 import { addons } from "../../../core/spec/fields/addons.ts";
 import * as file from "../../../core/spec/fields/file.ts";
 import * as identity from "../../../core/spec/fields/identity.ts";
+import { labelKey, labelValue } from "../../../core/spec/fields/kubernetes.ts";
 import * as net from "../../../core/spec/fields/network.ts";
 import * as pool from "../../../core/spec/fields/pools.ts";
 import { rollout } from "../../../core/spec/fields/rollout.ts";
@@ -68,6 +70,8 @@ const method = part(choice(["podIdentity", "irsa"], { irsa: "oidc" }), "How its 
   otherwise: "`podIdentity`, or `irsa` in a region without it; a running identity keeps `irsa`",
 });
 
+const accountLabels = part(map(labelKey, labelValue), "Labels on the ServiceAccount, which Slipway then makes.");
+
 const ownRole = part(
   roleArn,
   "A role of your own for it, which is never changed. It can also serve a built-in add-on.",
@@ -110,7 +114,7 @@ export const fields = file.clusterFile(
     identities: identity.identities(
       policy,
       `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}. \`external-dns on example.com\` names where that may write.`,
-      { method, role: ownRole },
+      { method, role: ownRole, labels: accountLabels },
     ),
     aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, autoMode, fargate, cluster }),
     local: rehearsalSettings,

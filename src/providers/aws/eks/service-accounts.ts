@@ -24,15 +24,18 @@ export const builtInAccounts = ({ addons }: EksSpec): Account[] => [
 export const bringsRole = (identity: EksSpec["identities"][number]): boolean =>
   identity.role !== undefined && !usesIrsa(identity);
 
-const serviceAccountOf = ({ namespace, serviceAccount: name }: Account, annotations?: Record<string, string>) => ({
+const serviceAccountOf = (
+  { namespace, serviceAccount: name, labels }: EksSpec["identities"][number],
+  annotations?: Record<string, string>,
+) => ({
   apiVersion: "v1",
   kind: "ServiceAccount",
-  metadata: { name, namespace, ...(annotations && { annotations }) },
+  metadata: { name, namespace, ...(labels && { labels }), ...(annotations && { annotations }) },
 });
 
-/** With IRSA, a pod gets its role only if its service account names that role. */
+/** With IRSA, a pod gets its role only if its service account names that role. Others are made for their labels. */
 export function irsaAccounts(spec: EksSpec): Addon[] {
-  const accounts = spec.identities.filter(usesIrsa);
+  const accounts = spec.identities.filter((identity) => usesIrsa(identity) || identity.labels);
   if (accounts.length === 0) return [];
   const namespaces = [...new Set(accounts.map(({ namespace }) => namespace))].map((name) => ({
     apiVersion: "v1",
@@ -43,6 +46,7 @@ export function irsaAccounts(spec: EksSpec): Addon[] {
   const complete: Addon["complete"] = (built) => [
     ...namespaces,
     ...accounts.map((account) => {
+      if (!usesIrsa(account)) return serviceAccountOf(account);
       const role = roleName(spec.name, spec.region, identityPart(account));
       const arn = account.role ?? outputsOf<{ arn: string }>(built, "aws.role", role).arn;
       return serviceAccountOf(account, { "eks.amazonaws.com/role-arn": arn });
