@@ -12,6 +12,7 @@ import { dockerIn, networkNamespace } from "../support/sandbox.ts";
 
 const NAME = "t-day";
 const [CONTROL_PLANE, NETWORK] = [`${NAME}-control-plane-1`, `slipway-${NAME}`];
+const FILE = { apiVersion: "slipway/v1", target: "local", artifacts: { source: "packages" } };
 const SOON = { timeout: 60_000, interval: 300 };
 
 const serving = (name, word, container = {}) =>
@@ -22,12 +23,13 @@ const balanced = (name, app, more = {}) =>
 
 // Podman can publish no port of an isolated cluster, and Docker can. Each test goes on from the one before.
 describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster under %s", (runtime) => {
-  let [cluster, host, docker, local, ports, before] = [];
+  let [cluster, host, docker, local, ports] = [];
 
   const curl = async (address) => (await cluster.run("curl", ["-sSm5", "--noproxy", "*", `http://${address}`])).stdout;
   const addressOf = async (name) => (await cluster.get("service", name)).status.loadBalancer.ingress?.[0].ip;
   const inspect = (name, format) => cluster.containers("container", "inspect", "--format", format, name);
   const listed = async () => (await cluster.json("list")).clusters.find(({ name }) => name === NAME);
+  const ours = async () => (await cluster.everything()).filter((name) => /t-day|t-guest/.test(name));
   const nodeIds = async () => Promise.all((await cluster.readyNodes()).map((name) => inspect(name, "{{.Id}}")));
 
   /** An image of the runtime that has only BusyBox. */
@@ -61,7 +63,6 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
     local = { apiPort: ports.api, mounts: ["./src:/src:ro"] };
     const fields = { id: "every-day", protect: true, pools: [{ name: "general", min: 1 }], local };
     cluster = localCluster(NAME, fields, { runtime, prefix: host?.prefix, env: docker?.env });
-    before = await cluster.everything();
   });
   afterAll(async () => {
     await cluster.cleanUp();
@@ -144,6 +145,17 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
     expect(await cluster.json("plan")).toMatchObject({ changes: [], steps: [] });
   });
 
+  test("a port that is taken is named, and one beyond the loopback is an exposure", async () => {
+    onTestFinished(() => cluster.edit({ local }));
+    const free = await freeLoopbackPort();
+    cluster.edit({ local: { ...local, ports: [...local.ports, `0.0.0.0:${free}:80`] } });
+    expect((await cluster.json("plan")).changes).toMatchObject([{ action: "create", risks: ["exposure"] }]);
+    cluster.write({ ...FILE, name: "t-other", local: { registry: ports.hostPort } }, "other.yaml");
+    expect(await cluster.refusal("plan", "-f", "other.yaml")).toMatchObject([
+      { rule: "port-in-use", path: "local.registry" },
+    ]);
+  });
+
   test("nodes pull what was pushed to the registry that the ConfigMap names", async () => {
     const { data } = await cluster.get("configmap", "local-registry-hosting", "--namespace", "kube-public");
     const image = `${parse(data["localRegistryHosting.v1"]).host}/pushed:1`;
@@ -161,11 +173,11 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
   });
 
   test("a volume prune neither lifts protect nor loses the revision", async () => {
-    const all = await cluster.everything();
+    const all = await ours();
     expect(all).toEqual(expect.arrayContaining([`${NAME}-protected`, `${NAME}-revision-1`]));
     const named = runtime === "docker" ? ["--all"] : [];
     await cluster.containers("volume", "prune", "--force", ...named, "--filter", `label=slipway-cluster=${NAME}`);
-    expect(await cluster.everything()).toEqual(all);
+    expect(await ours()).toEqual(all);
     expect(await cluster.refusal("destroy", "--name", NAME, "--yes")).toMatchObject([{ rule: "protected" }]);
   });
 
@@ -235,6 +247,6 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
     await cluster.containers(...finding.fix.split("`")[1].split(" ").slice(1));
     expect(await destroy()).toMatchObject({ exitCode: 0 });
     expect(await listed()).toBeUndefined();
-    expect(await cluster.everything()).toEqual([...before, "t-guest"].sort());
+    expect(await ours()).toEqual(["t-guest"]);
   });
 });

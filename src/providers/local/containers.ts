@@ -10,19 +10,18 @@ import { resourceName } from "./graph/machines.ts";
 import { apiProxy } from "./kinds/api-proxy.ts";
 import { startContainer } from "./kinds/container.ts";
 import { RUNNING_KINDS } from "./kinds/index.ts";
+import { network } from "./kinds/network.ts";
 import { node } from "./kinds/node.ts";
 import { port } from "./kinds/port.ts";
 import { loadImage } from "./load-image.ts";
-import { isControlPlane, isUp, recordedFacts } from "./observed.ts";
-import { takenAddresses, takenPorts } from "./resolve/host.ts";
+import { isControlPlane, isDown, isUp, recordedFacts } from "./observed.ts";
+import { portFindings, takenAddresses } from "./resolve/host.ts";
 import { findGuests } from "./runtime/guests.ts";
 import { hostFiles } from "./runtime/host-settings.ts";
 import type { Runtime } from "./runtime/runtime.ts";
 
 export const containersIn = (observed: readonly Live[]) =>
   RUNNING_KINDS.flatMap((kind) => liveOf(observed, kind as typeof node));
-
-const isDown = ({ props }: Live<{ state: string }>) => props.state === "exited" || props.state === "created";
 
 export const localContainers = (runtime: Runtime): Containers => ({
   load: (...args) => loadImage(runtime, ...args),
@@ -47,18 +46,17 @@ export const localContainers = (runtime: Runtime): Containers => ({
   async start(observed, run) {
     const all = containersIn(observed);
     const facts = recordedFacts(observed);
-    if (!facts || !all.some(isControlPlane) || liveOf(observed, apiProxy).length === 0) {
-      const message = `the cluster ${runtime.cluster} lacks a control plane, or the container in front of its API`;
+    // `network prune` takes the network of a cluster that is stopped.
+    const parts = [all.filter(isControlPlane), liveOf(observed, apiProxy), liveOf(observed, network)];
+    if (!facts || parts.some((found) => found.length === 0)) {
+      const message = `the cluster ${runtime.cluster} lacks its network, its control planes or the container in front of its API`;
       throw failure({ rule: "incomplete", message, fix: "run `slipway apply`, which makes what is missing" });
     }
     const down = all.filter(({ props }) => props.state !== "running");
-    const ports = liveOf(down.filter(isDown), port).map(({ props: { hostAddress = "", hostPort = 0 } }) => ({
-      hostAddress,
-      hostPort,
-    }));
+    const ports = liveOf(down, port).map(({ props }) => props);
     const obstacles = [
       ...takenAddresses(runtime, down, await findGuests(runtime, observed)),
-      ...(await takenPorts(ports)),
+      ...(await portFindings(ports, observed)),
     ];
     if (obstacles.length > 0) throw new SlipwayError(obstacles);
 

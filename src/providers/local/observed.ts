@@ -22,6 +22,10 @@ export function recordedFacts(observed: readonly { props: object }[]): LocalFact
 export const isUp = ({ props }: Live<{ state: string }>): boolean =>
   props.state === "running" || props.state === "failed";
 
+/** A paused container is neither up nor down. */
+export const isDown = ({ props }: Live<{ state: string }>): boolean =>
+  props.state === "exited" || props.state === "created";
+
 /** A node's pool, or `control-plane`. */
 export const poolOf = ({ props }: { props: { labels?: Labels } }): string =>
   JSON.parse(props.labels?.[BOOTED_WITH_LABEL] ?? "{}").labels?.[POOL_LABEL] ?? CONTROL_PLANE;

@@ -25,7 +25,9 @@ export const local: TargetDefinition<LocalSpec> = {
     return mounts ? { ...spec, local: { ...spec.local, mounts } } : spec;
   },
   reachesNoRegistry: ({ artifacts, network }) => artifacts.source === "packages" || network.nat === "none",
-  starter: { lines: `# version: "${DEFAULT_LOCAL_VERSION}"\n\ncontrolPlane:\n  count: 1 # 1, 3 or 5` },
+  starter: {
+    lines: `# version: "${DEFAULT_LOCAL_VERSION}"\n\ncontrolPlane:\n  count: 1 # 1, 3 or 5\n\n# local: { ports: ["8080:30080"], registry: 5001 }`,
+  },
   kubeadm: {
     defaultVersion: DEFAULT_LOCAL_VERSION,
     architectures: () => [ARCHITECTURE],

@@ -13,11 +13,12 @@ interface Forwarded {
   targetPort: number;
 }
 
-export function forwardedPorts({ local = {} }: LocalSpec): Forwarded[] {
+/** The API needs no forwarding from the port that its proxy `publishes` anyway. */
+export function forwardedPorts({ local = {} }: LocalSpec, publishes?: number): Forwarded[] {
   const own = (path: string, hostPort: number | undefined, target: Forwarded["target"], targetPort: number) =>
     hostPort ? [{ path, hostAddress: LOOPBACK, hostPort, target, targetPort }] : [];
   return [
-    ...own("local.apiPort", local.apiPort, apiAddress, API_PORT),
+    ...own("local.apiPort", local.apiPort === publishes ? undefined : local.apiPort, apiAddress, API_PORT),
     ...own("local.registry", local.registry, registryAddress, REGISTRY_PORT),
     ...(local.ports ?? []).map(({ address, hostPort, nodePort }, index) => ({
       path: `local.ports[${index}]`,

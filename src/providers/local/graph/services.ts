@@ -61,7 +61,7 @@ export function servicesOf(
     volumes: [mount(keys, "/slipway/keys", true), mount(shared, "/slipway/shared")],
   };
 
-  const ports = forwardedPorts(spec).map(({ hostAddress, hostPort, target, targetPort }) => {
+  const ports = forwardedPorts(spec, loopbackPort).map(({ hostAddress, hostPort, target, targetPort }) => {
     const name = named(`port.${hostPort}`);
     // Where the runtime can publish nothing, not even the API, the container listens on the host itself.
     const place = loopbackPort

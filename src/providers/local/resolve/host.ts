@@ -4,27 +4,23 @@ import { type Live, liveOf } from "../../../core/engine/observe.ts";
 import { gather } from "../../../core/util/concurrency.ts";
 import type { Finding } from "../../../core/util/error.ts";
 import type { LocalSpec } from "../fields.ts";
-import { forwardedPorts } from "../graph/ports.ts";
 import { port } from "../kinds/port.ts";
-import { isUp } from "../observed.ts";
+import { isDown } from "../observed.ts";
 import { disconnecting, type Guest } from "../runtime/guests.ts";
 import { whyNotListening } from "../runtime/host-network.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 
 // What the file asks of this machine and cannot have. Each would otherwise fail halfway through an apply.
 
-export function portFindings(spec: LocalSpec, observed: readonly Live[]): Promise<Finding[]> {
-  const ours = liveOf(observed, port).filter(isUp);
-  return takenPorts(
-    forwardedPorts(spec).filter(({ hostPort }) => !ours.some(({ props }) => props.hostPort === hostPort)),
-  );
-}
-
-export function takenPorts(coming: { path?: string; hostAddress: string; hostPort: number }[]): Promise<Finding[]> {
-  return gather(coming, async ({ path, hostAddress, hostPort }): Promise<Finding[]> => {
+export function portFindings(
+  wanted: { path?: string; hostAddress?: string; hostPort?: number }[],
+  observed: readonly Live[],
+): Promise<Finding[]> {
+  const ours = liveOf(observed, port).flatMap((live) => (isDown(live) ? [] : live.props.hostPort));
+  return gather(wanted, async ({ path, hostAddress = "", hostPort = 0 }): Promise<Finding[]> => {
     const code = await whyNotListening(hostAddress, hostPort);
     const finding = { rule: "port-in-use", severity: "error", path } as const;
-    if (code === "EADDRINUSE") {
+    if (code === "EADDRINUSE" && !ours.includes(hostPort)) {
       const message = `something on this machine already listens on ${hostAddress}:${hostPort}`;
       return [{ ...finding, message, fix: "name another port, or stop that program or cluster" }];
     }

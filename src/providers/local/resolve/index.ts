@@ -18,6 +18,7 @@ import type { LocalSpec } from "../fields.ts";
 import { BOOTED_WITH_LABEL, type LocalFacts } from "../graph/facts.ts";
 import { claimsName, localGraph } from "../graph/index.ts";
 import { clusterSettingsOf, machinesOf } from "../graph/machines.ts";
+import { forwardedPorts } from "../graph/ports.ts";
 import type { ContainerProps } from "../kinds/container.ts";
 import { network } from "../kinds/network.ts";
 import { node } from "../kinds/node.ts";
@@ -73,7 +74,7 @@ export async function resolveLocal(
     nameClashes(runtime, resources, kept ? [...observed, kept] : observed),
     gather(unused, (image) => imagePreparations(runtime, image, source)),
     registryPreparations(runtime, spec, facts, observed),
-    portFindings(spec, observed),
+    portFindings(forwardedPorts(spec, facts.loopbackPort), observed),
   ]);
   return {
     resources,
