@@ -2,6 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { stringify } from "yaml";
+import { freeLoopbackPort } from "../../src/providers/local/runtime/host-network.ts";
 import {
   chartFiles,
   configMap,
@@ -23,6 +24,8 @@ const pools = [
   { name: "web", machine: "m7g.large", min: 0, max: 9, labels: { tier: "web" }, taints: ["a=b:PreferNoSchedule"] },
 ];
 const cloud = join(cluster.folder, "cloud");
+const [apiPort, port] = [await freeLoopbackPort(), await freeLoopbackPort()];
+const local = { apiPort, ports: [`${port}:10256`], mounts: [".:/cloud:ro"] };
 let site = {};
 
 const declare = (...addons) =>
@@ -34,6 +37,7 @@ const declare = (...addons) =>
       region: "us-east-2",
       pools,
       addons,
+      local,
     }),
   });
 const stepsOf = ({ steps }) =>
@@ -136,6 +140,19 @@ test("a cloud file is rehearsed with its pools, a folder of manifests and a char
   expect(args).toContain("upgrade app");
   expect(args + stderr).not.toContain("s3cret");
   expect(await planned()).toEqual([]);
+});
+
+test("the rehearsal has the file's ports, and its mounts on every node", async () => {
+  expect(await cluster.kubectl(["config", "view"])).toContain(`server: https://127.0.0.1:${apiPort}`);
+  // That is kube-proxy's port.
+  expect(await (await fetch(`http://127.0.0.1:${port}/healthz`)).json()).toHaveProperty("lastUpdated");
+  for (const node of await cluster.readyNodes()) {
+    const input = "cat /cloud/extras/README.md; touch /cloud/new";
+    expect(await cluster.slipway(["shell", node, ...REHEARSAL], { input })).toMatchObject({
+      stdout: "Not a manifest.",
+      stderr: expect.stringContaining("Read-only"),
+    });
+  }
 });
 
 test("a change prunes what left, but for claims, and for a CRD that has others' objects", async () => {
@@ -255,4 +272,11 @@ test("a release that someone else installed is left alone", async () => {
   declare();
   await apply();
   expect(await releases()).toMatchObject([{ name: "slow", revision: "1" }]);
+});
+
+test("destroy needs only the name that list shows", async () => {
+  const listed = async () => (await cluster.json("list")).clusters.map(({ name }) => name);
+  expect(await listed()).toContain(cluster.name);
+  await cluster.slipway(["destroy", "--name", cluster.name, "--yes", "--delete-volumes"], { cwd: "/", reject: true });
+  expect(await listed()).not.toContain(cluster.name);
 });

@@ -1,18 +1,20 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { obtainRegistryImage } from "../../src/kubeadm/artifacts/registry-image.ts";
 import { createArguments } from "../../src/providers/local/kinds/container.ts";
-import { freeLoopbackPort } from "../../src/providers/local/runtime/host-network.ts";
 import { launchOptions } from "../../src/providers/local/runtime/podman-host.ts";
 import { actionsOf, deployment, localCluster } from "../support/cluster.ts";
 import { IS_FULL } from "../support/sampling.ts";
 import { dockerIn, networkNamespace } from "../support/sandbox.ts";
+import { followTutorial } from "../support/tutorial.ts";
 
 const NAME = "t-day";
 const [CONTROL_PLANE, NETWORK] = [`${NAME}-control-plane-1`, `slipway-${NAME}`];
 const FILE = { apiVersion: "slipway/v1", target: "local", artifacts: { source: "packages" } };
+const PORTS = { api: 6443, registry: 5001, tutorial: 8080, nodePort: 8081, hostPort: 8082 };
 const SOON = { timeout: 60_000, interval: 300 };
 
 const serving = (name, word, container = {}) =>
@@ -21,9 +23,10 @@ const service = (name, spec) => ({ apiVersion: "v1", kind: "Service", metadata: 
 const balanced = (name, app, more = {}) =>
   service(name, { type: "LoadBalancer", selector: { app }, ports: [{ port: 5678, targetPort: 8080 }], ...more });
 
-// Podman can publish no port of an isolated cluster, and Docker can. Each test goes on from the one before.
+// The tutorial makes the cluster, on a host whose ports are all free. Each test goes on from the one before.
+// Podman can publish no port of an isolated cluster, and Docker can.
 describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster under %s", (runtime) => {
-  let [cluster, host, docker, local, ports] = [];
+  let [cluster, host, docker, tutorial, local] = [];
 
   const curl = async (address) => (await cluster.run("curl", ["-sSm5", "--noproxy", "*", `http://${address}`])).stdout;
   const addressOf = async (name) => (await cluster.get("service", name)).status.loadBalancer.ingress?.[0].ip;
@@ -54,59 +57,36 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
   }
 
   beforeAll(async () => {
-    if (runtime === "docker") {
-      host = await networkNamespace();
-      docker = await dockerIn(host);
-    }
-    ports = {};
-    for (const use of ["api", "registry", "nodePort", "hostPort", "balancer"]) ports[use] = await freeLoopbackPort();
-    local = { apiPort: ports.api, mounts: ["./src:/src:ro"] };
-    const fields = { id: "every-day", protect: true, pools: [{ name: "general", min: 1 }], local };
-    cluster = localCluster(NAME, fields, { runtime, prefix: host?.prefix, env: docker?.env });
+    host = await networkNamespace();
+    if (runtime === "docker") docker = await dockerIn(host);
+    cluster = localCluster(NAME, {}, { runtime, prefix: host.prefix, env: docker?.env });
+    // That host reaches no package, so both of these fill the cache for it.
+    const work = { progress() {}, signal: new AbortController().signal };
+    [tutorial] = await Promise.all([followTutorial(cluster), obtainRegistryImage("packages", work)]);
   });
   afterAll(async () => {
     await cluster.cleanUp();
     await docker?.stop();
-    host?.stop();
+    host.stop();
   });
 
-  test("comes up with its API at the fixed port, once what it mounts exists", async () => {
-    expect(await cluster.refusal("apply", "--yes")).toMatchObject([
-      { rule: "mount-unusable", path: "local.mounts[0]" },
-    ]);
-    mkdirSync(join(cluster.folder, "src"));
-    expect((await cluster.apply()).ready.server).toBe(`https://127.0.0.1:${ports.api}`);
-    expect(await listed()).toMatchObject({ name: NAME, target: "local", state: "ready" });
+  test("the tutorial leads from an empty folder to a page at localhost", async () => {
+    const made = tutorial.next();
+    await made.finally(() => cluster.edit(parse(readFileSync(join(tutorial.folder, "cluster.yaml"), "utf8"))));
+    expect((await made).match(/^t-day-\S+ +Ready /gm)).toHaveLength(2);
+    await tutorial.next();
+    expect(await tutorial.next()).toMatch(/^Hello from hello-\S+$/m);
   });
 
-  test("shell shows the mount on every node, and passes on input and the exit status", async () => {
-    writeFileSync(join(cluster.folder, "src/note"), "mounted");
-    for (const node of await cluster.readyNodes()) {
-      const { stdout, stderr, exitCode } = await cluster.slipway(["shell", node], {
-        input: "cat /src/note; touch /src/x; exit 7",
-      });
-      expect({ stdout, stderr, exitCode }).toEqual({
-        stdout: "mounted",
-        stderr: expect.stringContaining("Read-only"),
-        exitCode: 7,
-      });
-    }
-    const short = await cluster.slipway([
-      "shell",
-      "--name",
-      NAME,
-      "control-plane-1",
-      "--",
-      "kubectl",
-      "get",
-      "ns",
-      "-o",
-      "name",
+  test("shell passes on input and the exit status, and has kubectl on a control plane", async () => {
+    const [piped, named, unknown] = await Promise.all([
+      cluster.slipway(["shell", `${NAME}-general-1`], { input: "hostname; exit 7" }),
+      cluster.slipway(["shell", "--name", NAME, "control-plane-1", "--", "kubectl", "get", "services"]),
+      cluster.refusal("shell", "nowhere"),
     ]);
-    expect(short.stdout).toContain("namespace/kube-system");
-    expect(await cluster.refusal("shell", "nowhere")).toMatchObject([
-      { rule: "no-such-node", fix: expect.stringContaining(CONTROL_PLANE) },
-    ]);
+    expect(piped).toMatchObject({ stdout: `${NAME}-general-1`, exitCode: 7 });
+    expect(named.stdout).toContain("hello");
+    expect(unknown).toMatchObject([{ rule: "no-such-node", fix: expect.stringContaining(CONTROL_PLANE) }]);
   });
 
   test("Services of type LoadBalancer get addresses that answer, each on the same port", async () => {
@@ -128,38 +108,37 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
     expect(await addressOf("theirs")).toBeUndefined();
   });
 
-  test("ports and a registry are added without a risk or a new node", async () => {
+  test("ports, a registry and the API's port are added without a risk or a new node", async () => {
     const nodes = await nodeIds();
-    local = {
-      ...local,
-      registry: ports.registry,
-      ports: [`${ports.nodePort}:30080`, `${ports.hostPort}:8081`, `${ports.balancer}:5678`],
-    };
-    cluster.edit({ local, tags: { team: "web" } });
-    await cluster.apply("--safe-only");
+    const ports = [`${PORTS.tutorial}:80`, `${PORTS.nodePort}:30080`, `${PORTS.hostPort}:8081`];
+    local = { ports, registry: PORTS.registry, apiPort: PORTS.api };
+    cluster.edit({ local, protect: true, tags: { team: "web" } });
+    expect((await cluster.apply("--safe-only")).ready.server).toBe(`https://127.0.0.1:${PORTS.api}`);
     expect(await nodeIds()).toEqual(nodes);
-    for (const [use, word] of Object.entries({ nodePort: "second", hostPort: "first", balancer: "first" })) {
-      const answers = await Promise.all([1, 2, 3, 4].map(() => curl(`127.0.0.1:${ports[use]}`)));
+    for (const [use, word] of Object.entries({ nodePort: "second", hostPort: "first" })) {
+      const answers = await Promise.all([1, 2, 3, 4].map(() => curl(`127.0.0.1:${PORTS[use]}`)));
       expect(answers, use).toEqual([word, word, word, word]);
     }
-    expect(await cluster.json("plan")).toMatchObject({ changes: [], steps: [] });
+    expect(await listed()).toMatchObject({ name: NAME, target: "local", state: "ready" });
   });
 
-  test("a port that is taken is named, and one beyond the loopback is an exposure", async () => {
+  test("a port beyond the loopback is an exposure, and a taken port or a missing path is named", async () => {
     onTestFinished(() => cluster.edit({ local }));
-    const free = await freeLoopbackPort();
-    cluster.edit({ local: { ...local, ports: [...local.ports, `0.0.0.0:${free}:80`] } });
-    expect((await cluster.json("plan")).changes).toMatchObject([{ action: "create", risks: ["exposure"] }]);
-    cluster.write({ ...FILE, name: "t-other", local: { registry: ports.hostPort } }, "other.yaml");
-    expect(await cluster.refusal("plan", "-f", "other.yaml")).toMatchObject([
+    cluster.edit({ local: { ...local, ports: [...local.ports, "0.0.0.0:80:80"] } });
+    const other = { registry: PORTS.hostPort, mounts: ["./absent:/src"] };
+    cluster.write({ ...FILE, name: "t-other", local: other }, "other.yaml");
+    const [plan, refusal] = await Promise.all([cluster.json("plan"), cluster.refusal("plan", "-f", "other.yaml")]);
+    expect(plan).toMatchObject({ changes: [{ action: "create", risks: ["exposure"] }], steps: [] });
+    expect(refusal).toMatchObject([
       { rule: "port-in-use", path: "local.registry" },
+      { rule: "mount-unusable", path: "local.mounts[0]" },
     ]);
   });
 
   test("nodes pull what was pushed to the registry that the ConfigMap names", async () => {
     const { data } = await cluster.get("configmap", "local-registry-hosting", "--namespace", "kube-public");
     const image = `${parse(data["localRegistryHosting.v1"]).host}/pushed:1`;
-    expect(image).toBe(`localhost:${ports.registry}/pushed:1`);
+    expect(image).toBe(`localhost:${PORTS.registry}/pushed:1`);
     await makeImage(image);
     await cluster.containers("push", ...(runtime === "podman" ? ["--tls-verify=false"] : []), image);
     await cluster.create(deployment("pushed", { image, command: ["/busybox", "sleep", "inf"] }));
@@ -184,22 +163,20 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
   test("stop and start bring back the ports, the addresses and the registry's images", async () => {
     const address = await addressOf("b");
     await cluster.containers("stop", `${NAME}-api`);
-    const { stopped } = await cluster.json("stop");
-    expect(await listed()).toMatchObject({ state: "stopped" });
     // 137 is that of a container that had to be killed.
-    for (const name of [`${NAME}-api`, ...stopped.filter((each) => !/-\d$/.test(each))]) {
-      expect(await inspect(name, "{{.State.ExitCode}}"), name).not.toBe("137");
-    }
-    await cluster.json("start", "--name", NAME);
-    await expect.poll(() => curl(`127.0.0.1:${ports.hostPort}`), SOON).toBe("first");
+    expect(await inspect(`${NAME}-api`, "{{.State.ExitCode}}")).not.toBe("137");
+    await tutorial.next();
+    expect(await listed()).toMatchObject({ state: "stopped" });
+    await tutorial.next();
+    await expect.poll(() => curl(`127.0.0.1:${PORTS.hostPort}`), SOON).toBe("first");
     await expect.poll(() => curl(`${address}:5678`), SOON).toBe("second");
-    expect(await curl(`127.0.0.1:${ports.registry}/v2/_catalog`)).toContain("pushed");
+    expect(await curl(`127.0.0.1:${PORTS.registry}/v2/_catalog`)).toContain("pushed");
   });
 
   test.runIf(runtime === "docker")("it comes back by itself after the daemon restarts", async () => {
     await docker.restart();
     await expect.poll(async () => (await listed()).state, { ...SOON, timeout: 180_000 }).toBe("ready");
-    await expect.poll(() => curl(`127.0.0.1:${ports.nodePort}`), { ...SOON, timeout: 180_000 }).toBe("second");
+    await expect.poll(() => curl(`127.0.0.1:${PORTS.nodePort}`), { ...SOON, timeout: 180_000 }).toBe("second");
   });
 
   test("a container that holds a later control plane's address is named before anything changes", async () => {
@@ -212,15 +189,16 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
   });
 
   test.runIf(IS_FULL && runtime === "podman")(
-    "other mounts take new nodes, which the ports and the registry follow",
+    "mounts take new nodes, which the ports and the registry follow",
     async () => {
-      cluster.edit({ local: { ...local, mounts: ["./src:/code"] } });
+      writeFileSync(join(tutorial.folder, "note"), "mounted");
+      cluster.edit({ local: { ...local, mounts: [`./${NAME}:/code`] } });
       await cluster.apply();
       for (const node of await cluster.readyNodes()) {
         expect(await cluster.containers("exec", node, "cat", "/code/note")).toBe("mounted");
       }
       await cluster.available("pushed");
-      await expect.poll(() => curl(`127.0.0.1:${ports.hostPort}`), SOON).toBe("first");
+      await expect.poll(() => curl(`127.0.0.1:${PORTS.hostPort}`), SOON).toBe("first");
     },
   );
 
@@ -237,15 +215,15 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
     },
   );
 
-  test("destroy --name needs no file, and names a guest instead of deleting it", async () => {
+  test("destroy names a guest instead of deleting it", async () => {
     cluster.edit({ protect: false });
     await cluster.apply("--no-wait");
     expect(Number((await addGuest()).split(".")[3])).toBeGreaterThanOrEqual(224);
-    const destroy = (...flags) => cluster.slipway(["destroy", "--name", NAME, "--yes", ...flags], { cwd: "/" });
-    const [finding] = JSON.parse((await destroy("--json")).stdout).findings;
+    const [finding] = await cluster.refusal("destroy", "--name", NAME, "--yes");
     expect(finding).toMatchObject({ rule: "network-in-use", message: expect.stringContaining("t-guest") });
     await cluster.containers(...finding.fix.split("`")[1].split(" ").slice(1));
-    expect(await destroy()).toMatchObject({ exitCode: 0 });
+    await tutorial.next();
+    expect(tutorial.left).toEqual([]);
     expect(await listed()).toBeUndefined();
     expect(await ours()).toEqual(["t-guest"]);
   });

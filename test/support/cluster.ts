@@ -19,14 +19,17 @@ export function localCluster(name, fields = {}, { runtime = "podman", env = {}, 
   let file = { apiVersion: "slipway/v1", name, target: "local", artifacts: { source: "packages" }, ...fields };
   space.write(file);
 
-  async function kubectl(args, options = {}) {
+  async function kubectlProgram() {
     const program = join(space.folder, "kubectl");
     if (!existsSync(program)) {
       copyFileSync(join(await packagesFolder(), layout.binary(VERSION, "kubectl")), program);
       chmodSync(program, 0o755);
     }
+    return program;
+  }
+  async function kubectl(args, options = {}) {
     const flags = ["--context", `slipway-local-${name}`, "--cache-dir", join(space.folder, "cache")];
-    return (await space.run(program, [...flags, ...args], { reject: true, ...options })).stdout;
+    return (await space.run(await kubectlProgram(), [...flags, ...args], { reject: true, ...options })).stdout;
   }
   const containers = async (...args) => (await space.run(runtime, args, { reject: true })).stdout;
   const get = async (...args) => JSON.parse(await kubectl(["get", ...args, "--output", "json"]));
@@ -35,6 +38,7 @@ export function localCluster(name, fields = {}, { runtime = "podman", env = {}, 
     ...space,
     name,
     kubectl,
+    kubectlProgram,
     get,
     /** The container runtime's command line. */
     containers,
