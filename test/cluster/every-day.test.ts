@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { obtainRegistryImage } from "../../src/kubeadm/artifacts/registry-image.ts";
+import { ARCHITECTURE } from "../../src/kubeadm/artifacts/release.ts";
 import { createArguments } from "../../src/providers/local/kinds/container.ts";
 import { launchOptions } from "../../src/providers/local/runtime/podman-host.ts";
 import { actionsOf, deployment, localCluster } from "../support/cluster.ts";
@@ -46,7 +47,14 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
   /** Someone else's container on the cluster's network. Returns its address. */
   async function addGuest(...flags) {
     const image = await inspect(CONTROL_PLANE, "{{.Config.Image}}");
-    const create = [...createArguments({ program: runtime }), "--name", "t-guest", "--network", NETWORK, ...flags];
+    const create = [
+      ...createArguments({ program: runtime, architecture: ARCHITECTURE }),
+      "--name",
+      "t-guest",
+      "--network",
+      NETWORK,
+      ...flags,
+    ];
     await cluster.containers(...create, "--entrypoint=sleep", "--stop-signal=KILL", image, "inf");
     onTestFinished(() => cluster.containers("rm", "--force", "t-guest"));
     await cluster.run(runtime, ["start", "t-guest"], {
@@ -122,13 +130,18 @@ describe.each(IS_FULL ? ["podman", "docker"] : ["podman"])("an isolated cluster 
     expect(await listed()).toMatchObject({ name: NAME, target: "local", state: "ready" });
   });
 
-  test("a port beyond the loopback is an exposure, and a taken port or a missing path is named", async () => {
+  test("a port beyond the loopback and the loss of the registry are risks, and what cannot be had is named", async () => {
     onTestFinished(() => cluster.edit({ local }));
-    cluster.edit({ local: { ...local, ports: [...local.ports, "0.0.0.0:80:80"] } });
+    cluster.edit({ local: { ...local, registry: undefined, ports: [...local.ports, "0.0.0.0:80:80"] } });
     const other = { registry: PORTS.hostPort, mounts: ["./absent:/src"] };
     cluster.write({ ...FILE, name: "t-other", local: other }, "other.yaml");
     const [plan, refusal] = await Promise.all([cluster.json("plan"), cluster.refusal("plan", "-f", "other.yaml")]);
-    expect(plan).toMatchObject({ changes: [{ action: "create", risks: ["exposure"] }], steps: [] });
+    expect(Object.fromEntries(plan.changes.map(({ action, name, risks }) => [`${action} ${name}`, risks]))).toEqual({
+      "create t-day-port.80": ["exposure"],
+      "delete t-day-port.5001": ["disruption"],
+      "delete t-day-registry": ["disruption"],
+      "delete t-day-registry.data": ["deletion"],
+    });
     expect(refusal).toMatchObject([
       { rule: "port-in-use", path: "local.registry" },
       { rule: "mount-unusable", path: "local.mounts[0]" },

@@ -35,11 +35,11 @@ async function buildImage(folder: string, work: Work): Promise<void> {
 }
 
 /** Puts the image of a registry server into the source's folder of the cache. Few clusters need it, so no release has it. */
-export async function obtainRegistryImage(source: string, work: Work): Promise<void> {
-  const folder = sourceFolder(source);
+export async function obtainRegistryImage(source: string, work: Work, architecture = ARCHITECTURE): Promise<void> {
+  const folder = sourceFolder(source, architecture);
   if (existsSync(join(folder, layout.manifest(REGISTRY_IMAGE)))) return;
   if (source === "packages") return buildImage(folder, work);
-  await copyImage(copierInto(folder, work), originOf(source), REGISTRY_IMAGE, [ARCHITECTURE]).catch((error) => {
+  await copyImage(copierInto(folder, work), originOf(source), REGISTRY_IMAGE, [architecture]).catch((error) => {
     const [finding] = error instanceof SlipwayError && source !== "upstream" ? error.findings : [];
     const fix = "run `slipway mirror` again with this file, which adds the registry's image to the mirror";
     throw finding ? failure({ ...finding, fix: `${fix}; or ${finding.fix}` }) : error;

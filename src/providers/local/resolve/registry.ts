@@ -16,8 +16,10 @@ import type { Runtime } from "../runtime/runtime.ts";
 
 async function getImage(runtime: Runtime, source: string, work: Work): Promise<void> {
   const { obtainRegistryImage } = await import("../../../kubeadm/artifacts/registry-image.ts");
-  await inTurn("cache", work, () => obtainRegistryImage(source, work));
-  const archive = await imageArchive(sourceFolder(source), { [registryImageName(source)]: REGISTRY_IMAGE });
+  const { architecture } = runtime;
+  await inTurn("cache", work, () => obtainRegistryImage(source, work, architecture));
+  const names = { [registryImageName(source)]: REGISTRY_IMAGE };
+  const archive = await imageArchive(sourceFolder(source, architecture), names, architecture);
   await runtime.run(["load", "--quiet"], { input: tarOf(archive), signal: work.signal });
 }
 
