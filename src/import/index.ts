@@ -12,9 +12,9 @@ export interface ImportOptions {
 
 export type { Imported };
 
-/** A cluster file from one of eksctl, kOps, kind or k3d. It needs no account. */
+/** A cluster file from one of eksctl, kOps, kind or k3d. It needs no account. The path `-` is standard input. */
 export async function importFile(path: string, { output }: ImportOptions = {}): Promise<Imported> {
-  const text = await readText(path);
+  const text = await readText(path, path === "-" ? 0 : undefined);
   if (typeof text !== "string") throw new SlipwayError([text]);
   const imported = (await import("./translate.ts")).translate(text, path, output);
   if (output !== undefined) await writeNewFile(output, imported.text, "--output");

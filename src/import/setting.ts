@@ -143,6 +143,11 @@ export class Setting {
     if (paths.length === 0) this.state = "settled";
   }
 
+  /** These keys need nothing while they are empty. */
+  skipEmpty(...paths: string[]): void {
+    for (const path of paths) if (!this.get(path).exists) this.skip(path);
+  }
+
   /** These keys need nothing while they have one of these values. */
   skipIf(values: Record<string, Scalar | Scalar[]>): void {
     for (const [path, each] of Object.entries(values)) {

@@ -28,7 +28,7 @@ export const importCommand = bareCommand(
       }
       const imported = await (file === undefined
         ? importCluster({ name, target, region, resourceGroup }, { ...options, output })
-        : importFile(file === "-" ? "/dev/stdin" : file, { output }));
+        : importFile(file, { output }));
       const next =
         file === undefined ? "`slipway apply --adopt` would do to take it over" : "`slipway apply` would make";
       const { findings, text } = imported;

@@ -39,11 +39,11 @@ export async function loadClusterFile(path: string): Promise<ClusterFile> {
 }
 
 /** The text of a file within the limits, or why it cannot be had. */
-export async function readText(path: string): Promise<string | Finding> {
+export async function readText(path: string, fd?: number): Promise<string | Finding> {
   let bytes: Buffer;
   try {
     // One byte past the limit tells a file that is too large, even an endless one.
-    bytes = await buffer(createReadStream(path, { end: LIMITS.bytes }));
+    bytes = await buffer(createReadStream(path, { end: LIMITS.bytes, fd }));
   } catch (error) {
     return { ...readProblem(error, path), severity: "error", file: path };
   }

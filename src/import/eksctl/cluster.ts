@@ -32,6 +32,7 @@ const fargateOf = (profiles: Setting): Draft[] =>
     return selectors.map((each) => ({
       namespace: each.get("namespace"),
       labels: each.get("labels"),
+      tags: profile.get("tags"),
     }));
   });
 
@@ -40,8 +41,10 @@ function isAutoMode(settings: Setting): boolean {
   const pools = settings.get("nodePools");
   const names = pools.items().map((pool) => pool.peek());
   if (names.toSorted().join() === "general-purpose,system") pools.skip();
-  else if (pools.form)
-    pools.lose("Auto Mode gets both of its built-in node pools; list your own NodePools under addons");
+  else if (names.length > 0) {
+    const message = "Auto Mode gets both of its built-in node pools, general-purpose and system";
+    pools.differs(message, "each launches nodes only for pods that can run on it");
+  } else if (pools.form) pools.lose("Auto Mode gets its built-in node pools; list your own NodePools under addons");
   return true;
 }
 
@@ -120,7 +123,7 @@ export const eksctl: Importer = {
     [/^git(ops)?\b/, "run `flux bootstrap` once the cluster is up, or list Flux's chart under addons"],
     [/^identityProviders/, "run `aws eks associate-identity-provider-config` once the cluster is up"],
     [/^remoteNetworkConfig/, "make the hybrid nodes' role and routes yourself"],
-    [/^(iam|fargateProfiles|addons)\b.*\.tags$/, "roles, profiles and add-ons get the file's tags, so add them there"],
+    [/^(iam|addons)\b.*\.tags$/, "add-ons and associations get the file's tags, so add them there"],
     [/^capabilities/, "run `aws eks create-capability` once the cluster is up"],
     [/ipFamily|ipv6/i, "Slipway makes IPv4 clusters only"],
     [/^(outpost|localZones)|\.(outpostARN|localZones)$/, "Slipway puts nodes only in a region's own zones"],

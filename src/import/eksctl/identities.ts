@@ -5,7 +5,7 @@ import { policiesOf } from "./policies.ts";
 /** With neither a role nor policies for one, it is a mere ServiceAccount. */
 function identity(account: Setting, fields: Draft, role: Setting, policies: unknown[]) {
   if (role.exists) return account.as({ ...fields, role }) ?? [];
-  if (policies.length > 0) return account.as({ ...fields, policies }) ?? [];
+  if (policies.length > 0) return account.as({ ...fields, policies, tags: account.get("tags") }) ?? [];
   return account.lose("list a manifest of the ServiceAccount under addons") ?? [];
 }
 

@@ -89,6 +89,16 @@ function scriptOf(group: Setting) {
   return lines.length > 0 ? commands.as(lines.join("")) : undefined;
 }
 
+/** EKS's images no longer fit on less. */
+const LEAST_DISK_GIB = 20;
+
+function diskOf(size: Setting) {
+  const gib = size.scalar() ?? 80;
+  if (!(Number(gib) < LEAST_DISK_GIB)) return gib;
+  size.note(`disks have at least ${LEAST_DISK_GIB} GiB, which EKS's images need`, "edit the pool's diskGiB");
+  return LEAST_DISK_GIB;
+}
+
 function rolloutOf(update: Setting): Draft {
   const [count, share] = [update.get("maxUnavailable"), update.get("maxUnavailablePercentage")];
   if (!update.exists) return {};
@@ -138,7 +148,7 @@ export function poolOf(group: Setting, index: number, context: Context): Draft {
     spot: group.get("spot").flag() || spot || undefined,
     os: systemOf(group.get("amiFamily"), isManaged),
     image: /^(auto|auto-ssm|static)$/i.test(ami.peek() ?? "") ? undefined : ami,
-    diskGiB: group.get("volumeSize").scalar() ?? 80,
+    diskGiB: diskOf(group.get("volumeSize")),
     maxPods: group.get("maxPodsPerNode"),
     zones: group.get("subnets").exists ? zones.skip() : zones,
     subnets: subnetsOf(group, context),

@@ -49,6 +49,19 @@ function policiesOf(spec: Setting, ...roles: [string, ...string[]]): unknown[] {
   ];
 }
 
+/** kOps publishes an OIDC issuer for its own add-ons. That is a loss only where the file gives workloads roles too. */
+function skipOwnIdentities(spec: Setting): void {
+  spec.skip("iam.useServiceAccountExternalPermissions");
+  const issuer = spec.get("serviceAccountIssuerDiscovery");
+  const isForWorkloads =
+    spec.get("iam.serviceAccountExternalPermissions").exists ||
+    spec.get("podIdentityWebhook.enabled").peek() === "true";
+  if (issuer.exists && !isForWorkloads) {
+    const message = "the cluster publishes no OIDC issuer, since Slipway's add-ons need none on ec2";
+    issuer.differs(message, "if roles of your own trust that issuer (IRSA), use the target eks");
+  }
+}
+
 function accessOf(spec: Setting, others: Setting[]): Draft {
   const balancer = spec.get("api.loadBalancer");
   const isPublic = balancer.get("type").choice({ Public: true, Internal: false });
@@ -111,8 +124,16 @@ function draft(cluster: Setting, others: Setting[]): Draft {
       .note("the cluster has RBAC", "give your workloads' service accounts their roles");
   }
   skipEtcd(spec.get("etcdClusters"));
+  skipOwnIdentities(spec);
+  spec.skipEmpty("cloudControllerManager", "containerd", "docker", "cloudConfig");
   const { region, network, ...placing } = networkOf(spec);
   const policies = policiesOf(spec, "node");
+  if (policies.length > 0) {
+    const message = "only pods on the host's network can use the node's role, where kOps lets all pods";
+    spec
+      .either("additionalPolicies", "externalPolicies")
+      .note(message, "give pods that need those rights hostNetwork, or credentials of their own");
+  }
   const { controlPlane, pools } = groupsOf(cluster, others, { ...placing, policies });
   return {
     name: nameOf(name, "cluster", name.peek()?.split(".")[0]),
@@ -144,7 +165,10 @@ export const kops: Importer = {
       "name mirrors in registries, and edit containerd's other settings in a pool's preBootstrap",
     ],
     [/\.authentication/, "give the API server's oidc flags in kubernetes.apiServer"],
-    [/\.(serviceAccountIssuerDiscovery|iam)\b/, "on ec2, pods get their rights from their pool's policies"],
+    [
+      /\.(serviceAccountIssuerDiscovery|iam)\b/,
+      "IRSA needs the target eks; on ec2, pods on the host's network can use their pool's policies",
+    ],
     [
       /\.(subnets|additionalNetworkCIDRs|egressProxy)/,
       "make the VPC yourself, and name it and its subnets in network.existing",

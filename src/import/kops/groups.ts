@@ -48,6 +48,10 @@ function skipUsual(group: Setting, spec: Setting): void {
   group.skip("apiVersion", "kind");
   group.get("metadata").skip("creationTimestamp", "generation", "labels", "annotations");
   spec.skip("role", "manager", "autoscale", "updatePolicy", "rootVolumeEncryption", "rootVolume.encryption");
+  const hops = spec.get("instanceMetadata.httpPutResponseHopLimit");
+  if (Number(hops.text()) > 1) {
+    hops.note("only pods on the host's network reach the metadata service", "give such pods hostNetwork");
+  }
   spec.skipIf({ "instanceMetadata.httpTokens": "required", tenancy: "default", rootVolumeDeleteOnTermination: true });
 }
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { renderMarkdown } from "../../../src/cli/render-markdown.ts";
 import { diagramOf } from "../../../src/core/plan/diagram.ts";
 import { plan } from "../../../src/index.ts";
 import { workspace } from "../../support/cli.ts";
@@ -107,4 +108,34 @@ test("any name stays the text of its own box", () => {
     }),
     { seed: 6 },
   );
+});
+
+test("a first plan leads with what a person decides on, and lists resources when asked", async ({ onTestFinished }) => {
+  const space = workspace();
+  onTestFinished(space.remove);
+  space.write(
+    fileFor("eks", "access: { api: { allow: [52.28.0.0/24] } }\npools: [{ name: web, min: 2, max: 5, spot: true }]"),
+  );
+  const { stdout } = await space.slipway(["plan", "--offline"]);
+  expect(stdout).toMatch(/Pool web +2 \(2 to 5\) of t3\.medium, spot/);
+  expect(stdout).toMatch(/Access +public API, open to 52\.28\.0\.0\/24, no SSH/);
+  expect(stdout).not.toContain("aws.subnet");
+  expect((await space.slipway(["plan", "--offline", "--all"])).stdout).toContain("aws.subnet");
+
+  const markdown = (await space.slipway(["plan", "--offline", "--markdown"])).stdout;
+  expect(markdown).toMatch(/^### Plan for .*No risks.*Monthly cost.*<details>.*```\n.*aws\.subnet/s);
+});
+
+test("a plan in Markdown has its risks first, fits a comment, and keeps values as text", () => {
+  const edits = [{ field: "tags", from: null, to: "```\n</details>" }];
+  const change = (name) => ({ action: "delete", kind: "aws.volume", name, risks: ["deletion"], edits });
+  const changes = [change("<img src=x> @team [a](b)"), ...Array.from({ length: 3000 }, (_, at) => change(`v${at}`))];
+  const text = renderMarkdown({ cluster: "a", target: "ec2", place: "b", changes, steps: [], unseen: [] }, []);
+  const [, risks] = text.split("\n\n");
+  expect(risks).toMatch(
+    /^\*\*Risks:\*\*\n- deletion: data may go\n {2}- delete aws\.volume \\<img src=x\\> @\u200bteam \\\[a\\\]/,
+  );
+  expect(text.match(/^`+$/gm)).toEqual(["````", "````"]);
+  expect(text).toMatch(/more lines, which --json has/);
+  expect(text.length).toBeLessThan(65_536);
 });

@@ -309,6 +309,7 @@ export const SAMPLES = {
     aks: { beside: IDENTITY.aks },
   },
   "identities[].labels": { beside: IDENTITY.eks, values: [{ team: "shop" }] },
+  "identities[].tags": { beside: IDENTITY.eks, values: [{ owner: "checkout" }] },
   "identities[].method": { beside: IDENTITY.eks },
   "identities[].role": {
     beside: { identities: [{ serviceAccount: "shop/api", role: `${THEIRS.podRole}-before` }] },
@@ -328,6 +329,7 @@ export const SAMPLES = {
   "aws.account": { values: ["111122223333"] },
   "aws.fargate": { values: [[{ namespace: "jobs" }]] },
   "aws.fargate[].namespace": { beside: FARGATE, values: ["batch-*"] },
+  "aws.fargate[].tags": { beside: FARGATE, values: [{ owner: "checkout" }] },
   "aws.fargate[].labels": { beside: FARGATE, values: [{ size: "small" }] },
   "aws.permissionsBoundary": { values: [THEIRS.boundary] },
   "azure.tier": { choices: undefined, values: ["standard", "premium"] },

@@ -16,11 +16,21 @@ const namespace = text("a namespace, which may hold * and ?", "jobs", /^(?!-)[a-
 const labelKey = text("a label's key", "size", /^[\w./*?-]{1,127}$/);
 const labelValue = text("a label's value", "small", /^[\w.*?-]{1,63}$/);
 
+const tagKey = text(
+  "a tag's key that starts with neither aws: nor slipway-",
+  "team",
+  /^(?!aws:|slipway-|kubernetes\.io\/)[\w .:/=+@-]{1,128}$/i,
+);
+const tagValue = text("a tag's value", "payments", /^[\w .:/=+@-]{0,256}$/);
+
+export const ownTags = (of: string) => part(map(tagKey, tagValue), `Put on ${of}, over the file's \`tags\`.`);
+
 const selector = compound({
   namespace: part(namespace, "The pods' namespace. `*` stands for any text, and `?` for one character.", {
     required: true,
   }),
   labels: part(map(labelKey, labelValue), "Labels that a pod must have as well.", { default: {} }),
+  tags: ownTags("its Fargate profile"),
 });
 
 export const fargate = field(list(selector), "The pods that run on Fargate, each on a machine of its own.", {

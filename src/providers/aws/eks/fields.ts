@@ -25,7 +25,7 @@ import { KNOWN_EKS_ADDONS } from "../catalog/eks-addons.ts";
 import * as onAws from "../fields.ts";
 import { policy, roleArn, WELL_KNOWN } from "../iam-fields.ts";
 import { CLUSTER, NODE_GROUP } from "../passed/requests.ts";
-import { autoMode, fargate } from "./compute-fields.ts";
+import { autoMode, fargate, ownTags } from "./compute-fields.ts";
 
 export const POOL = section({
   ...onAws.poolFields(["bottlerocket", "windows"]),
@@ -114,7 +114,7 @@ export const fields = file.clusterFile(
     identities: identity.identities(
       policy,
       `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}. \`external-dns on example.com\` names where that may write.`,
-      { method, role: ownRole, labels: accountLabels },
+      { method, role: ownRole, labels: accountLabels, tags: ownTags("the role that Slipway makes for it") },
     ),
     aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, autoMode, fargate, cluster }),
     local: rehearsalSettings,

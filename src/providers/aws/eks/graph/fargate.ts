@@ -36,7 +36,11 @@ export function addFargate(graph: Builder, spec: EksSpec, network: Network, clus
   const profiles: Resource[] = [];
   for (const selector of aws.fargate) {
     const { namespace, labels } = selector;
-    const props = { ...common, selector: { namespace, ...(Object.keys(labels).length > 0 && { labels }) }, tags };
+    const props = {
+      ...common,
+      selector: { namespace, ...(Object.keys(labels).length > 0 && { labels }) },
+      tags: { ...tags, ...selector.tags },
+    };
     // EKS makes one at a time.
     const after = [...role.ready, entry, ...network.wayOut, ...profiles.slice(-1)];
     profiles.push(add(fargateProfile, nameOf(graph, selector), props, { after }));

@@ -36,7 +36,8 @@ export function addIdentities(
     const part = identityPart(identity);
     const subject = `system:serviceaccount:${namespace}:${serviceAccount}`;
     const trust = usesIrsa(identity) ? { provider, subject } : POD_TRUST;
-    const role = identity.role ? { arn: identity.role, ready: [] } : addRoleWith(graph, spec, part, trust, policies);
+    const tagged = { ...graph, tags: { ...graph.tags, ...identity.tags } };
+    const role = identity.role ? { arn: identity.role, ready: [] } : addRoleWith(tagged, spec, part, trust, policies);
     roles.set(identity, role);
     if (usesIrsa(identity) || ofAddons.includes(identity) || ofBuiltIns.includes(identity)) continue;
     const props = { cluster: ref(cluster, "name"), namespace, serviceAccount, roleArn: role.arn, tags: graph.tags };
