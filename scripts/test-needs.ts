@@ -49,7 +49,7 @@ export const NEEDS: Need[] = [
   { of: /\/open-network\.test/, isMet: existsSync(".tools/docker/installed"), step: "run scripts/install-docker.sh" },
   program(
     "openssl",
-    /^test\/(aws\/|azure\/|quick\/checks\/laptops|cluster\/settings|export\/(aks|emulator-doctor)|cluster\/.*-endpoint)/,
+    /^test\/(aws\/|azure\/|quick\/checks\/laptops|cluster\/settings|export\/(aks|emulator-adopt|emulator-doctor)|cluster\/.*-endpoint)/,
   ),
   program("zsh", /\/completion\.test/),
   program("fish", /\/completion\.test/),
