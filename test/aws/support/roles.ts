@@ -22,7 +22,7 @@ export async function addTheirRole(arn, service) {
   return arn;
 }
 
-export const AUTO_SCALING =
+const AUTO_SCALING =
   "arn:aws:iam::123456789012:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling";
 
 /** A key that IAM decides about, and that lets Auto Scaling do this. Returns its ARN. */

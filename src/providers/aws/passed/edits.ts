@@ -8,7 +8,7 @@ import { membersNamed, type Request } from "./requests.ts";
 // A kind's property `passed` is what the file gives, and in a live resource the same members as AWS reports them. A tag
 // notes which were given. It is written after the update, so a run that dies still knows of a removed member.
 
-export const PASSED_TAG = "slipway-passed";
+const PASSED_TAG = "slipway-passed";
 
 /** Where a live resource's `passed` has its note. No request has such a member. */
 export const NOTE = "(note)";
@@ -43,7 +43,7 @@ export function removedFrom(request: Request, given: Passed = {}, live: Passed =
     });
 }
 
-export const topOf = (name: string): string => name.split(/[.[]/)[0] as string;
+const topOf = (name: string): string => name.split(/[.[]/)[0] as string;
 
 /** All that differs: given members that AWS has otherwise, and removed ones that can go back. */
 export const editsOf = (request: Request, given?: Passed, live?: Passed): MemberDifference[] => [

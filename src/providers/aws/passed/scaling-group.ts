@@ -43,7 +43,7 @@ const NONE: Record<string, unknown> = {
   "InstanceMaintenancePolicy.MaxHealthyPercentage": -1,
 };
 
-export function scalingEdits(given?: Passed, live?: Passed) {
+function scalingEdits(given?: Passed, live?: Passed) {
   const edits = editsOf(SCALING_GROUP, given, live)
     // This one is about the request alone.
     .filter(({ name }) => name !== "SkipZonalShiftValidation")

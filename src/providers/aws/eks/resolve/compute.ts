@@ -20,7 +20,7 @@ const roleOf = ({ cluster, region }: Aws, part: string, observed: readonly Live[
 export const tagsSessions = (aws: Aws, observed: readonly Live[]): boolean =>
   JSON.stringify(roleOf(aws, "control-plane", observed)?.props.trust ?? {}).includes("sts:TagSession");
 
-export const hasKarpenter = (aws: Aws, observed: readonly Live[]): boolean =>
+const hasKarpenter = (aws: Aws, observed: readonly Live[]): boolean =>
   roleOf(aws, KARPENTER_NODE, observed) !== undefined;
 
 const MOST_NAMED = 10;

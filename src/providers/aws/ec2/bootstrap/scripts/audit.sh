@@ -31,7 +31,7 @@ send_audit_log() {
   [[ ! -e $SENDING ]] || send_batch
   $has_rotated || return 0
   rm -f $SENDING $SENDING.sent
-  ln $AUDIT_LOG $SENDING
+  ln "$AUDIT_LOG" $SENDING
   send_batch
 }
 
