@@ -133,11 +133,11 @@ describe("runtime cases", () => {
     await expectCause(file, "cni-down", "no network plugin is installed", "cni plugin not initialized");
   });
 
-  test("a hop limit of 1 keeps pods from the metadata service: prevented, and such a crash is diagnosed", async () => {
+  test("a hop limit of 1 keeps pods from the metadata service, and a crash for that reason is diagnosed", async () => {
     const { LaunchTemplateVersions } = await clients().ec2.describeLaunchTemplateVersions({
       LaunchTemplateName: "shop-pool-managed",
     });
-    expect(LaunchTemplateVersions[0].LaunchTemplateData.MetadataOptions).toMatchObject({ HttpPutResponseHopLimit: 2 });
+    expect(LaunchTemplateVersions[0].LaunchTemplateData.MetadataOptions).toMatchObject({ HttpPutResponseHopLimit: 1 });
     serving(kubernetes, {
       "/apis/apps/v1/deployments": { items: [systemWorkload("coredns"), systemWorkload("balancer", 0)] },
       "/api/v1/namespaces/kube-system/pods": { items: [crashingPod("balancer")] },

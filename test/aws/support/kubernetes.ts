@@ -105,6 +105,7 @@ export function standInKubernetes({ launched = instances } = {}) {
     served: new Map<string, object | string>([
       ...["/livez", "/readyz"].map((path) => [path, "ok"] as const),
       ["/metrics", ""],
+      ["/apis", { groups: [{ name: "apps", versions: [{ groupVersion: "apps/v1", version: "v1" }] }] }],
       ["/apis/apps/v1/deployments", { items: [systemWorkload("coredns")] }],
       ["/apis/apps/v1/daemonsets", { items: [systemWorkload("kube-proxy")] }],
     ]),
