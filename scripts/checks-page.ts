@@ -8,6 +8,7 @@ import type { Spec } from "../src/core/spec/spec.ts";
 import { AWS_REGIONS, EC2_MACHINES, EKS_VERSIONS } from "../src/providers/aws/catalog/index.ts";
 import { AKS_VERSIONS, AZURE_REGIONS, AZURE_SIZES } from "../src/providers/azure/catalog/index.ts";
 import { DEFINITIONS, definitionOf } from "../src/providers/index.ts";
+import { OTHER_FINDINGS } from "./other-findings.ts";
 
 const row = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
 
@@ -67,17 +68,24 @@ const catalogueRows = () => [
   versionsRow("AKS versions", AKS_VERSIONS),
 ];
 
+const otherSections = () =>
+  Object.entries(OTHER_FINDINGS).map(([title, findings]) => {
+    const rows = Object.entries(findings).map(([id, meaning]) => [`\`${id}\``, meaning]);
+    return `## ${title}\n\n${table(["Rule", "Finds"], rows.sort(byName))}`;
+  });
+
 export const checksPage = async (): Promise<string> => `<!-- Generated from the rules by "npm run generate". -->
 
 # Checks
 
 Every finding has the name of its rule, in brackets or as \`rule\` in JSON. An error stops \`apply\` before it makes
-anything, and a warning does not.
+anything, and a warning does not. This page has every rule, and \`slipway explain RULE\` prints its entry. The checks and
+diagnoses come first, and then what commands report as they work.
 
 ## The file alone
 
 \`slipway check --offline\` runs these, and so do \`check\`, \`plan\` and \`apply\`. They are errors unless they say otherwise.
-Syntax, unknown keys, types, and fields that the target cannot honour are checked as [the file is read](cluster-file.md).
+Syntax, unknown keys, types, and fields that the target cannot honour are checked as [the file is read](#reading-the-cluster-file).
 
 ${table(["Rule", "Finds", "Targets"], (await byTarget(offlineRows)).sort(byName))}
 
@@ -111,4 +119,6 @@ ${table(["Rule", "Finds", "Targets"], (await byTarget(accountRows)).sort(byName)
 \`slipway doctor\` asks these questions in order, and reports the first cause.
 
 ${table(["Question", "Rule", "Finds", "Targets"], (await byTarget(diagnosisRows)).sort(byQuestion))}
+
+${otherSections().join("\n\n")}
 `;

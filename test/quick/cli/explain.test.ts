@@ -1,6 +1,8 @@
 import { afterAll, expect, test } from "vitest";
+import { OTHER_FINDINGS } from "../../../scripts/other-findings.ts";
 import { explain } from "../../../src/index.ts";
 import { workspace } from "../../support/cli.ts";
+import { findingIds } from "../../support/finding-ids.ts";
 
 const space = workspace();
 afterAll(space.remove);
@@ -24,3 +26,15 @@ test("the command prints the reference's text, or the nearest name", async () =>
   expect((await space.slipway(["explain", "network.podCidr"])).stdout).toMatch(/Default +`10\.244\.0\.0\/16`/);
   expect(await space.refusal("explain", "reserved-lable")).toMatchObject([{ fix: 'did you mean "reserved-label"?' }]);
 });
+
+test("every finding that the source raises is explained, and none that it no longer raises", async () => {
+  const ids = findingIds();
+  const unexplained = [];
+  for (const id of ids) {
+    const rows = await explain(id).catch(() => []);
+    if (!rows.some(({ name, facts }) => name === id && facts.Finds)) unexplained.push(id);
+  }
+  expect(unexplained, "describe these in scripts/other-findings.ts").toEqual([]);
+  const described = Object.values(OTHER_FINDINGS).flatMap(Object.keys);
+  expect(described.filter((id, index) => !ids.has(id) || described.indexOf(id) < index)).toEqual([]);
+}, 60_000);
