@@ -50,21 +50,22 @@ interface Outcome {
 export const command = (name: string, summary: string, examples: string[]): Command =>
   bareCommand(name, summary, examples)
     .option("-f, --file <file>", "the cluster file", DEFAULT_FILE)
-    .option("--local", "mean the file's rehearsal in containers on this machine");
+    .option("--local", "use a local copy of a cloud file's cluster, in containers (a rehearsal)");
 
 /** One that reads no cluster file. */
 export function bareCommand(name: string, summary: string, examples: string[]): Command {
   return new Command(name)
     .description(summary)
-    .option("--json", "print one JSON document")
+    .option("--json", "print the result as JSON")
     .option("-v, --verbose", "log each call to a cloud, Kubernetes or a program")
     .addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
 }
 
 export const ignoreOption = () =>
-  new Option("--ignore <rule>", "overrule a check of the account; repeat it, or separate rules with commas").argParser(
-    (rules: string, earlier: string[] = []) => [...earlier, ...rules.split(",").map((rule) => rule.trim())],
-  );
+  new Option(
+    "--ignore <rule>",
+    "treat this account check's errors as warnings; repeat it, or separate rules with commas",
+  ).argParser((rules: string, earlier: string[] = []) => [...earlier, ...rules.split(",").map((rule) => rule.trim())]);
 
 /** The action of a command: progress to standard error, the result to standard output, and Ctrl-C. */
 export function action<Flags = object>(body: (invocation: Invocation<Flags>) => Promise<Outcome>) {

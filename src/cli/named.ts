@@ -7,12 +7,12 @@ export type NameFlags = Partial<NamedCluster>;
 const withoutFile = (flag: string, meaning: string) => new Option(flag, meaning).conflicts(["file", "local"]);
 
 export const byName = (command: Command): Command =>
-  command.addOption(withoutFile("--name <name>", "mean the cluster of this name, with no file"));
+  command.addOption(withoutFile("--name <name>", "choose the cluster by its name, without a cluster file"));
 
 export const inPlace = (command: Command): Command =>
   command
     .addOption(withoutFile("--target <target>", `where to look (default: ${TARGETS[0]})`).choices(TARGETS))
-    .addOption(withoutFile("--region <region>", "the cloud's region (default: on AWS your settings', on Azure all)"))
+    .addOption(withoutFile("--region <region>", "the cloud's region (default: your AWS region, or every Azure region)"))
     .addOption(withoutFile("--resource-group <group>", "on aks, the only resource group to look in"));
 
 /** The cluster that the flags name, or else the file's. */

@@ -5,7 +5,7 @@ import { action, command } from "../command.ts";
 export const addonsCommand = command("addons", "install the file's add-ons on an exported cluster", [
   "slipway addons --yes",
 ])
-  .option("-y, --yes", "do not ask")
+  .option("-y, --yes", "do not ask for confirmation")
   .action(
     action<{ yes?: boolean }>(async (invocation) => {
       const confirm = askAbout((cluster) => `Apply these changes to ${cluster}?`, invocation);

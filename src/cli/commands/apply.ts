@@ -19,21 +19,21 @@ export const applyCommand = command("apply", "create or change the cluster, and 
   "slipway apply --yes --safe-only -f shop.yaml",
   "slipway apply --plan plan.json",
 ])
-  .option("-y, --yes", "do not ask")
-  .option("--plan <file>", "carry out what plan --out saved, without asking; refuse if it is no longer the plan")
-  .option("--safe-only", "refuse a plan that has a risk")
+  .option("-y, --yes", "do not ask for confirmation")
+  .option("--plan <file>", "apply a plan that plan --out saved, without asking; refuse it if it is out of date")
+  .option("--safe-only", "refuse a plan that disrupts pods, deletes data or widens access")
   .option(
     "--adopt",
-    "take over the cluster that the file was imported from, or give the file's id to a cluster that has none",
+    "take over the running cluster that the file was imported from, or give the file's id to a cluster that has none",
   )
-  .option("--no-wait", "stop once the resources exist; removes no node")
+  .option("--no-wait", "return once the resources exist; install no add-on and remove no node")
   .option(
     "--diagnose-after <seconds>",
-    "when a wait for nodes starts to look for a cause (default: its usual time)",
+    "how long to wait for nodes before diagnosing them (default: the target's usual boot time)",
     seconds,
   )
   .addOption(ignoreOption())
-  .option("--ignore-removed-apis", "upgrade although an API that the new version lacks has been called")
+  .option("--ignore-removed-apis", "upgrade even if a client has called an API that the new version removes")
   .action(
     action<Flags>(async (invocation) => {
       const { flags, options, paint, clusterFile } = invocation;

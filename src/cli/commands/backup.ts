@@ -7,7 +7,7 @@ export const backupCommand = command("backup", "save etcd's data and the cluster
   "slipway backup",
   "slipway backup --output /backups/",
 ])
-  .option("-o, --output <path>", "a new file, or a folder (default: this one)")
+  .option("-o, --output <path>", "a new file, or a folder (default: the current folder)")
   .action(
     action<{ output?: string }>(async ({ flags, options, paint, clusterFile }) => {
       const result = await backup(await clusterFile(), { ...options, output: flags.output });
@@ -19,13 +19,13 @@ export const backupCommand = command("backup", "save etcd's data and the cluster
     }),
   );
 
-export const restoreCommand = command("restore", "take the cluster back to a backup", [
+export const restoreCommand = command("restore", "restore the cluster from a backup, on new machines", [
   "slipway restore slipway-local-shop-20270102T030405Z.tar.gz",
-  "slipway restore s3://slipway-shop-eu-central-1-111122223333/backups/1a2b3c4d/hour-09.tar.gz",
+  "slipway restore s3://BUCKET/backups/1a2b3c4d/hour-09.tar.gz",
 ])
   .argument("<backup>", "a file that `slipway backup` wrote, or on ec2 a scheduled backup's s3:// URL")
-  .option("-y, --yes", "do not ask")
-  .option("--confirm <name>", "the cluster's name, which a protected cluster demands")
+  .option("-y, --yes", "do not ask for confirmation")
+  .option("--confirm <name>", "the cluster's name, required if the cluster is protected")
   .addOption(ignoreOption())
   .action(
     action<{ yes?: boolean; confirm?: string; ignore?: string[] }>(async (invocation) => {

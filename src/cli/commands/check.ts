@@ -3,11 +3,11 @@ import { action, command, ignoreOption } from "../command.ts";
 import { renderFindings } from "../report.ts";
 import { plural } from "../style.ts";
 
-export const checkCommand = command("check", "find what would make apply fail", [
+export const checkCommand = command("check", "find what would make apply fail, in the file and in the account", [
   "slipway check",
   "slipway check --offline --json -f shop.yaml",
 ])
-  .option("--offline", "look at the file alone: no account, network or container runtime")
+  .option("--offline", "check only the file, without an account, a network or a container runtime")
   .addOption(ignoreOption())
   .action(
     action<{ offline?: boolean; ignore?: string[] }>(async ({ flags, options, paint, clusterFile }) => {

@@ -30,8 +30,8 @@ export const shellCommand = byName(
     "slipway shell general-1 -- journalctl -u kubelet",
   ]),
 )
-  .argument("<node>", "the node's name, with or without the cluster's")
-  .argument("[command...]", "what to run instead, after --")
+  .argument("<node>", "the node's name, with or without the cluster's name in front")
+  .argument("[command...]", "a command to run instead of the shell, after --")
   .action(
     action<NameFlags>(async (invocation) => {
       const [node = "", ...words] = invocation.args;

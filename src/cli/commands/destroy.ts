@@ -16,8 +16,8 @@ export const destroyCommand = inPlace(
     ]),
   ),
 )
-  .option("-y, --yes", "do not ask")
-  .option("--delete-volumes", "also delete the volumes with users' data, which otherwise stay")
+  .option("-y, --yes", "do not ask for confirmation")
+  .option("--delete-volumes", "also delete persistent volumes and their data, which are kept by default")
   .action(
     action<NameFlags & { yes?: boolean; deleteVolumes?: boolean }>(async (invocation) => {
       const { options, flags } = invocation;

@@ -44,16 +44,18 @@ export const doctorCommand = command("doctor", "say why a cluster is unhealthy: 
   "slipway doctor --json | jq '.findings[0]'",
 ])
   .addOption(
-    new Option("--context <name>", "examine this context of the kubeconfig, with no file").conflicts(OF_A_FILE),
+    new Option("--context <name>", "examine this kubeconfig context, without a cluster file").conflicts(OF_A_FILE),
   )
-  .addOption(inCloud("--target <target>", "examine a cluster of eks or aks, with no file and no kubeconfig"))
-  .addOption(inCloud("--name <name>", "that cluster's name"))
-  .addOption(inCloud("--region <region>", "its region"))
+  .addOption(
+    inCloud("--target <target>", "examine an eks or aks cluster by its name, without a cluster file or a kubeconfig"),
+  )
+  .addOption(inCloud("--name <name>", "with --target, the cluster's name"))
+  .addOption(inCloud("--region <region>", "with --target, the cluster's region"))
   .addOption(inCloud("--resource-group <group>", "on aks, its resource group"))
-  .option("-y, --yes", "without a file, start probe pods without asking")
+  .option("-y, --yes", "do not ask before starting probe pods in a cluster that has no cluster file")
   .option("--read-only", "start no probe pod, and say what is therefore not tested")
   .option("--probe-image <image>", "the probe pods' image (default: the cluster's own CoreDNS)")
-  .option("--bundle <file>", "save findings, events, logs and versions, without secrets")
+  .option("--bundle <file>", "save findings, events, logs and versions for a bug report, with secrets hidden")
   .action(
     action<Flags>(async (invocation) => {
       const {

@@ -1,11 +1,11 @@
 import { explain } from "../../index.ts";
 import { action, bareCommand } from "../command.ts";
 
-export const explainCommand = bareCommand("explain", "print what the reference says of a finding or a field", [
+export const explainCommand = bareCommand("explain", "explain a finding's rule or a field of the cluster file", [
   "slipway explain reserved-label",
   "slipway explain pools.machine",
 ])
-  .argument("<name>", "a finding's rule, or a field of the cluster file")
+  .argument("<name>", "the name in a finding's brackets, or a field's path")
   .action(
     action(async ({ args: [name = ""], paint }) => {
       const explanations = await explain(name);

@@ -2,14 +2,14 @@ import { Argument } from "commander";
 import { EXPORT_FORMATS, type ExportOptions, exportCluster } from "../../index.ts";
 import { action, command } from "../command.ts";
 
-export const exportCommand = command("export", "write the cluster for Terraform, CloudFormation or ARM", [
+export const exportCommand = command("export", "export the cluster as Terraform, CloudFormation or ARM files", [
   "slipway export terraform --output infra",
   "slipway export terraform --output infra --import",
   "slipway export cloudformation --output stack",
 ])
-  .addArgument(new Argument("<format>", "the engine; terraform is OpenTofu's too").choices(EXPORT_FORMATS))
-  .requiredOption("-o, --output <folder>", "where to write; nobody else's file is overwritten")
-  .option("--import", "with an account: add the blocks with which Terraform takes the running cluster over")
+  .addArgument(new Argument("<format>", "the format; terraform also works with OpenTofu").choices(EXPORT_FORMATS))
+  .requiredOption("-o, --output <folder>", "the folder to write to; files that you edited are never overwritten")
+  .option("--import", "add import blocks, so that Terraform takes over the running cluster; needs credentials")
   .action(
     action<{ output: string; import?: boolean }>(
       async ({ flags, args, options, paint, spelt, clusterFile, misuse }) => {

@@ -6,19 +6,19 @@ import { paintFor, plural } from "../style.ts";
 
 export const importCommand = bareCommand(
   "import",
-  "write a cluster file from one of eksctl, kOps, kind or k3d, or from a cluster that runs",
+  "write a cluster file from an eksctl, kOps, kind or k3d file, or from a running EKS or AKS cluster",
   [
     "slipway import eksctl.yaml",
     "kops get -o yaml | slipway import - --output -",
     "slipway import --target eks --name shop --region eu-central-1",
   ],
 )
-  .argument("[file]", "the other tool's file; - is standard input")
-  .option("--target <target>", "instead of a file: where the cluster runs, eks or aks")
-  .option("--name <name>", "the name of that cluster")
-  .option("--region <region>", "its region (default: on AWS your settings', on Azure all)")
+  .argument("[file]", "the other tool's file, or - for standard input")
+  .option("--target <target>", "read a running cluster instead of a file: eks or aks")
+  .option("--name <name>", "the running cluster's name")
+  .option("--region <region>", "its region (default: your AWS region, or every Azure region)")
   .option("--resource-group <group>", "on aks, its resource group")
-  .option("-o, --output <file>", "the file to write, which must not exist; - is standard output", DEFAULT_FILE)
+  .option("-o, --output <file>", "the new file to write, or - for standard output", DEFAULT_FILE)
   .action(
     action<NameFlags & { output: string }>(async ({ flags, args: [file], options, paint, misuse }) => {
       const output = flags.output === "-" ? undefined : flags.output;

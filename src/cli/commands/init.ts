@@ -19,9 +19,9 @@ export const initCommand = command("init", "write a short, commented cluster fil
   .addOption(
     new Option("--target <target>", "where the cluster runs (default: local)").choices(TARGETS).argParser(targetIn),
   )
-  .option("--name <name>", "the cluster's name (default: the folder's)")
+  .option("--name <name>", "the cluster's name (default: the folder's name)")
   .option("--region <region>", "the cloud's region")
-  .option("--machine <type>", "the workers' machine type, in a cloud")
+  .option("--machine <type>", "the workers' instance type or VM size, in a cloud")
   .option("--nodes <count>", "how many workers (default: 2)")
   .option("-y, --yes", "do not ask; take the defaults for the rest")
   .action(

@@ -6,7 +6,7 @@ export const kubeconfigCommand = command("kubeconfig", "add the cluster to your 
   "slipway kubeconfig --output shop.kubeconfig",
   "slipway kubeconfig --output -",
 ])
-  .option("-o, --output <file>", "write to this file instead; - is standard output")
+  .option("-o, --output <file>", "write to this file instead, or - for standard output")
   .action(
     action<{ output?: string }>(async ({ flags, options, paint, clusterFile }) => {
       if (flags.output === "-") {

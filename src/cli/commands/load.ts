@@ -9,7 +9,7 @@ export const loadCommand = byName(
     "slipway load ./shop-api.tar",
   ]),
 )
-  .argument("<image...>", "an image of this machine's Podman or Docker, or the path of an archive")
+  .argument("<image...>", "an image in this machine's Podman or Docker, or the path of an image archive")
   .action(
     action<NameFlags>(async (invocation) => {
       const loaded = await loadImage(await clusterOf(invocation), invocation.args, invocation.options);

@@ -2,11 +2,11 @@ import { mirror } from "../../index.ts";
 import { action, command } from "../command.ts";
 import { plural } from "../style.ts";
 
-export const mirrorCommand = command("mirror", "collect binaries, images and charts for a network without internet", [
+export const mirrorCommand = command("mirror", "collect binaries, images and charts for an air-gapped network", [
   "slipway mirror --output ./mirror",
   "slipway mirror --from upstream --output /srv/www/slipway",
 ])
-  .requiredOption("-o, --output <dir>", "the folder to fill; what it has already is kept")
+  .requiredOption("-o, --output <dir>", "the folder to fill; files that it already has are kept")
   .option("--from <source>", "upstream, packages or a mirror's URL, instead of the file's artifacts.source")
   .action(
     action<{ output: string; from?: string }>(async ({ flags, options, clusterFile }) => {

@@ -16,14 +16,14 @@ export const planCommand = command(
   "show what apply would create, change, replace or delete, with time and cost",
   ["slipway plan", "slipway plan --detailed-exitcode --out plan.json", "slipway plan --offline --graph > cluster.mmd"],
 )
-  .option("--offline", "plan as if nothing existed, without looking")
+  .option("--offline", "plan as if nothing existed, without an account or a container runtime")
   .option("--graph", "print the cluster as a Mermaid diagram instead")
   .option("--all", "list each resource of a new cluster too")
-  .addOption(new Option("--markdown", "print the plan for a pull request").conflicts(["json", "graph"]))
+  .addOption(new Option("--markdown", "print the plan as Markdown, for a pull request").conflicts(["json", "graph"]))
   .addOption(new Option("--out <file>", "also save the plan, for apply --plan").conflicts("offline"))
-  .option("--detailed-exitcode", "exit with 2 if there are changes, or if not everything could be seen")
+  .option("--detailed-exitcode", "exit with 2 if there are changes, or if part of the cluster could not be read")
   .addOption(ignoreOption())
-  .option("--ignore-removed-apis", "upgrade although an API that the new version lacks has been called")
+  .option("--ignore-removed-apis", "upgrade even if a client has called an API that the new version removes")
   .action(
     action<Flags>(async ({ flags, options, paint, clusterFile }) => {
       const warnings: Finding[] = [];

@@ -3,11 +3,11 @@ import { action, command } from "../command.ts";
 
 const MOST_INLINE_CHARACTERS = 10_240;
 
-export const policyCommand = command("policy", "print the least IAM policy that this file needs", [
+export const policyCommand = command("policy", "print the least-privilege IAM policy for this file", [
   "slipway policy > policy.json",
   "slipway policy --part 2 > second.json",
 ])
-  .option("--part <number>", "print one of the managed policies that it divides into")
+  .option("--part <number>", "split the policy to fit IAM's limit for managed policies, and print this part")
   .action(
     action<{ part?: string }>(async ({ flags, options, clusterFile, misuse }) => {
       const least = await policy(await clusterFile(), options);

@@ -8,10 +8,10 @@ export const rollCommand = command("roll", "replace nodes with ones on the newes
   "slipway roll --yes",
   "slipway roll web control-plane",
 ])
-  .argument("[pool...]", "pools, or control-plane (default: all for which a newer image is out)")
-  .option("-y, --yes", "do not ask")
-  .option("--safe-only", "refuse a plan that has a risk")
-  .option("--no-wait", "stop once the first new machines exist; removes no node")
+  .argument("[pool...]", "node pools, or control-plane (default: all that have a newer image)")
+  .option("-y, --yes", "do not ask for confirmation")
+  .option("--safe-only", "refuse a plan that disrupts pods, deletes data or widens access")
+  .option("--no-wait", "return once the first new machines exist; remove no node")
   .addOption(ignoreOption())
   .action(
     action<Flags>(async (invocation) => {

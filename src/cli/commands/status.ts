@@ -65,7 +65,7 @@ function render(found: Status, { paint, spelt }: Invocation<object>): string {
   ].join("\n\n");
 }
 
-export const statusCommand = command("status", "show the control plane, pools, nodes, versions and drift", [
+export const statusCommand = command("status", "show the control plane, node pools, nodes, versions and drift", [
   "slipway status",
   "slipway status --json | jq -r .state",
 ]).action(

@@ -13,13 +13,13 @@ async function standardInput(): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-export const userDataCommand = command("userdata", "show what nodes boot, or decode any user data", [
+export const userDataCommand = command("userdata", "show the user data that nodes boot, or decode any user data", [
   "slipway userdata general",
   "slipway userdata control-plane",
   "slipway userdata --decode < user-data.b64",
 ])
-  .argument("[pool]", "a pool, or control-plane; default: all")
-  .option("--decode", "take base64, gzip and MIME off standard input")
+  .argument("[pool]", "a node pool, or control-plane (default: all)")
+  .option("--decode", "decode base64, gzip and MIME from standard input")
   .action(
     action<{ decode?: boolean }>(async ({ flags, args: [pool], options, clusterFile, misuse, aside }) => {
       if (flags.decode) {

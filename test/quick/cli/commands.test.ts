@@ -48,13 +48,14 @@ test.each([[[]], [["aply"]], [["apply", "--force"]], [["load"]], [["init", "--ta
   async (args) => expect(await space.slipway(args)).toMatchObject({ exitCode: 64, stdout: "" }),
 );
 
-test("every command's help has examples", async () => {
+test("every command's help has examples, and fits 80 columns", async () => {
   const commands = [...(await space.slipway(["--help"])).stdout.matchAll(/^ {2}(\w+) \[options\]/gm)].map(
     ([, name]) => name,
   );
   expect(commands).toEqual(expect.arrayContaining(["init", "apply", "load", "destroy"]));
   for (const help of await Promise.all(commands.map((name) => space.slipway([name, "--help"])))) {
     expect(help).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/Examples:\n {2}slipway /) });
+    expect(help.stdout).not.toMatch(/.{81}/);
   }
 });
 
