@@ -104,7 +104,7 @@ test("with no usable home the kubeconfig is written, and with a broken kubeconfi
   vi.stubEnv("KUBECONFIG", `${broken}:${sound}`);
   const events = [];
   const { kept } = await destroy(small(), { onEvent: (event) => events.push(event) });
-  expect(kept.all).toMatchObject([{ name: expect.stringContaining(VolumeId) }]);
+  expect(kept.all).toMatchObject([{ name: expect.stringContaining(VolumeId) }, { kind: "aws.log-group" }]);
   expect(events.flatMap(({ finding }) => finding?.rule ?? [])).toEqual(["kubeconfig-entry-kept"]);
   expect(readFileSync(sound, "utf8")).not.toContain(context);
 });

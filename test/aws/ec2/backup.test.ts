@@ -47,7 +47,10 @@ test("the bucket is private and encrypted, goes with the cluster while empty, an
   await expect(s3().getObject({ Bucket, Key })).rejects.toMatchObject({ name: "AccessDenied" });
   const gone = await destroy(tiny());
   expect(linesOf(gone)).not.toContain("delete aws.bucket backups");
-  expect(gone.kept.all).toEqual([{ kind: "aws.bucket", name: Bucket }]);
+  expect(gone.kept.all).toEqual([
+    { kind: "aws.log-group", name: "/slipway/shop/audit" },
+    { kind: "aws.bucket", name: Bucket },
+  ]);
   expect(await status(tiny())).toMatchObject({ state: "absent" });
   expect(linesOf(await build(tiny()))).toContain("create aws.bucket backups");
   await expectSettled(tiny());

@@ -146,7 +146,7 @@ test("a cluster with no way to the internet, in another partition, has an intern
   await expectSettled(file);
   expect((await allClients(region).elb.describeLoadBalancers()).LoadBalancers).toMatchObject([{ Scheme: "internal" }]);
   const made = await account.emulator.inventory(region);
-  expect([made["ec2.internet-gateway"], made["ec2.vpc-endpoint"].length]).toEqual([undefined, 9]);
+  expect([made["ec2.internet-gateway"], made["ec2.vpc-endpoint"].length]).toEqual([undefined, 10]);
   await destroy(file);
   expect(await account.emulator.inventory(region)).toEqual({});
 });
