@@ -238,6 +238,8 @@ export interface Driver<S extends Spec = Spec> {
   containers?(): Promise<Containers>;
   /** What gives running nodes the images of add-ons, where they cannot pull them. */
   imageSteps?(spec: S, built: readonly Live[]): Step[];
+  /** The file with what the account decides about its add-ons, for a command that resolves nothing else. */
+  fitAddons?(spec: S, observed: readonly Live[]): Promise<S>;
   /** Fails if something in the cloud would be left without this add-on to look after it. */
   requireRemovable?(addon: string, built: readonly Live[]): Promise<void>;
   /** What waits for the provider's own add-ons to be healthy. */

@@ -37,6 +37,7 @@ const CLUSTERS = {
     identities: [
       { serviceAccount: "shop/api", policies: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"] },
       { serviceAccount: "shop/worker", method: "irsa", policies: ["cert-manager"] },
+      { serviceAccount: "kube-system/aws-node", method: "irsa" },
     ],
   },
   ec2: {

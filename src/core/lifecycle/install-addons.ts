@@ -15,7 +15,8 @@ export function installAddons(file: ClusterFile, options: ChangeOptions = {}): P
     // A refusal here leaves not even a lease.
     const observed = await observeExisting(driver, spec.name);
     requireOwn(driver, spec.name, observed);
-    const addons = await readAddons(keepingGuards(driver, spec, observed).spec, outer);
+    const fitted = (await driver.fitAddons?.(spec, observed)) ?? spec;
+    const addons = await readAddons(keepingGuards(driver, fitted, observed).spec, outer);
     reportFindings(addons.findings, outer);
     return locked(driver, "addons", outer, async (run, keepLease) => {
       const built = await observeExisting(driver, spec.name, keepLease);

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { destroy, doctor, execCredential, kubeconfig, plan, policy, status } from "../../../src/index.ts";
 import { nodeParameters } from "../../../src/providers/aws/ec2/bootstrap/contract.ts";
 import { addZone, allClients, tiny } from "../ec2/support.ts";
-import { build, REGION, useAccount } from "../support/account.ts";
+import { build, clients, REGION, useAccount } from "../support/account.ts";
 import { addWayOut, usersNetwork } from "../support/network.ts";
 import { actWith, deniedCalls, findings, SSH } from "./support.ts";
 
@@ -55,6 +55,15 @@ test("its policy is enough for every command on an ec2 cluster, and for nobody e
   const ResourceRecordSet = { Name: "www.example.com", Type: "A", TTL: 1, ResourceRecords: [{ Value: "10.0.0.1" }] };
   const ChangeBatch = { Changes: [{ Action: "UPSERT", ResourceRecordSet }] };
   await expect(allClients().route53.changeResourceRecordSets({ HostedZoneId, ChangeBatch })).rejects.toThrow(
+    "is not authorized",
+  );
+
+  // A later version of the template could name any role of the account.
+  const { autoscaling } = clients();
+  const { AutoScalingGroups } = await autoscaling.describeAutoScalingGroups({});
+  const { AutoScalingGroupName, LaunchTemplate } = AutoScalingGroups.find((group) => group.LaunchTemplate);
+  const newest = { LaunchTemplateId: LaunchTemplate.LaunchTemplateId, Version: "$Latest" };
+  await expect(autoscaling.updateAutoScalingGroup({ AutoScalingGroupName, LaunchTemplate: newest })).rejects.toThrow(
     "is not authorized",
   );
 

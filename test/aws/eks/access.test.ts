@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { apply, destroy, plan, policy } from "../../../src/index.ts";
+import { apply, destroy, installAddons, plan, policy } from "../../../src/index.ts";
 import { actWith, deniedCalls, findings } from "../checks/support.ts";
 import {
   build,
@@ -115,6 +115,7 @@ test("in a region without Pod Identity an identity takes IRSA, and keeps it when
   expect(await refusal(plan(fileWith({ method: "podIdentity" })))).toMatchObject({ rule: "no-pod-identity" });
   await apply(fileWith());
   expect(await plan(fileWith())).toMatchObject({ changes: [], steps: [] });
+  expect((await installAddons(fileWith())).steps).toEqual([]);
 
   const RoleName = `shop-${REGION}-pod-shop.api`;
   const roleOf = (name) =>

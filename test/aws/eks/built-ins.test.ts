@@ -2,10 +2,12 @@ import { expect, test } from "vitest";
 import { BUILT_IN_ADDONS } from "../../../src/core/spec/spec.ts";
 import { apply, check, destroy, plan } from "../../../src/index.ts";
 import { useStandInCharts, valuesIn } from "../../support/addons.ts";
+import { deniedCalls, leastRole } from "../checks/support.ts";
 import { build, clients, FOUR_LINES, linesOf, REGION, refusal, small, useAccount } from "../support/account.ts";
 import { startEndpoint } from "../support/endpoint.ts";
 import { standInKubernetes } from "../support/kubernetes.ts";
 import { withObjects } from "../support/objects.ts";
+import { addTheirRole } from "../support/roles.ts";
 
 const account = useAccount();
 const addons = [...BUILT_IN_ADDONS];
@@ -67,6 +69,53 @@ test("an add-on that needs Pod Identity is refused where nodes cannot reach it",
   account.emulator.setFaults({ endpointZones: { "eks-auth": [] } });
   const file = small({ network: { zones: 2, nat: "none" }, addons: ["metrics-server", "storage"] });
   expect(await refusal(plan(file))).toMatchObject({ rule: "addon-unavailable", path: "addons[1]" });
+});
+
+test("where there is no Pod Identity, add-ons get their roles by IRSA under the least policy, and can change back", async () => {
+  const { emulator } = account;
+  const { eks, iam } = clients();
+  const addons = ["storage", "karpenter", "aws-efs-csi-driver"];
+  await useStandInCharts({ ...FOUR_LINES, addons }, account.folder);
+  const { serve, objects } = withObjects(standInKubernetes().serve);
+  emulator.setClusterEndpoint(await startEndpoint(serve));
+  emulator.setFaults({ absentAddons: ["eks-pod-identity-agent"] });
+  const { fix } = await refusal(plan(small({ addons: ["karpenter"] })));
+  expect(fix).toContain("{ serviceAccount: kube-system/karpenter, method: irsa }");
+
+  const theirs = await addTheirRole("arn:aws:iam::123456789012:role/platform/disks", "pods.eks");
+  const byIrsa = (name, more = {}) => ({ serviceAccount: `kube-system/${name}`, method: "irsa", ...more });
+  const identities = [
+    ...["aws-node", "karpenter", "efs-csi-controller-sa"].map((name) => byIrsa(name)),
+    byIrsa("ebs-csi-controller-sa", { role: theirs }),
+  ];
+  const file = small({ addons, identities });
+  const asDeployer = await leastRole(emulator, file);
+  await asDeployer(() => apply(file));
+  expect(deniedCalls(emulator)).toEqual([]);
+  expect(await asDeployer(() => plan(file))).toMatchObject({ changes: [], steps: [] });
+
+  const roleOf = async (addonName) => (await eks.describeAddon({ clusterName, addonName })).addon.serviceAccountRoleArn;
+  async function subjectsOf(arn) {
+    const { Role } = await iam.getRole({ RoleName: arn.split("/").at(-1) });
+    return decodeURIComponent(Role.AssumeRolePolicyDocument).match(/(?<=system:serviceaccount:kube-system:)[\w-]+/g);
+  }
+  expect(await roleOf("aws-ebs-csi-driver")).toBe(theirs);
+  expect(await subjectsOf(await roleOf("vpc-cni"))).toEqual(["aws-node"]);
+  expect(await subjectsOf(await roleOf("aws-efs-csi-driver"))).toEqual(["efs-csi-controller-sa", "efs-csi-node-sa"]);
+  const named = ({ metadata }) => metadata.annotations?.["eks.amazonaws.com/role-arn"];
+  const ofKarpenter = () => named(objects.get("/api/v1/namespaces/kube-system/serviceaccounts/karpenter"));
+  expect(await subjectsOf(ofKarpenter())).toEqual(["karpenter"]);
+  const { template } = objects.get("/apis/apps/v1/namespaces/kube-system/deployments/karpenter").spec;
+  expect(named(template)).toBe(ofKarpenter());
+
+  emulator.setFaults({});
+  const usual = small({ addons, aws: { oidcProvider: true } });
+  await apply(usual);
+  expect(await plan(usual)).toMatchObject({ changes: [], steps: [] });
+  expect([await roleOf("aws-ebs-csi-driver"), await roleOf("vpc-cni"), ofKarpenter()].filter(Boolean)).toEqual([]);
+  expect((await eks.listPodIdentityAssociations({ clusterName })).associations).toHaveLength(4);
+  expect((await emulator.inventory(REGION))["iam.oidc-provider"]).toHaveLength(1);
+  expect((await check(file)).filter(({ rule }) => rule === "addon-needs-restart")).toHaveLength(3);
 });
 
 test("the load balancer controller is told its place and keeps its certificate, and built-ins take values", async () => {

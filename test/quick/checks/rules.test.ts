@@ -22,6 +22,7 @@ const subnet = (subscription, name) =>
 
 const AUTO = "aws: { autoMode: true }";
 const fargate = (selectors) => `aws: { fargate: [${selectors}] }`;
+const FOR_KARPENTER = "{ namespace: kube-system, labels: { app.kubernetes.io/name: karpenter } }";
 const NO_NAT = "network: { nat: none }\nartifacts: { source: https://mirror.example.com }";
 const [ZEROS, ONES] = ["00000000-0000-0000-0000-000000000000", "11111111-1111-1111-1111-111111111111"];
 const ED25519 = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g";
@@ -93,6 +94,9 @@ const ERRORS = [
   ["eks", fargate("{ namespace: a }, { namespace: a, labels: {} }"), "fargate-selector aws.fargate[1]"],
   ["eks", `${fargate('{ namespace: "?" }')}\n${identity("cert-manager")}`, "fargate-identity identities[0]"],
   ["eks", `${fargate('{ namespace: "kube-*" }')}\naddons: [autoscaler]`, "fargate-identity addons[0]"],
+  ["eks", `${fargate(FOR_KARPENTER)}\naddons: [karpenter]`, "fargate-identity addons[0]"],
+  ["eks", `${fargate("{ namespace: kube-system }")}\naddons: [aws-efs-csi-driver]`, "fargate-identity addons[0]"],
+  ["eks", "identities: [{ serviceAccount: kube-system/karpenter, method: irsa }]", "empty-identity identities[0]"],
   ["eks", `${fargate("{ namespace: jobs }")}\npools: []`, "fargate-without-dns aws.fargate"],
   [
     "eks",
@@ -539,6 +543,10 @@ const WARNINGS = [
 ];
 
 const FINE = [
+  [
+    "eks",
+    `pools: []\nnetwork: { policy: false }\n${fargate("{ namespace: kube-system }")}\naddons: [karpenter]\nidentities: [{ serviceAccount: kube-system/karpenter, method: irsa }]`,
+  ],
   ["eks", ownCni("{ name: load-balancer-controller, values: { hostNetwork: true } }")],
   ["eks", `${AUTO}\npools: []\naddons: [storage, ingress]`],
   [

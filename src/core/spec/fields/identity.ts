@@ -65,7 +65,7 @@ export function identities<Policy, More extends Record<string, Part<unknown>>>(
       aliases: "wellKnownPolicies attachPolicyARNs permissionPolicy permissionPolicyARNs",
     }),
   };
-  const written = compound(parts, takesRole ? ["policies", "role"] : undefined) as Type<{
+  const written = compound(parts, takesRole ? ["policies", "role", "method"] : undefined) as Type<{
     serviceAccount: string;
     policies?: Policy[];
   }>;
@@ -75,7 +75,7 @@ export function identities<Policy, More extends Record<string, Part<unknown>>>(
   });
   return field(list(identity), "Cloud permissions for service accounts.", {
     default: [],
-    aliases: "iam withOIDC enableIrsa serviceAccounts podIdentityAssociations",
+    aliases: "iam serviceAccounts podIdentityAssociations",
     edit: "in place",
     rehearsal: "left out: identities",
   });

@@ -4,6 +4,8 @@ interface KnownAddon {
   namespace?: string;
   /** The managed policies that EKS recommends, by service account. Absent if it needs none. */
   roles?: Record<string, string[]> | "unknown";
+  /** With IRSA, EKS gives the role to this service account too. */
+  twin?: string;
   /** It runs nothing but a DaemonSet, which restarts in place. */
   isDaemon?: true;
   /** Another add-on, without which EKS cannot install it. */
@@ -31,7 +33,10 @@ const KNOWN: Record<string, KnownAddon> = {
   "amazon-sagemaker-spaces": { namespace: "jupyter-k8s-system", roles: "unknown" },
   "aws-ebs-csi-driver": { roles: { "ebs-csi-controller-sa": ["service-role/AmazonEBSCSIDriverPolicy"] } },
   "aws-ec2-local-instance-store-csi-driver": {},
-  "aws-efs-csi-driver": { roles: { "efs-csi-controller-sa": ["service-role/AmazonEFSCSIDriverPolicy"] } },
+  "aws-efs-csi-driver": {
+    twin: "efs-csi-node-sa",
+    roles: { "efs-csi-controller-sa": ["service-role/AmazonEFSCSIDriverPolicy"] },
+  },
   "aws-fsx-csi-driver": { roles: { "fsx-csi-controller-sa": ["AmazonFSxFullAccess"] } },
   "aws-guardduty-agent": { namespace: "amazon-guardduty", isDaemon: true },
   "aws-mountpoint-s3-csi-driver": { roles: { "s3-csi-driver-sa": ["AmazonS3FullAccess"] } },

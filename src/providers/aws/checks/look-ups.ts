@@ -23,6 +23,7 @@ export const EKS_LOOK_UP_RULES = {
   "adopted-pool-replaced": "Warning: an adopted node group is replaced, and the new nodes get only what the file says",
   "self-managed-addon":
     "Warning: an upgrade leaves an adopted cluster's own CNI, CoreDNS or kube-proxy behind, or EKS's add-on overwrites it. `network.policy` with such a CNI is an error",
+  "addon-needs-restart": "Warning: a running add-on of EKS gets another role by IRSA, which only new pods take",
   "addon-unavailable": "The region lacks a built-in add-on, or an add-on needs Pod Identity and nodes cannot have it",
   "auto-mode-in-use": "Auto Mode would be turned off before any pool runs to take its pods",
   "fargate-subnets": "The file has `aws.fargate`, and all of its subnets are public",

@@ -30,6 +30,21 @@ const COREDNS_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "
 export const hasDnsOnFargate = ({ aws }: EksSpec): boolean =>
   aws.fargate.some((selector) => selects(selector, "kube-system", COREDNS_LABELS));
 
+const labelsOfChart = (name: string, release = name) => ({
+  "app.kubernetes.io/name": name,
+  "app.kubernetes.io/instance": release,
+});
+
+/** By add-on: the labels by which a selector would choose its pods. */
+export const POD_LABELS: Record<string, Record<string, string> | undefined> = {
+  karpenter: labelsOfChart("karpenter"),
+  autoscaler: labelsOfChart("aws-cluster-autoscaler", "autoscaler"),
+  "load-balancer-controller": labelsOfChart("aws-load-balancer-controller", "load-balancer-controller"),
+};
+
+export const hasKarpenterOnFargate = ({ aws }: EksSpec): boolean =>
+  aws.fargate.some((selector) => selects(selector, "kube-system", POD_LABELS.karpenter));
+
 /** Two that select the same pods have the same. */
 export const selectorKey = ({ namespace, labels }: Selector): string =>
   JSON.stringify([namespace, Object.entries(labels).sort()]);

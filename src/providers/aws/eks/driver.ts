@@ -25,6 +25,7 @@ import { requireOnlyOwnNodes } from "./resolve/adopted.ts";
 import { builtInChecks } from "./resolve/built-ins.ts";
 import { choose } from "./resolve/choice.ts";
 import { karpenterInUse } from "./resolve/compute.ts";
+import { withMethods } from "./resolve/identities.ts";
 import { resolveEks } from "./resolve/index.ts";
 import { offlineEks } from "./resolve/offline.ts";
 import { offeredVersion, runningOn, versionOf } from "./resolve/versions.ts";
@@ -55,6 +56,7 @@ function eksDriver(aws: Aws): Driver<EksSpec> {
       const endpoint = liveOf(observed, cluster)[0]?.props.endpoint;
       return { api: endpoint && { public: endpoint.public, allow: endpoint.allow } };
     },
+    fitAddons: async (spec, observed) => (await withMethods(aws, spec, observed)).spec,
     async requireRemovable(addon, built) {
       const findings = addon === "karpenter" ? await karpenterInUse(aws, built) : [];
       if (findings.length > 0) throw new SlipwayError(findings);

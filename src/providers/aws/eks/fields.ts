@@ -66,6 +66,7 @@ const logType = choice(["api", "audit", "authenticator", "controllerManager", "s
 const principal = text("an IAM ARN", "arn:PARTITION:iam::111122223333:role/admin");
 
 const method = part(choice(["podIdentity", "irsa"], { irsa: "oidc" }), "How its pods get their role.", {
+  note: "For an add-on's service account, `irsa` alone keeps the add-on's usual role.",
   default: "podIdentity",
   otherwise: "`podIdentity`, or `irsa` in a region without it; a running identity keeps `irsa`",
 });
@@ -78,6 +79,17 @@ const ownRole = part(
   {
     aliases: "roleARN attachRoleARN serviceAccountRoleARN",
     notWith: "policies",
+  },
+);
+
+const oidcProvider = field(
+  flag,
+  "Makes the OpenID Connect provider for IRSA though no identity needs it, for roles that others make.",
+  {
+    default: false,
+    aliases: "withOIDC enableIrsa",
+    edit: "in place",
+    rehearsal: "left out: identities",
   },
 );
 
@@ -116,7 +128,7 @@ export const fields = file.clusterFile(
       `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}. \`external-dns on example.com\` names where that may write.`,
       { method, role: ownRole, labels: accountLabels, tags: ownTags("the role that Slipway makes for it") },
     ),
-    aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, autoMode, fargate, cluster }),
+    aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, oidcProvider, autoMode, fargate, cluster }),
     local: rehearsalSettings,
   },
 );

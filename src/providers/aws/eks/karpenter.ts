@@ -7,6 +7,7 @@ import { ACCOUNTS, controllerTags } from "../graph/addon-settings.ts";
 import { roleName } from "../graph/builder.ts";
 import { groupName } from "../graph/facts.ts";
 import { DISCOVERY_TAG, KARPENTER_NODE, queueName } from "../kinds/karpenter/names.ts";
+import { hasKarpenterOnFargate } from "./compute.ts";
 import type { EksSpec } from "./fields.ts";
 import { ROOT_DEVICES } from "./graph/facts.ts";
 
@@ -35,7 +36,9 @@ function subnetTerms({ name, network: { existing }, pools }: EksSpec, built: rea
   const groups = (inPrivate.length > 0 ? inPrivate : pools).map((pool) => groupName(name, pool.name));
   // The control plane is in the file's private subnets, unless it has some to itself.
   const isModel = (live: Live) =>
-    existing.controlPlaneSubnetIds ? groups.includes(live.name) : live.kind === "aws.eks-cluster";
+    existing.controlPlaneSubnetIds
+      ? groups.includes(live.name) || live.kind === "aws.eks-fargate-profile"
+      : live.kind === "aws.eks-cluster";
   const ids = (built.filter(isModel) as Live<{ subnetIds: string[] }>[]).flatMap(({ props }) => props.subnetIds ?? []);
   return [...new Set(ids)].sort().map((id) => ({ id }));
 }
@@ -81,7 +84,7 @@ export const karpenter: Recipe<EksSpec> = (spec) => ({
     fullnameOverride: "karpenter",
     serviceAccount: { name: ACCOUNTS.karpenter.serviceAccount },
     // No two replicas share a node.
-    replicas: hostsForKarpenter(spec) > 1 ? 2 : 1,
+    replicas: hostsForKarpenter(spec) > 1 || hasKarpenterOnFargate(spec) ? 2 : 1,
     controller: {
       // It would ask the metadata service, which pods cannot reach.
       env: [{ name: "AWS_REGION", value: spec.region }],

@@ -1,58 +1,69 @@
-import { type Addon, fingerprintOf } from "../../../core/addons/addon.ts";
-import { outputsOf } from "../../../core/addons/recipes.ts";
+import { bringsOwnCni } from "../../../core/addons/cni.ts";
+import { withPaths } from "../../../core/checks/rule.ts";
 import type { Identity } from "../../../core/spec/spec.ts";
+import { knownAddon } from "../catalog/eks-addons.ts";
 import { ACCOUNTS, needsAws } from "../graph/addon-settings.ts";
-import { roleName } from "../graph/builder.ts";
+import { identityFor } from "./addon-entries.ts";
 import type { EksSpec } from "./fields.ts";
 
-type Account = Pick<Identity, "namespace" | "serviceAccount">;
+export type Account = Pick<Identity, "namespace" | "serviceAccount">;
+export type EksIdentity = EksSpec["identities"][number];
 
 /** A namespace has no dot, so no two accounts share this. */
 export const identityPart = ({ namespace, serviceAccount }: Account): string => `pod-${namespace}.${serviceAccount}`;
 
-export const usesIrsa = ({ method }: EksSpec["identities"][number]): boolean => method === "irsa";
+export const usesIrsa = ({ method }: EksIdentity): boolean => method === "irsa";
+
+/** Such an identity leaves an add-on its usual role, and only says how its pods get it. */
+export const hasNoRights = ({ role, policies }: EksIdentity): boolean => !role && policies.length === 0;
+
+export const hasOidcProvider = ({ aws, identities }: EksSpec): boolean => aws.oidcProvider || identities.some(usesIrsa);
+
+/** The file's identity for this service account, if that has IRSA. */
+export function irsaFor(spec: EksSpec, { namespace, serviceAccount }: Account): EksIdentity | undefined {
+  const identity = identityFor(spec, namespace, serviceAccount);
+  return identity && usesIrsa(identity) ? identity : undefined;
+}
 
 export const CNI_ACCOUNT = { namespace: "kube-system", serviceAccount: "aws-node" };
 
-/** The service accounts to which Slipway gives a role by itself. */
-export const builtInAccounts = ({ addons }: EksSpec): Account[] => [
-  CNI_ACCOUNT,
-  ...addons.flatMap(({ kind, name }) => (kind === "builtIn" && needsAws(name) ? ACCOUNTS[name] : [])),
+/** EKS takes one role for IRSA for a whole add-on, which so suits only one that calls AWS as one service account. */
+export function soleAccountOf(addon: string): Account | undefined {
+  const { namespace = "kube-system", roles = {} } = knownAddon(addon);
+  const [serviceAccount, another] = roles === "unknown" ? [] : Object.keys(roles);
+  return serviceAccount && !another ? { namespace, serviceAccount } : undefined;
+}
+
+interface AddonAccount extends Account {
+  addon: string;
+  /** The CNI has none. */
+  path?: string;
+  /** Whether Slipway chooses its rights, and not EKS. */
+  isBuiltIn: boolean;
+}
+
+/** The service accounts that get their role with their add-on. */
+export const addonAccounts = (spec: EksSpec): AddonAccount[] => [
+  ...(bringsOwnCni(spec) ? [] : [{ ...CNI_ACCOUNT, addon: "vpc-cni", isBuiltIn: true }]),
+  ...withPaths(spec.addons, "addons").flatMap(([{ kind, name }, path]) => {
+    const isBuiltIn = kind === "builtIn";
+    const account = isBuiltIn ? needsAws(name) && ACCOUNTS[name] : kind === "provided" && soleAccountOf(name);
+    return account ? { ...account, addon: name, path, isBuiltIn } : [];
+  }),
 ];
 
-/** Whether an identity can take the place of such a role. */
-export const bringsRole = (identity: EksSpec["identities"][number]): boolean =>
-  identity.role !== undefined && !usesIrsa(identity);
+export const addonOf = (spec: EksSpec, { namespace, serviceAccount }: Account): AddonAccount | undefined =>
+  addonAccounts(spec).find((each) => each.namespace === namespace && each.serviceAccount === serviceAccount);
 
-const serviceAccountOf = (
-  { namespace, serviceAccount: name, labels }: EksSpec["identities"][number],
-  annotations?: Record<string, string>,
-) => ({
-  apiVersion: "v1",
-  kind: "ServiceAccount",
-  metadata: { name, namespace, ...(labels && { labels }), ...(annotations && { annotations }) },
-});
-
-/** With IRSA, a pod gets its role only if its service account names that role. Others are made for their labels. */
-export function irsaAccounts(spec: EksSpec): Addon[] {
-  const accounts = spec.identities.filter((identity) => usesIrsa(identity) || identity.labels);
-  if (accounts.length === 0) return [];
-  const namespaces = [...new Set(accounts.map(({ namespace }) => namespace))].map((name) => ({
-    apiVersion: "v1",
-    kind: "Namespace",
-    metadata: { name },
-  }));
-  const objects = [...namespaces, ...accounts.map((account) => serviceAccountOf(account))];
-  const complete: Addon["complete"] = (built) => [
-    ...namespaces,
-    ...accounts.map((account) => {
-      if (!usesIrsa(account)) return serviceAccountOf(account);
-      const role = roleName(spec.name, spec.region, identityPart(account));
-      const arn = account.role ?? outputsOf<{ arn: string }>(built, "aws.role", role).arn;
-      return serviceAccountOf(account, { "eks.amazonaws.com/role-arn": arn });
-    }),
-  ];
-  const addon = { name: "slipway-identities", path: "identities", builtIn: true, namespace: "kube-system" };
-  const theirRoles = accounts.some(({ role }) => role) ? [accounts.map(({ role = "" }) => role)] : [];
-  return [{ ...addon, objects, complete, fingerprint: fingerprintOf(objects, ...theirRoles) }];
+/** What to write so that an add-on needs no Pod Identity. */
+export function toIrsa(spec: EksSpec, name: string): string {
+  const account = addonAccounts(spec).find(({ addon }) => addon === name);
+  return account
+    ? `add { serviceAccount: ${account.namespace}/${account.serviceAccount}, method: irsa } to identities`
+    : 'give each of its service accounts an identity with policies and "method: irsa"';
 }
+
+export const builtInsWithPodIdentity = (spec: EksSpec): string[] =>
+  spec.addons.flatMap(({ kind, name }) =>
+    kind === "builtIn" && needsAws(name) && !irsaFor(spec, ACCOUNTS[name]) ? name : [],
+  );

@@ -6,9 +6,9 @@ import { ingressOnEks, policySwitch, storage } from "./auto-mode.ts";
 import { balancerController } from "./balancer-controller.ts";
 import { checks } from "./checks/index.ts";
 import { type EksSpec, fields } from "./fields.ts";
+import { irsaAccounts, withIrsa } from "./irsa.ts";
 import { karpenter } from "./karpenter.ts";
 import { locateEks } from "./locate.ts";
-import { irsaAccounts } from "./service-accounts.ts";
 
 export const eks: TargetDefinition<EksSpec> = {
   ...ON_AWS,
@@ -19,12 +19,12 @@ export const eks: TargetDefinition<EksSpec> = {
   builtIns: {
     "metrics-server": undefined,
     storage,
-    autoscaler,
+    autoscaler: withIrsa("autoscaler", autoscaler),
     "external-dns": undefined,
     dashboard,
     ingress: ingressOnEks,
-    karpenter,
-    "load-balancer-controller": balancerController,
+    karpenter: withIrsa("karpenter", karpenter),
+    "load-balancer-controller": withIrsa("load-balancer-controller", balancerController),
   },
   tunedByProvider: ["metrics-server", "storage", "external-dns"],
   impliedAddons: (spec) => [...policySwitch(spec), ...irsaAccounts(spec)],

@@ -59,8 +59,8 @@ export type Trust =
       /** A pattern for the ARNs of the resources for which alone they may. */
       onBehalfOf?: string;
     }
-  /** The ARN of an OpenID Connect provider, and the one subject of its tokens that may assume it. */
-  | { provider: Input<string>; subject: string };
+  /** The ARN of an OpenID Connect provider, and the subjects of its tokens that may assume it. */
+  | { provider: Input<string>; subject: string | string[] };
 
 function trusting(trust: Trust): Statement {
   if ("provider" in trust) {

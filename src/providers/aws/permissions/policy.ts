@@ -10,7 +10,7 @@ import { permissionsOf } from "../kinds/kind.ts";
 import { KUBERNETES_KINDS } from "../kinds/kubernetes/kinds.ts";
 import type { AwsSpec } from "../spec.ts";
 import { actionsIn, type Grants, LEASE } from "./grants.ts";
-import { type Place, placeOf, SCOPES } from "./scopes.ts";
+import { type Place, placeOf, type Reach, SCOPES } from "./scopes.ts";
 
 /** Of a managed policy, white space aside. */
 const MOST_CHARACTERS = 6144;
@@ -133,6 +133,16 @@ const documentOf = (Statement: Policy["Statement"]): Policy => ({ Version: "2012
 const compact = <T>(value: T): T =>
   JSON.parse(JSON.stringify(value), (_, item) => (Array.isArray(item) && item.length === 1 ? item[0] : item));
 
+/**
+ * A group that follows a template's newest version launches with whatever role a later version names, and nobody's right
+ * to pass that role is checked. See "Control Amazon EC2 launch template usage in Auto Scaling groups".
+ */
+function withNumberedVersions(reach: Reach, actions: string[]): Reach {
+  if (!actions.some((action) => /^autoscaling:(Create|Update)AutoScalingGroup$/.test(action))) return reach;
+  const BoolIfExists = { "autoscaling:LaunchTemplateVersionSpecified": ["true"] };
+  return { ...reach, Condition: { ...reach.Condition, BoolIfExists } };
+}
+
 /** What IAM's conditions cannot rule out, and the file can. */
 function* loopholesIn(grants: Grants, { boundary }: Place): Iterable<Finding> {
   const actions = grants.flatMap(actionsIn);
@@ -168,7 +178,11 @@ export function leastPolicy(spec: AwsSpec, resources: readonly Resource[]): Leas
   }
   const statementsWith = (spell: (action: string) => string) =>
     [...byReach].map(([reach, actions]) =>
-      compact({ Effect: "Allow", Action: [...new Set(actions.map(spell))].sort(), ...JSON.parse(reach) }),
+      compact({
+        Effect: "Allow",
+        Action: [...new Set(actions.map(spell))].sort(),
+        ...withNumberedVersions(JSON.parse(reach), actions),
+      }),
     );
   let statements = statementsWith((action) => action);
   if (JSON.stringify(documentOf(statements)).length > MOST_INLINE) {

@@ -186,6 +186,9 @@ export const SCOPES = {
 export function placeOf(spec: AwsSpec, resources: readonly Resource[], account = spec.aws.account ?? "*"): Place {
   const { existing } = spec.network;
   const ofKind = (name: string) => resources.filter(({ kind }) => kind === name);
+  const ofAddons = ofKind("aws.eks-addon").flatMap(({ props: { irsaRole } }) =>
+    typeof irsaRole === "string" ? irsaRole : [],
+  );
   return {
     cluster: spec.name,
     target: spec.target,
@@ -193,7 +196,7 @@ export function placeOf(spec: AwsSpec, resources: readonly Resource[], account =
     account,
     boundary: spec.aws.permissionsBoundary,
     policies: [...new Set(ofKind("aws.policy-attachment").map(({ props }) => `${props.policyArn}`))].sort(),
-    roles: { ours: ofKind("aws.role").length > 0, theirs: theirRolesOf(spec).map(([arn]) => arn) },
+    roles: { ours: ofKind("aws.role").length > 0, theirs: [...theirRolesOf(spec).map(([arn]) => arn), ...ofAddons] },
     keys: spec.encryption,
     karpenter: hasAddon(spec, "karpenter"),
     autoMode: spec.target === "eks" && spec.aws.autoMode !== undefined,

@@ -25,6 +25,7 @@ interface Props {
   tags?: Tags;
   configuration?: Configuration;
   identities?: AddonIdentity[];
+  irsaRole?: string;
   labels?: Record<string, string>;
   taints?: Taint[];
   boundary?: string;
@@ -150,7 +151,8 @@ export function withOthersSettings(aws: Aws, graph: Resource[], observed: readon
     )?.props;
     const shared = SHARED[kind];
     const { identities = [] } = wanted;
-    const theirRoles = (live?.identities ?? []).filter(
+    // EKS prefers an association to the role for IRSA.
+    const theirRoles = ((!wanted.irsaRole && live?.identities) || []).filter(
       ({ serviceAccount, roleArn }) =>
         !roleArn.includes(iamPath(aws)) && !identities.some((ours) => ours.serviceAccount === serviceAccount),
     );

@@ -9,12 +9,14 @@ export const autoscalingNeeds: Needs = async (action, input, aws) => {
     instances.some(({ InstanceId }) => InstanceId === input.InstanceId),
   );
   const named = input.AutoScalingGroupName ?? owner?.settings.AutoScalingGroupName;
+  const LaunchTemplate = templateOf(input as Partial<AutoScalingGroup>);
+  const isNumbered = LaunchTemplate && `${/^\d+$/.test(LaunchTemplate.Version ?? "")}`;
+  const keys = { "autoscaling:LaunchTemplateVersionSpecified": isNumbered };
   const needs = [...new Set(named ? [`${named}`] : tags.map(({ ResourceId }) => ResourceId))].map((name): Need => {
     const { AutoScalingGroupARN, Tags } = allGroups(aws).get(name)?.settings ?? {};
     const resource = AutoScalingGroupARN ?? aws.arn("autoscaling", `autoScalingGroup:*:autoScalingGroupName/${name}`);
-    return { resource, tags: tagsIn(Tags), newTags: tagsIn(tags) };
+    return { resource, tags: tagsIn(Tags), newTags: tagsIn(tags), keys };
   });
-  const LaunchTemplate = templateOf(input as Partial<AutoScalingGroup>);
   if (LaunchTemplate) needs.push(...(await launchNeeds(aws, { LaunchTemplate, MinCount: 1, MaxCount: 1 })));
   if (action === "CreateAutoScalingGroup") needs.push(linkedRole(aws, "autoscaling", "AWSServiceRoleForAutoScaling"));
   return needs;

@@ -61,6 +61,7 @@ export const eksNeeds: Needs = async (action, input, aws) => {
     return [...needs, ...passing(input.roleArn, "eks"), linkedRole(aws, "eks", "AWSServiceRoleForAmazonEKS")];
   }
   if (action === "CreateNodegroup") return [...needs, ...(await nodegroupNeeds(aws, input))];
-  const { podIdentityAssociations = [] } = input as Partial<CreateAddonRequest>;
+  const { podIdentityAssociations = [], serviceAccountRoleArn } = input as Partial<CreateAddonRequest>;
+  needs.push(...passing(serviceAccountRoleArn, "eks"));
   return [...needs, ...[input, ...podIdentityAssociations].flatMap(({ roleArn }) => passing(roleArn, "pods.eks"))];
 };

@@ -1,35 +1,33 @@
-import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { poolsOf, rule, withPaths } from "../../../../core/checks/rule.ts";
-import { ACCOUNTS, needsAws } from "../../graph/addon-settings.ts";
 import type { EksSpec } from "../fields.ts";
-import { bringsRole } from "../service-accounts.ts";
+import { addonOf, hasNoRights, usesIrsa } from "../service-accounts.ts";
 
 const identities = rule(
   {
-    "addon-identity-clash": "`identities` names the service account of a built-in add-on, which has a role already",
-    "reserved-identity": "An identity is for the CNI's service account, which has one already",
+    "addon-identity-clash":
+      "`identities` gives policies to the service account of a built-in add-on, which has a role already",
+    "reserved-identity": "An identity gives policies to the CNI's service account, which has a role already",
+    "empty-identity": "An identity has neither policies nor a role, and does not just turn an add-on to IRSA",
   },
   function* (spec: EksSpec) {
     for (const [identity, at] of withPaths(spec.identities, "identities")) {
-      if (bringsRole(identity)) continue;
-      const { namespace, serviceAccount } = identity;
-      const orBring = "or give it a `role` of your own, with Pod Identity";
-      const path = `${at}.serviceAccount`;
-      if (`${namespace}/${serviceAccount}` === "kube-system/aws-node" && !bringsOwnCni(spec)) {
-        const message = "Slipway gives the CNI its identity, and a service account can have only one";
-        yield { rule: "reserved-identity", path, message, fix: `remove this identity, ${orBring}` };
+      const { addon, path: seeAlso, isBuiltIn } = addonOf(spec, identity) ?? {};
+      const account = `${identity.namespace}/${identity.serviceAccount}`;
+      if (hasNoRights(identity) && !(addon && usesIrsa(identity) && !identity.tags)) {
+        const message = `${account} is given no policies and no role`;
+        const fix = addon ? "write only its name and `method: irsa`, or remove it" : "add `policies` or `role`";
+        yield { rule: "empty-identity", path: at, uses: ["addons", `${at}.policies`, `${at}.role`], message, fix };
       }
-      for (const [{ kind, name }, seeAlso] of withPaths(spec.addons, "addons")) {
-        const own = kind === "builtIn" && needsAws(name) ? ACCOUNTS[name] : undefined;
-        if (namespace !== own?.namespace || serviceAccount !== own.serviceAccount) continue;
-        const message = `${namespace}/${serviceAccount} gets its role from the add-on ${name}`;
-        yield {
-          rule: "addon-identity-clash",
-          path,
-          message,
-          fix: `remove this identity or the add-on, ${orBring}`,
-          seeAlso,
-        };
+      if (!isBuiltIn || identity.policies.length === 0) continue;
+      const path = `${at}.serviceAccount`;
+      const fix =
+        "remove this identity; or, in place of its policies, give it a `role` of your own or just `method: irsa`";
+      if (seeAlso) {
+        const message = `${account} gets its role from the add-on ${addon}`;
+        yield { rule: "addon-identity-clash", path, message, fix, seeAlso };
+      } else {
+        const message = "Slipway gives the CNI its identity, and a service account can have only one";
+        yield { rule: "reserved-identity", path, message, fix };
       }
     }
   },

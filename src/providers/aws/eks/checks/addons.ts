@@ -3,6 +3,7 @@ import { listOf } from "../../../../core/spec/words.ts";
 import { KNOWN_EKS_ADDONS, knownAddon } from "../../catalog/eks-addons.ts";
 import { eksEntries, eksEntry, identityFor } from "../addon-entries.ts";
 import type { EksSpec } from "../fields.ts";
+import { hasNoRights } from "../service-accounts.ts";
 
 const eksAddons = rule(
   {
@@ -57,7 +58,8 @@ const eksAddons = rule(
       }
       for (const [account, policies] of Object.entries(roles === "unknown" ? {} : roles)) {
         const broad = policies.filter((policy) => policy.endsWith("FullAccess"));
-        if (broad.length === 0 || identityFor(spec, namespace, account)) continue;
+        const identity = identityFor(spec, namespace, account);
+        if (broad.length === 0 || (identity && !hasNoRights(identity))) continue;
         const message = `${name} gets ${listOf(broad, "and")}, as EKS recommends, and so all that the account has of that service`;
         const fix = `for less, list ${namespace}/${account} in identities with policies of your own`;
         yield { ...warning, rule: "broad-addon-role", uses: ["identities"], message, fix };

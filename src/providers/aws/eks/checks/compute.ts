@@ -5,12 +5,21 @@ import { minorOf } from "../../../../core/catalog/versions.ts";
 import { errorIf, POOL_SIZES, repeats, rule, withPaths } from "../../../../core/checks/rule.ts";
 import { childPath } from "../../../../core/spec/path.ts";
 import { type BuiltInAddon, builtInOf, hasAddon } from "../../../../core/spec/spec.ts";
-import { ACCOUNTS, controllerTags, needsAws } from "../../graph/addon-settings.ts";
+import { controllerTags } from "../../graph/addon-settings.ts";
 import { DISCOVERY_TAG } from "../../kinds/karpenter/names.ts";
-import { hasCoreAddons, hasDnsOnFargate, hasOnlyAutoMode, selectorKey, selects, selectsNamespace } from "../compute.ts";
+import {
+  hasCoreAddons,
+  hasDnsOnFargate,
+  hasKarpenterOnFargate,
+  hasOnlyAutoMode,
+  POD_LABELS,
+  selectorKey,
+  selects,
+  selectsNamespace,
+} from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import { hostsForKarpenter, KARPENTER_CHART, LEAST_KARPENTER } from "../karpenter.ts";
-import { usesIrsa } from "../service-accounts.ts";
+import { addonAccounts, irsaFor, toIrsa, usesIrsa } from "../service-accounts.ts";
 
 const pathOf = ({ addons }: EksSpec, name: BuiltInAddon) =>
   `addons[${addons.findIndex((addon) => addon.kind === "builtIn" && addon.name === name)}]`;
@@ -29,11 +38,16 @@ const karpenter = rule(
     const entry = builtInOf(spec, "karpenter");
     if (!entry) return;
     const path = pathOf(spec, "karpenter");
-    if (hostsForKarpenter(spec) === 0 && !spec.aws.autoMode) {
+    if (hostsForKarpenter(spec) === 0 && !spec.aws.autoMode && !hasKarpenterOnFargate(spec)) {
       const mayTolerate = entry.values?.tolerations !== undefined && spec.pools.length > 0;
       const message = "Karpenter needs a Linux node of a pool, with no taint but CriticalAddonsOnly, to run on";
-      const finding = { rule: "karpenter-needs-pool", path, message, fix: "add such a pool, of two nodes" } as const;
-      if (!mayTolerate) yield { ...finding, uses: [...POOL_SIZES, "pools[].taints[]", "pools[].os"] };
+      const finding = {
+        rule: "karpenter-needs-pool",
+        path,
+        message,
+        fix: "add such a pool, of two nodes, or run it on Fargate",
+      } as const;
+      if (!mayTolerate) yield { ...finding, uses: [...POOL_SIZES, "aws.fargate[]", "pools[].taints[]", "pools[].os"] };
     }
     const chart = entry.version ?? KARPENTER_CHART.version;
     const minor = minorOf(spec.version ?? "");
@@ -165,10 +179,17 @@ const fargate = rule(
         const fix = 'write "method: irsa" here, or narrow the selector';
         yield { rule: "fargate-identity", ...errorIf(count === 0), path, message, fix, seeAlso: at };
       }
-      for (const [{ kind, name }, path] of withPaths(spec.addons, "addons")) {
-        if (kind !== "builtIn" || !needsAws(name) || !selects(selector, ACCOUNTS[name].namespace)) continue;
-        const message = `Fargate has no Pod Identity, and would run the add-on ${name}, which needs it`;
-        yield { rule: "fargate-identity", path, message, fix: "give the selector labels", seeAlso: at };
+      for (const { addon, path, ...account } of addonAccounts(spec)) {
+        const isSelected = selects(selector, account.namespace, POD_LABELS[addon]);
+        if (!path || !isSelected || irsaFor(spec, account)) continue;
+        const message = `Fargate has no Pod Identity, and would run the add-on ${addon}, which needs it`;
+        yield {
+          rule: "fargate-identity",
+          path,
+          message,
+          fix: `${toIrsa(spec, addon)}, or narrow the selector`,
+          seeAlso: at,
+        };
       }
     }
     const hasDnsOnNodes = spec.pools.length > 0 || (spec.aws.autoMode && hasCoreAddons(spec));

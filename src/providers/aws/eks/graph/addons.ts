@@ -1,6 +1,6 @@
 import { bringsOwnCni } from "../../../../core/addons/cni.ts";
 import { dnsSettingsOf } from "../../../../core/addons/recipes.ts";
-import type { Ref, Resource } from "../../../../core/engine/resource.ts";
+import type { Resource } from "../../../../core/engine/resource.ts";
 import { POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
 import {
   ACCOUNTS,
@@ -15,51 +15,41 @@ import { groupName } from "../../graph/facts.ts";
 import { addAddonRole, addRole, awsPolicy } from "../../graph/security.ts";
 import { addon } from "../../kinds/eks/addon.ts";
 import { podIdentity } from "../../kinds/eks/pod-identity.ts";
-import { eksEntry, identityFor } from "../addon-entries.ts";
+import { eksEntry } from "../addon-entries.ts";
 import { hasCoreAddons, hasDnsOnFargate, hasOnlyAutoMode, ON_FARGATE } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import { POLICY_SETTING } from "../network-policy.ts";
-import { bringsRole, CNI_ACCOUNT } from "../service-accounts.ts";
+import { CNI_ACCOUNT, irsaFor } from "../service-accounts.ts";
 import type { Facts } from "./facts.ts";
-import { POD_TRUST } from "./identities.ts";
-import { addonSettings } from "./provided.ts";
+import { rolesOfAddon } from "./identities.ts";
+import { type AddonSite, addonSettings } from "./provided.ts";
 
 const configurationOf = (spec: EksSpec, name: string) =>
   ({ storage: { controller: { extraVolumeTags: volumeTagsOf(spec) } }, "external-dns": dnsSettingsOf(spec) })[name] ??
   {};
 
-/** The user's own role for the service account of a built-in or of the CNI. */
-function theirRole(spec: EksSpec, { namespace, serviceAccount }: typeof CNI_ACCOUNT) {
-  const identity = identityFor(spec, namespace, serviceAccount);
-  return identity && bringsRole(identity) ? { arn: identity.role as string, ready: [] } : undefined;
-}
-
 /**
  * The cloud's part of the built-in add-ons: roles, and EKS's own add-ons. Those come after the pools, since one that
  * starts without nodes reads as degraded until EKS next looks.
  */
-export function addBuiltIns(
-  graph: Builder,
-  spec: EksSpec,
-  facts: Facts,
-  cluster: Ref<string>,
-  pools: Resource[],
-): void {
+export function addBuiltIns(graph: Builder, spec: EksSpec, facts: Facts, { cluster, nodes, roleOf }: AddonSite): void {
   const { tags } = graph;
   for (const { name } of spec.addons.filter(({ kind }) => kind === "builtIn")) {
     // Auto Mode has a disk driver of its own.
     if (name === "storage" && hasOnlyAutoMode(spec)) continue;
-    const rights = needsAws(name)
-      ? { ...ACCOUNTS[name], ...(theirRole(spec, ACCOUNTS[name]) ?? addAddonRole(graph, spec, name, POD_TRUST)) }
-      : undefined;
+    const role = needsAws(name) ? roleOf(ACCOUNTS[name], (trust) => addAddonRole(graph, spec, name, trust)) : undefined;
     const provided = EKS_ADDONS[name];
     if (provided) {
-      const identities = rights && [{ serviceAccount: rights.serviceAccount, roleArn: rights.arn }];
       const settings = addonSettings(spec, facts, provided, configurationOf(spec, name));
-      const props = { cluster, ...settings, identities, namespace: rights?.namespace, tags };
-      graph.add(addon, provided, props, { after: [...pools, ...(rights?.ready ?? [])] });
-    } else if (rights) {
-      const { namespace, serviceAccount, arn: roleArn, ready } = rights;
+      const props = {
+        cluster,
+        ...settings,
+        namespace: role?.namespace,
+        ...(role ? rolesOfAddon([role], tags) : { tags }),
+      };
+      graph.add(addon, provided, props, { after: [...nodes, ...(role?.ready ?? [])] });
+    } else if (role && !role.isIrsa) {
+      const { namespace, serviceAccount, arn: roleArn, ready } = role;
       const props = { cluster, namespace, serviceAccount, roleArn, tags };
       graph.add(podIdentity, graph.named(addonRolePart(name)), props, { after: ready });
     }
@@ -92,25 +82,22 @@ const cniHasRole = ({ managedControlPlane, pools }: EksSpec, facts: Facts) =>
   !facts.adopted &&
   (facts.hasCniRole || !managedControlPlane.role || pools.some(({ role }) => !role));
 
-function addVpcCni(graph: Builder, spec: EksSpec, facts: Facts, cluster: Ref<string>): Resource {
+function addVpcCni(graph: Builder, spec: EksSpec, facts: Facts, { cluster, roleOf }: AddonSite): Resource {
+  const { tags } = graph;
   // With a role of its own, the CNI's rights over the network are not every pod's.
-  const role =
-    theirRole(spec, CNI_ACCOUNT) ??
-    (cniHasRole(spec, facts) ? addRole(graph, "cni", POD_TRUST, [awsPolicy(graph, CNI_POLICY)]) : undefined);
-  const identities = role && [{ serviceAccount: CNI_ACCOUNT.serviceAccount, roleArn: role.arn }];
+  const role = roleOf(CNI_ACCOUNT, (trust) =>
+    irsaFor(spec, CNI_ACCOUNT) || cniHasRole(spec, facts)
+      ? addRole(graph, "cni", trust, [awsPolicy(graph, CNI_POLICY)])
+      : undefined,
+  );
   const settings = addonSettings(spec, facts, "vpc-cni", cniConfiguration(spec, facts));
-  const props = { cluster, ...settings, identities, tags: graph.tags };
+  const props = { cluster, ...settings, ...(role ? rolesOfAddon([role], tags) : { tags }) };
   return graph.add(addon, "vpc-cni", props, { after: role?.ready });
 }
 
 /** Returns those without which no node becomes Ready. */
-export function addCoreAddons(
-  graph: Builder,
-  spec: EksSpec,
-  facts: Facts,
-  cluster: Ref<string>,
-  profiles: Resource[],
-): Resource[] {
+export function addCoreAddons(graph: Builder, spec: EksSpec, facts: Facts, site: AddonSite): Resource[] {
+  const { cluster, nodes: profiles } = site;
   const { adopted } = facts;
   // In an adopted cluster, one that is self-managed stays so until the file lists it.
   const isManaged = (name: string) =>
@@ -128,7 +115,7 @@ export function addCoreAddons(
   if (!isWanted) return [];
   const hasAgent = facts.podIdentity || facts.hopesForPodIdentity || eksEntry(spec, POD_IDENTITY_AGENT);
   return [
-    ...(bringsOwnCni(spec) || !isManaged("vpc-cni") ? [] : [addVpcCni(graph, spec, facts, cluster)]),
+    ...(bringsOwnCni(spec) || !isManaged("vpc-cni") ? [] : [addVpcCni(graph, spec, facts, site)]),
     ...plain("kube-proxy"),
     ...(hasAgent ? plain(POD_IDENTITY_AGENT) : []),
   ];

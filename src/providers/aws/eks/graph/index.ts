@@ -30,13 +30,13 @@ export function eksGraph(spec: EksSpec, facts: Facts, bootHook?: BootHook): Reso
   const cluster = addControlPlane(graph, spec, facts, network);
   const name = ref(cluster, "name");
   addPeople(graph, spec, facts, name);
-  const roles = addIdentities(graph, spec, facts, cluster, identitiesOfAddons(spec, facts));
+  const roleOf = addIdentities(graph, spec, facts, cluster, identitiesOfAddons(spec, facts));
   // A pod that was made before its profile never reaches Fargate.
   const profiles = addFargate(graph, spec, network, cluster);
-  const addons = addCoreAddons(graph, spec, facts, name, profiles);
+  const addons = addCoreAddons(graph, spec, facts, { cluster: name, nodes: profiles, roleOf });
   const nodes = [...addPools({ graph, spec, facts, network, cluster, addons, bootHook }), ...profiles];
-  addBuiltIns(graph, spec, facts, name, nodes);
-  addProvided(graph, spec, facts, { cluster: name, nodes, roles });
+  addBuiltIns(graph, spec, facts, { cluster: name, nodes, roleOf });
+  addProvided(graph, spec, facts, { cluster: name, nodes, roleOf });
   addKarpenter(graph, spec, facts, cluster);
   return facts.adopted ? graph.resources.map(markedAsAdopted) : graph.resources;
 }

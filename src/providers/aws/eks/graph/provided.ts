@@ -8,9 +8,9 @@ import { addRole } from "../../graph/security.ts";
 import { addon } from "../../kinds/eks/addon.ts";
 import { eksEntries, eksEntry, identityFor } from "../addon-entries.ts";
 import type { EksSpec } from "../fields.ts";
-import { usesIrsa } from "../service-accounts.ts";
+import { addonOf, irsaFor, soleAccountOf } from "../service-accounts.ts";
 import type { AddonAccounts, Facts } from "./facts.ts";
-import { type IdentityRole, POD_TRUST } from "./identities.ts";
+import { type AccountRole, type RoleOf, rolesOfAddon } from "./identities.ts";
 
 /** An add-on's version and configuration: the file's values over those that Slipway sets. */
 export function addonSettings(spec: EksSpec, facts: Pick<Facts, "laterVersions">, name: string, ours: Values = {}) {
@@ -41,28 +41,37 @@ export const identitiesOfAddons = (spec: EksSpec, facts: Facts) =>
     return Object.keys(policies).flatMap((account) => identityFor(spec, namespace, account) ?? []);
   });
 
-interface Setting {
+export interface AddonSite {
   cluster: Ref<string>;
   /** What has to be there before an add-on's pods can run. */
   nodes: Resource[];
-  roles: Map<EksSpec["identities"][number], IdentityRole>;
+  roleOf: RoleOf;
 }
 
-/** EKS's add-ons that the file lists by name, with a role for each of their service accounts that needs one. */
-export function addProvided(graph: Builder, spec: EksSpec, facts: Facts, { cluster, nodes, roles }: Setting): void {
+/** A role for each of its service accounts that needs one. */
+function addRoles(graph: Builder, spec: EksSpec, facts: Facts, name: string, roleOf: RoleOf): AccountRole[] {
+  const told = accountsOf(spec, facts, name);
+  const sole = soleAccountOf(name);
+  const byIrsa = sole && irsaFor(spec, sole);
+  // EKS tells of accounts only for the sake of Pod Identity.
+  const { namespace, policies } = byIrsa && !told.policies[byIrsa.serviceAccount] ? accountsOf(spec, {}, name) : told;
+  return Object.entries(policies).flatMap(([serviceAccount, arns]) => {
+    const account = { namespace, serviceAccount };
+    if (irsaFor(spec, account) && !addonOf(spec, account)) return [];
+    const part = `${addonRolePart(name)}.${serviceAccount}`;
+    return roleOf(account, (trust) => (arns.length > 0 ? addRole(graph, part, trust, arns) : undefined)) ?? [];
+  });
+}
+
+/** EKS's add-ons that the file lists by name. */
+export function addProvided(graph: Builder, spec: EksSpec, facts: Facts, { cluster, nodes, roleOf }: AddonSite): void {
   const added = new Map<string | undefined, Resource>();
   const needsAnother = (name: string) => Number(knownAddon(name).needs !== undefined);
   for (const name of providedIn(spec).sort((a, b) => needsAnother(a) - needsAnother(b))) {
-    const { namespace, policies } = accountsOf(spec, facts, name);
-    const rights = Object.entries(policies).flatMap(([serviceAccount, arns]) => {
-      const own = identityFor(spec, namespace, serviceAccount);
-      if (own ? usesIrsa(own) : arns.length === 0) return [];
-      const part = `${addonRolePart(name)}.${serviceAccount}`;
-      return { serviceAccount, ...((own && roles.get(own)) ?? addRole(graph, part, POD_TRUST, arns)) };
-    });
-    const identities = rights.map(({ serviceAccount, arn }) => ({ serviceAccount, roleArn: arn }));
-    const props = { cluster, ...addonSettings(spec, facts, name), identities, namespace, tags: graph.tags };
-    const after = [...nodes, ...rights.flatMap(({ ready }) => ready), added.get(knownAddon(name).needs) ?? []].flat();
+    const roles = addRoles(graph, spec, facts, name, roleOf);
+    const { namespace } = accountsOf(spec, facts, name);
+    const props = { cluster, ...addonSettings(spec, facts, name), namespace, ...rolesOfAddon(roles, graph.tags) };
+    const after = [...nodes, ...roles.flatMap(({ ready }) => ready), added.get(knownAddon(name).needs) ?? []].flat();
     added.set(name, graph.add(addon, name, props, { after }));
   }
 }

@@ -10,7 +10,7 @@ import { getProvider } from "../../kinds/iam/oidc-provider.ts";
 import { callerPrincipal, role } from "../../kinds/iam/role.ts";
 import type { EksSpec } from "../fields.ts";
 import { CALLER_TAG, type Facts } from "../graph/facts.ts";
-import { usesIrsa } from "../service-accounts.ts";
+import { hasOidcProvider } from "../service-accounts.ts";
 
 /** Earlier callers stay, or two people who take turns would lock each other out. Listing one as a user demotes it. */
 async function callersOf(aws: Aws, { access }: EksSpec, observed: readonly Live[]): Promise<string[] | undefined> {
@@ -26,7 +26,7 @@ async function callersOf(aws: Aws, { access }: EksSpec, observed: readonly Live[
 
 async function theirProviderOf(aws: Aws, spec: EksSpec, observed: readonly Live[]): Promise<string | undefined> {
   const issuer = liveOf(observed, cluster)[0]?.outputs.issuer;
-  if (!issuer || !spec.identities.some(usesIrsa)) return undefined;
+  if (!issuer || !hasOidcProvider(spec)) return undefined;
   const arn = globalArn(aws.region, "iam", aws.account, `oidc-provider/${issuer.replace("https://", "")}`);
   const found = await getProvider(aws, arn);
   return found && !ownership(aws, found.tags) ? arn : undefined;

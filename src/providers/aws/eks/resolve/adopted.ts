@@ -7,7 +7,6 @@ import { SELF_MANAGED } from "../../catalog/eks-addons.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unlessUnasked } from "../../client/errors.ts";
 import { isAdopted, ownership } from "../../client/tags.ts";
-import { needsAws } from "../../graph/addon-settings.ts";
 import { resourceName } from "../../graph/builder.ts";
 import { ingressRule } from "../../kinds/ec2/ingress-rule.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
@@ -19,7 +18,7 @@ import { podIdentity } from "../../kinds/eks/pod-identity.ts";
 import { eksEntry } from "../addon-entries.ts";
 import type { EksSpec } from "../fields.ts";
 import type { Adopted, Facts } from "../graph/facts.ts";
-import { identityPart, usesIrsa } from "../service-accounts.ts";
+import { builtInsWithPodIdentity, identityPart, usesIrsa } from "../service-accounts.ts";
 import { withRecommendedRoles } from "./built-ins.ts";
 
 // A cluster that another tool made keeps what it has, until an edit of its file asks for Slipway's own form.
@@ -39,7 +38,7 @@ function needsAgent(spec: EksSpec, facts: Pick<Facts, "addonAccounts">, observed
   const earlier = liveOf(observed, podIdentity).flatMap(({ name, props }) => (isAdopted(props.tags) ? name : []));
   return (
     withRecommendedRoles(spec, facts).length > 0 ||
-    spec.addons.some(({ kind, name }) => kind === "builtIn" && needsAws(name)) ||
+    builtInsWithPodIdentity(spec).length > 0 ||
     spec.identities.some((each) => !usesIrsa(each) && !earlier.includes(resourceName(spec.name, identityPart(each))))
   );
 }

@@ -6,12 +6,13 @@ import { NotYet } from "../../../../core/util/wait.ts";
 import { CORE_ADDONS } from "../../catalog/eks-addons.ts";
 import type { Aws } from "../../client/aws.ts";
 import { awaitAws } from "../../client/waiting.ts";
-import { EKS_ADDONS, needsAws } from "../../graph/addon-settings.ts";
+import { EKS_ADDONS } from "../../graph/addon-settings.ts";
 import { addon, whyUnhealthy } from "../../kinds/eks/addon.ts";
 import { identityFor } from "../addon-entries.ts";
 import type { EksSpec } from "../fields.ts";
 import type { Facts } from "../graph/facts.ts";
 import { accountsOf, providedIn } from "../graph/provided.ts";
+import { builtInsWithPodIdentity, toIrsa } from "../service-accounts.ts";
 import { offersAddon } from "./versions.ts";
 
 const HEALTH_MINUTES = 15;
@@ -38,7 +39,9 @@ export function builtInFindings(
 ): Promise<Finding[]> {
   return gather([...spec.addons.entries()], async ([index, { kind, name }]): Promise<Finding | undefined> => {
     if (kind !== "builtIn" && kind !== "provided") return undefined;
-    const needsRole = kind === "builtIn" ? needsAws(name) : withRecommendedRoles(spec, facts).includes(name);
+    const needsRole = (kind === "builtIn" ? builtInsWithPodIdentity(spec) : withRecommendedRoles(spec, facts)).includes(
+      name,
+    );
     const provided = EKS_ADDONS[name];
     const isNew = provided && !liveOf(observed, addon).some((live) => live.name === provided);
     const reason =
@@ -46,10 +49,7 @@ export function builtInFindings(
       (isNew && !(await offersAddon(aws, provided, version)) && `EKS does not offer ${provided} in ${spec.region}`);
     if (!reason) return undefined;
     const message = `this cluster cannot have the add-on ${name}: ${reason}`;
-    const fix =
-      needsRole && !podIdentity
-        ? 'install it by the name that EKS has for it or as a chart of your own, and give its service account an identity with "method: irsa"'
-        : "remove it, or install it as a chart of your own";
+    const fix = needsRole && !podIdentity ? toIrsa(spec, name) : "remove it, or install it as a chart of your own";
     return { rule: "addon-unavailable", severity: "error", path: `addons[${index}]`, message, fix };
   });
 }

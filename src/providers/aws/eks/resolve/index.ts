@@ -10,7 +10,6 @@ import { POD_IDENTITY_AGENT } from "../../catalog/eks-addons.ts";
 import { BARRED_ZONES } from "../../catalog/index.ts";
 import { releaseMisfits } from "../../checks/passed.ts";
 import type { Aws } from "../../client/aws.ts";
-import { needsAws } from "../../graph/addon-settings.ts";
 import { groupName } from "../../graph/facts.ts";
 import { groupsIn } from "../../groups.ts";
 import { generationsOf } from "../../images.ts";
@@ -29,13 +28,13 @@ import { renamedFrom } from "../../resolve/renames.ts";
 import type { EksSpec } from "../fields.ts";
 import { ENDPOINT_SERVICES, nodeSettingsOf, POD_IDENTITY_SERVICE, VITAL_SERVICES } from "../graph/facts.ts";
 import { eksGraph } from "../graph/index.ts";
-import { usesIrsa } from "../service-accounts.ts";
+import { builtInsWithPodIdentity, usesIrsa } from "../service-accounts.ts";
 import { accessFacts } from "./access.ts";
 import { adoptedCluster, adoptedFacts, adoptedFindings, lessAdoptedRoles } from "./adopted.ts";
 import { builtInFindings, withRecommendedRoles } from "./built-ins.ts";
 import { choose } from "./choice.ts";
 import { computeFindings, tagsSessions } from "./compute.ts";
-import { withMethods } from "./identities.ts";
+import { restartsDue, withMethods } from "./identities.ts";
 import { keptImages, newImages, withImagesDue } from "./own-images.ts";
 import { passedFindings } from "./passed.ts";
 import { askAboutAddons } from "./provided.ts";
@@ -84,7 +83,7 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
   const isNeeded =
     withRecommendedRoles(spec, addonFacts).length > 0 ||
     !spec.identities.every(usesIrsa) ||
-    spec.addons.some(({ kind, name }) => kind === "builtIn" && needsAws(name));
+    builtInsWithPodIdentity(spec).length > 0;
   const [podIdentity, pools] = await together([
     (isNeeded || isSeen) && offersAddon(aws, POD_IDENTITY_AGENT, version),
     together(
@@ -143,6 +142,7 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
     computeFindings(aws, spec, network, observed),
     builtInFindings(aws, spec, { version, podIdentity: podIdentity && reachable, observed, ...addonFacts }),
     asked.findingsFor(resources),
+    restartsDue(resources, observed),
     adoptedFindings(spec, adopted, { graph, observed, isUpgrade: isOlder(running, version) }),
   ]);
   return {

@@ -68,12 +68,17 @@ interface Props {
   version?: string;
   configuration: Configuration;
   identities?: AddonIdentity[];
+  /** The role that EKS names on its service account. One that others gave it does not count. */
+  irsaRole?: string;
   /** Where EKS puts its service accounts. Default: kube-system. */
   namespace?: string;
   /** Only read. EKS may report the settings of an update that failed. */
   updateFailed?: boolean;
   tags: Tags;
 }
+
+/** On an add-on whose role for IRSA is the file's, so that it goes when it leaves the file. */
+export const IRSA_TAG = "slipway-irsa";
 
 type Item = Addon & Pick<Props, "identities">;
 
@@ -127,12 +132,13 @@ export async function whyUnhealthy(aws: Aws, name: string): Promise<string | und
   return found.status === "ACTIVE" ? undefined : (issuesOf(found) ?? `it is ${found.status}`);
 }
 
-const settingsOf = (addonName: string, { cluster, version, configuration }: Props) =>
+const settingsOf = (addonName: string, { cluster, version, configuration, irsaRole }: Props) =>
   ({
     clusterName: cluster,
     addonName,
     addonVersion: version,
     configurationValues: JSON.stringify(configuration),
+    serviceAccountRoleArn: irsaRole,
     resolveConflicts: "OVERWRITE",
   }) as const;
 
@@ -152,6 +158,7 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
     cluster: "replace",
     configuration: "update",
     identities: { effect: "update", same: (wanted, live) => isDeepStrictEqual(byAccount(wanted), byAccount(live)) },
+    irsaRole: "update",
     namespace: IN_THE_NAME,
     updateFailed: "update",
     version: { effect: "update", same: (wanted, live) => !wanted || wanted === live },
@@ -169,7 +176,7 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
       exposure: action === "update" && enforces(live?.props) && !enforces(wanted),
       disruption:
         action === "update"
-          ? !knownAddon(name).isDaemon && changed.some((field) => field !== "tags")
+          ? changed.some((field) => (knownAddon(name).isDaemon ? field === "irsaRole" : field !== "tags"))
           : action !== "create" || overwritesOwn(name, observed),
       deletion: action === "delete" && !HOLD_NO_DATA.includes(name) && !knownAddon(name).isDaemon,
     }),
@@ -195,6 +202,7 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
         version,
         configuration: parseConfiguration(configurationValues),
         identities,
+        irsaRole: tags?.[IRSA_TAG] && item.serviceAccountRoleArn,
         updateFailed,
         tags,
       },
@@ -243,7 +251,7 @@ export const addon = taggedKind<Item, Props, { arn: string }>({
         // What was edited in the cluster stays, such as the Corefile.
         resolveConflicts: "PRESERVE",
         // EKS takes off a role that an update leaves out.
-        serviceAccountRoleArn,
+        serviceAccountRoleArn: props.irsaRole ?? (planned.irsaRole ? undefined : serviceAccountRoleArn),
         podIdentityAssociations,
       });
       await awaitUpdate(aws, await aws.eks.send(request), { addonName: name }, work);

@@ -149,6 +149,7 @@ export const eksExporters = {
       addonName: it.name,
       addonVersion: props.version,
       podIdentityAssociations: props.identities?.length ? props.identities : undefined,
+      serviceAccountRoleArn: props.irsaRole,
       tags: it.stamp(props.tags),
     };
     const configuration = unlessEmpty(props.configuration);
@@ -179,7 +180,8 @@ export const eksExporters = {
           lifecycle: {
             ignore: {
               configuration_values: isLeftAlone && "It is one document, which others may add to.",
-              service_account_role_arn: "The cluster file sets no such role, so one that others set stays.",
+              service_account_role_arn:
+                !props.irsaRole && "The cluster file sets no such role, so one that others set stays.",
             },
           },
         },

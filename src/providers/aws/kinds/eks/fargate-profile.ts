@@ -15,7 +15,7 @@ import { awaitAws, underWay } from "../../client/waiting.ts";
 import { PASS_ROLE } from "../../permissions/grants.ts";
 import { rightsOf } from "../iam/policy-attachment.ts";
 import { roleId } from "../iam/role.ts";
-import { anyOrder, MADE_BY_KARPENTER, taggedKind } from "../kind.ts";
+import { anyOrder, MADE_BY_KARPENTER, MADE_BY_KUBERNETES, taggedKind } from "../kind.ts";
 import { childrenOf, deleteOnce, EKS_LAG, eksTagger, issuesOf, THE_CLUSTER } from "./common.ts";
 
 interface Props {
@@ -78,7 +78,14 @@ export const fargateProfile = taggedKind<FargateProfile, Props, { name: string; 
     id: arn,
     props: { cluster: item.clusterName, roleArn: item.podExecutionRoleArn, subnetIds: subnets, tags: item.tags },
     outputs: { name, arn },
-    uses: [THE_CLUSTER, MADE_BY_KARPENTER, ...subnets, ...[roleId, rightsOf].map((of) => of(item.podExecutionRoleArn))],
+    // A controller that still ran on it would make again what `destroy` deletes.
+    uses: [
+      THE_CLUSTER,
+      MADE_BY_KARPENTER,
+      MADE_BY_KUBERNETES,
+      ...subnets,
+      ...[roleId, rightsOf].map((of) => of(item.podExecutionRoleArn)),
+    ],
     pending: status === "CREATING",
     broken: UNUSABLE[status],
     neverReady: status === "CREATING" || status === "CREATE_FAILED",

@@ -26,6 +26,7 @@ export const iamExporters = {
       type: "AWS::IAM::OIDCProvider",
       properties: { Url: url, ClientIdList: audiences, Tags: toList(it.stamp(tags)) },
     },
+    shows: { oidc_provider_arn: { description: "What the roles of service accounts trust", value: it.self("arn") } },
   }),
 
   role(props, it) {
