@@ -109,7 +109,7 @@ function summaryOf({ changes, steps }: Plan): string {
 
 const MEANINGS: Record<Risk, string> = {
   disruption: "pods move or stop",
-  deletion: "data may go",
+  deletion: "data may be lost",
   exposure: "a guard is loosened",
 };
 
@@ -118,10 +118,10 @@ const MOST_NAMED = 8;
 const HURTS: Record<NonNullable<Plan["hurt"]>[number]["reason"], string> = {
   "local-volume": "a local volume, whose data goes with its node",
   "host-path": "a hostPath volume, whose data goes with its node",
-  pinned: "tied to a node that goes",
+  pinned: "tied to a node that will be removed",
   "bare-pod": "a bare pod, which nothing starts again",
   "single-replica": "a single replica, which is down until its successor is Ready",
-  "already-short": "already short of Ready pods, and one more short while each moves, which can cost a quorum",
+  "already-short": "already short of Ready pods, and loses another while each moves, which can break a quorum",
 };
 
 export function renderHurt({ hurt = [] }: Plan): string[] {
@@ -129,7 +129,7 @@ export function renderHurt({ hurt = [] }: Plan): string[] {
     const names = hurt.flatMap((each) => (each.reason === reason ? each.name : []));
     return names.length > 0 ? `  ${meaning}: ${names.join(", ")}` : [];
   });
-  return lines.length > 0 ? ["Hurt by the drains, at any pace:", ...lines] : [];
+  return lines.length > 0 ? ["These workloads will be disrupted, however slowly nodes are drained:", ...lines] : [];
 }
 
 /** Last, since a long plan pushes all else off the screen. */

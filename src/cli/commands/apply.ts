@@ -26,7 +26,7 @@ export const applyCommand = command("apply", "create or change the cluster, and 
     "--adopt",
     "take over the running cluster that the file was imported from, or give the file's id to a cluster that has none",
   )
-  .option("--no-wait", "return once the resources exist; install no add-on and remove no node")
+  .option("--no-wait", "return once the resources exist, skipping all that needs the Kubernetes API; remove no node")
   .option(
     "--diagnose-after <seconds>",
     "how long to wait for nodes before diagnosing them (default: the target's usual boot time)",

@@ -52,6 +52,6 @@ function renderRestored({ cluster, takenAt, lostVolumes, overwritten }: RestoreR
     ),
     "backup" in overwritten
       ? `To undo this, restore ${overwritten.backup}`
-      : "What it held before could not be backed up.",
+      : "The cluster's earlier state could not be backed up.",
   ].join("\n");
 }

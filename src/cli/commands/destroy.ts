@@ -5,7 +5,7 @@ import { byName, clusterOf, inPlace, type NameFlags } from "../named.ts";
 import { plural } from "../style.ts";
 
 const nextForClaims = (name?: string) =>
-  `The next cluster of this name takes the claims up, and \`slipway destroy --delete-volumes${name ? ` --name ${name}` : ""}\` deletes them.`;
+  `The next cluster of this name reuses these volumes, and \`slipway destroy --delete-volumes${name ? ` --name ${name}` : ""}\` deletes them.`;
 
 export const destroyCommand = inPlace(
   byName(

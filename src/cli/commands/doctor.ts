@@ -73,7 +73,11 @@ export const doctorCommand = command("doctor", "say why a cluster is unhealthy: 
         ...(checks.length > 0 ? [table(chainOf(checks))] : []),
         findings.length > 0 ? renderFindings(findings, paint) : "No problems found.",
         ...(bundle
-          ? [paint.wrap(`Saved ${bundle}. Secrets are left out, but it names your hosts and workloads.`)]
+          ? [
+              paint.wrap(
+                `Saved ${bundle}. Secrets are hidden, but read it before you share it: it has logs and host names.`,
+              ),
+            ]
           : []),
       ];
       return {

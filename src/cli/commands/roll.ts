@@ -22,7 +22,7 @@ export const rollCommand = command("roll", "replace nodes with ones on the newes
       const outcome = result.ready
         ? `The nodes of ${rolled} are new and Ready.`
         : `The roll of ${rolled} has begun. To finish it, run ${spelt("`slipway apply`")}.`;
-      const idle = `No pool of ${result.cluster} has a newer image to take. To replace a pool's nodes all the same, name it.`;
+      const idle = `No pool of ${result.cluster} has a newer image to take. To replace a pool's nodes anyway, name the pool.`;
       return { json: result, text: paint.wrap(result.rolled.length > 0 ? outcome : idle) };
     }),
   );

@@ -57,7 +57,7 @@ function render(found: Status, { paint, spelt }: Invocation<object>): string {
     ...renderImages(found, spelt),
     ...(found.backupOverdue ? [paint.wrap(`The backup is overdue: ${found.backupOverdue}.`)] : []),
     drift.length > 0
-      ? [spelt("Drift, which `slipway apply` would mend:"), ...drift].join("\n")
+      ? [spelt("Drift, which `slipway apply` would repair:"), ...drift].join("\n")
       : api
         ? "No drift."
         : "No drift in what could be seen.",

@@ -129,7 +129,7 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
   ...pool.SIZES,
   spot: pool.spot,
   os: pool.os<System | "al2023">(["al2023", ...systems], { al2023: "AmazonLinux2023" }),
-  image: field(text("an AMI id", "ami-0abc", /^ami-[0-9a-z]+$/), "The machine image.", {
+  image: field(text("an AMI id", "ami-0abc", /^ami-[0-9a-z]+$/), "The machine image (AMI).", {
     otherwise: "looked up for the system, version and architecture",
     aliases: "ami imageId",
     edit: "new nodes",
@@ -142,8 +142,14 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
   subnets: field(
     // All targets share a field's pattern, and Azure's ids have another form. A rule holds these to `network.existing`.
     either(choice(["private", "public"]), nonEmptyList(text("a subnet's id", "subnet-0a"))),
-    "Where its nodes run. Public ones get public addresses, and stay closed but for `ingress`. Ids need `network.existing`.",
-    { ...net.NETWORK, default: "private", aliases: "privateNetworking associatePublicIp", edit: "new nodes" },
+    "Where its nodes run.",
+    {
+      ...net.NETWORK,
+      default: "private",
+      note: "On ec2 and eks, public nodes get public addresses, with only the ports of `ingress` open. Ids need `network.existing`.",
+      aliases: "privateNetworking associatePublicIp",
+      edit: "new nodes",
+    },
   ),
   ...pool.LABELS_AND_TAINTS,
   tags: pool.tags,

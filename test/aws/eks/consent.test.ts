@@ -117,7 +117,9 @@ test("each edit has the risks of what it does, and the printed plan ends with th
   }
 
   await account.save({ network: { zones: 2 }, pools: [ten, own] });
-  expect((await account.slipway(["plan"])).stdout).toMatch(/Risks:\n[^$]*deletion: data may go\n +remove add-on db$/);
+  expect((await account.slipway(["plan"])).stdout).toMatch(
+    /Risks:\n[^$]*deletion: data may be lost\n +remove add-on db$/,
+  );
   const before = account.writes().length;
   const { exitCode, stderr } = await account.slipway(["apply", "--yes", "--safe-only"]);
   expect([exitCode, stderr.includes("remove add-on db"), account.writes().length]).toEqual([1, true, before]);

@@ -133,7 +133,7 @@ test("a plan in Markdown has its risks first, fits a comment, and keeps values a
   const text = renderMarkdown({ cluster: "a", target: "ec2", place: "b", changes, steps: [], unseen: [] }, []);
   const [, risks] = text.split("\n\n");
   expect(risks).toMatch(
-    /^\*\*Risks:\*\*\n- deletion: data may go\n {2}- delete aws\.volume \\<img src=x\\> @\u200bteam \\\[a\\\]/,
+    /^\*\*Risks:\*\*\n- deletion: data may be lost\n {2}- delete aws\.volume \\<img src=x\\> @\u200bteam \\\[a\\\]/,
   );
   expect(text.match(/^`+$/gm)).toEqual(["````", "````"]);
   expect(text).toMatch(/more lines, which --json has/);

@@ -48,7 +48,7 @@ export const kubernetes = field(
     scheduler: flags("the scheduler", "v", "2", "kubeScheduler"),
     files: field(
       sorted(map(nodePath, text("the path of a file", "./admission.yaml"))),
-      "Files of this machine, by the path at which those three see them. An edit of their text counts too.",
+      "Files on this machine, by the path at which the API server, controller manager and scheduler see them. Editing a file's text is a change too.",
       { ...OF_NODES, aliases: "fileAssets" },
     ),
     kubeProxy: field(

@@ -145,4 +145,4 @@ export function artifactSource(values: string[]) {
 }
 
 export const artifacts = <F extends FieldSet>(fields: F) =>
-  group("Where Kubernetes binaries and images come from.", fields);
+  group("Where Kubernetes binaries and images come from, such as a mirror in an air-gapped network.", fields);

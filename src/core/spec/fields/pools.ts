@@ -39,7 +39,7 @@ export const count = field(
 );
 
 export const pools = <Own>(pool: Type<Own>) =>
-  field(list(pool as Type<Own & Pool>), "Groups of workers.", {
+  field(list(pool as Type<Own & Pool>), "Node pools: groups of workers that are alike.", {
     ifAbsent: [{ name: "general" }],
     otherwise: "one pool, `general`, of 2",
     ifBlank: 'add a pool; or write "pools: []" for none, or remove the line for the default pool',
@@ -57,7 +57,7 @@ export const name = field(dnsLabel("general"), "The pool's name.", {
 export const machines = (type: Type<string | string[]>, byDefault: string) =>
   field(
     converted(type, (written) => [written].flat()),
-    "The machine type.",
+    "The instance type, or on Azure the VM size.",
     {
       key: "machine",
       default: [byDefault],

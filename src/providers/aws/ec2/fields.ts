@@ -16,7 +16,7 @@ export const POOL = section({ ...onAws.poolFields(["ubuntu", "debian"]), aws: on
 
 const controlPlane = {
   count: withDefault(pool.count, 3),
-  machine: field(onAws.machineType, "Their machine type.", {
+  machine: field(onAws.machineType, "The control planes' instance type.", {
     default: onAws.DEFAULT_MACHINE,
     edit: "new nodes",
     rehearsal: "left out: machine types",

@@ -29,11 +29,15 @@ import { autoMode, fargate, ownTags } from "./compute-fields.ts";
 
 export const POOL = section({
   ...onAws.poolFields(["bottlerocket", "windows"]),
-  managed: field(flag, "False gives an Auto Scaling group of your own.", {
-    default: true,
-    edit: "new nodes",
-    rehearsal: "left out",
-  }),
+  managed: field(
+    flag,
+    "True gives a managed node group, and false a self-managed one, which is an Auto Scaling group.",
+    {
+      default: true,
+      edit: "new nodes",
+      rehearsal: "left out",
+    },
+  ),
   podsUseNodeRole: field(
     flag,
     "Whether pods off the host's network reach the metadata service, and so the node's role.",
@@ -65,7 +69,7 @@ const logType = choice(["api", "audit", "authenticator", "controllerManager", "s
 
 const principal = text("an IAM ARN", "arn:PARTITION:iam::111122223333:role/admin");
 
-const method = part(choice(["podIdentity", "irsa"], { irsa: "oidc" }), "How its pods get their role.", {
+const method = part(choice(["podIdentity", "irsa"], { irsa: "oidc" }), "Whether its pods use Pod Identity or IRSA.", {
   note: "For an add-on's service account, `irsa` alone keeps the add-on's usual role.",
   default: "podIdentity",
   otherwise: "`podIdentity`, or `irsa` in a region without it; a running identity keeps `irsa`",

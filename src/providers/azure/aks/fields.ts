@@ -170,7 +170,7 @@ const azure = group("Settings for Azure.", {
   kubeletIdentity: field(ownIdentity, "An identity of your own for the nodes, which is never changed.", OWN_IDENTITY),
   tier: field(
     choice(["free", "standard", "premium"]),
-    "The control plane's. Standard has an SLA, and premium adds long-term support.",
+    "The control plane's pricing tier. Standard has an SLA, and premium adds long-term support.",
     {
       otherwise: "free; a running cluster keeps its own",
       aliases: "skuTier sku",

@@ -11,9 +11,13 @@ const governed = choice(["upgrades", "nodeOS", "releases"], {
 });
 
 const window = compound({
-  for: part(governed, "What keeps to it: the upgrade channel, the node OS channel, or AKS's own weekly releases.", {
-    required: true,
-  }),
+  for: part(
+    governed,
+    "What the window applies to: the upgrade channel, the node OS channel, or AKS's own weekly releases.",
+    {
+      required: true,
+    },
+  ),
   day: part(choice(DAYS), "The day of the week.", { otherwise: "every day", aliases: "dayOfWeek" }),
   week: part(choice(["First", "Second", "Third", "Fourth", "Last"]), "Makes it monthly, on that `day` of the month.", {
     aliases: "weekIndex",
