@@ -165,7 +165,7 @@ export const OTHER_FINDINGS: Record<string, Record<string, string>> = {
   "Exports and user data": {
     "export-format": "The chosen format cannot describe this target, this cluster or one of its settings",
     "not-exportable": "The chosen format has no counterpart of a member that is passed through to AWS",
-    "secret-in-export": "One of `kubernetes.files` holds a credential, which an export would carry in clear text",
+    "secret-in-export": "An export would carry `kubernetes.files`, which may hold secrets, in clear text",
     "template-too-large": "The template would be over one of CloudFormation's limits",
     "user-data-size": "With the code that signals CloudFormation, a node's user data is over EC2's 16 KB",
     "changes-pending": "`export --import` needs a cluster that matches its file, and `apply` has changes to make",

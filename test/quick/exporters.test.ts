@@ -132,7 +132,7 @@ async function fatesOf(kind, format, clusters) {
         // A format that fails without a reference uses it. A made-up value may just be of the wrong type.
         const differs = await render(other).then(
           (changed) => textOf(changed) !== textOf(usual),
-          () => JSON.stringify(other).includes(UNLINKED),
+          ({ code }) => code === "secret-in-export" || JSON.stringify(other).includes(UNLINKED),
         );
         if (differs) carried.add(path);
       }

@@ -110,7 +110,10 @@ function sharedFiles(
     SERVICE_CIDR: cluster.serviceCidr,
     ...platform.values,
   });
-  const watch = node.kubelet || cluster.own.kubernetes ? { "own-settings": ownSettings } : undefined;
+  // Of the settings under `kubernetes`, only the gates reach a worker.
+  const { kubernetes } = cluster.own;
+  const hasSettings = node.kubelet || ("worker" in role ? kubernetes?.featureGates : kubernetes);
+  const watch = hasSettings ? { "own-settings": ownSettings } : undefined;
   // The parts are read in the order of their names.
   const library = Object.entries({ steps, node: common, ...platform.scripts, ...role, ...watch }).map(
     ([name, content], index) => ({

@@ -63,7 +63,7 @@ test("kubernetes.files lie encrypted where only control planes read, and show in
     await expectSettled(file);
     return parameters.filter(({ Name }) => Name.startsWith(`${NODES}/keys/`));
   };
-  const first = await inStore(`token: hunter2 {{größer 😀}}\n${noise(5000)}`);
+  const first = await inStore(`hunter2,admin,1,system:masters {{größer 😀}}\n${noise(5000)}`);
   expect(first.map(({ Type }) => Type)).toEqual(["SecureString", "SecureString"]);
   await expect(exportCluster(file, { format: "terraform" })).rejects.toMatchObject({ code: "secret-in-export" });
 

@@ -30,7 +30,7 @@ export const manyFiles = async (each) => [
   AUTO_MODE,
   ...["eks", "ec2", "aks"].flatMap((target) =>
     fc.sample(
-      validFiles(target).filter((fields) => !isBeyondTerraform(fields)),
+      validFiles(target).filter((fields) => !isBeyondTerraform(fields) && !fields.kubernetes?.files),
       { seed: 8, numRuns: each, unbiased: true },
     ),
   ),

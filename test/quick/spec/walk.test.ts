@@ -9,7 +9,7 @@ import * as tables from "../../support/walk/exceptions.ts";
 import { SAMPLES } from "../../support/walk/samples.ts";
 import { useCatalogueDay } from "./support.ts";
 
-const { NOT_EXPORTED, NOT_IN_THE_GRAPH, REWRITTEN, SAME_MACHINES, rowFor } = tables;
+const { NOT_EXPORTED, NOT_IN_THE_GRAPH, REFUSED_BY_EXPORTS, REWRITTEN, SAME_MACHINES, rowFor } = tables;
 
 useCatalogueDay();
 vi.stubEnv("SLIPWAY_ARTIFACTS", undefined);
@@ -103,6 +103,8 @@ describe.each(EDITS.map((edit) => [edit.title, edit]))("%s", (title, { target, v
   );
 
   test.each(formatsOf(target))("is carried by %s, or is known not to be", async (format) => {
+    const [, , code] = rowFor(REFUSED_BY_EXPORTS, title) ?? [];
+    if (code) return expect(exportOf(after, format)).rejects.toMatchObject({ code });
     const [old, fresh] = [await exportOf(before, format), await exportOf(after, format)];
     const [had, has] = [textsIn(await graphOf(before)), textsIn(await graphOf(after))];
     // What the graph takes word for word has to be in the export word for word, but for an ARN's partition.

@@ -48,6 +48,9 @@ export const NOT_EXPORTED = [
   [/ azure\.servicePrincipal\.secretEnv /, "The secret is a parameter, which the other engine asks for."],
 ];
 
+/** The third item is the rule of the refusal. */
+export const REFUSED_BY_EXPORTS = [[/^ec2 kubernetes\.files/, "They may hold secrets.", "secret-in-export"]];
+
 /** Texts that an export has in another form. */
 export const REWRITTEN = {
   public: "On aks it is a flag.",
