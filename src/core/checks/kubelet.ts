@@ -3,7 +3,7 @@ import { minorOf } from "../catalog/versions.ts";
 import { childPath } from "../spec/path.ts";
 import type { KubeletSettings } from "../spec/spec.ts";
 import { type Misfit, misfits } from "./model.ts";
-import { poolsOf, rule } from "./rule.ts";
+import { nodeKindsOf, rule } from "./rule.ts";
 
 const SET_BY_FIELDS = { maxPods: "maxPods", registerWithTaints: "taints" };
 
@@ -82,7 +82,7 @@ export const kubelet = rule(
     "reserved-kubelet-setting": "A pool's `kubelet` changes what another field sets, or what the cluster relies on",
   },
   function* (spec) {
-    for (const [{ kubelet: settings }, pool] of poolsOf(spec)) {
+    for (const [{ kubelet: settings }, pool] of nodeKindsOf(spec)) {
       if (!settings) continue;
       const at = `${pool}.kubelet`;
       const invalid = [...misfits(settings, KUBELET_FIELDS, at, "KubeletConfiguration")];

@@ -9,6 +9,7 @@ import {
   cloudRule,
   errorIf,
   largestSize,
+  nodeKindsOf,
   POOL_SIZES,
   poolsOf,
   type RuleFinding,
@@ -204,7 +205,7 @@ const PODS_IN_A_NODE_RANGE = 253;
 const maxPods = rule(
   { "max-pods": "Where Slipway makes the control plane, `maxPods` is more than a node's /24 holds" },
   function* (spec) {
-    for (const [{ maxPods = 0 }, at] of spec.controlPlane ? poolsOf(spec) : []) {
+    for (const [{ maxPods = 0 }, at] of spec.controlPlane ? nodeKindsOf(spec) : []) {
       if (maxPods <= PODS_IN_A_NODE_RANGE) continue;
       yield {
         rule: "max-pods",

@@ -59,6 +59,13 @@ export const withPaths = <Item>(list: readonly Item[], path: string): [Item, str
 
 export const poolsOf = <S extends Spec>(spec: S): [S["pools"][number], string][] => withPaths(spec.pools, "pools");
 
+/** The settings of each kind of node, which is a pool or the control planes, with their path. */
+export const nodeKindsOf = (spec: Spec) =>
+  [...poolsOf(spec), [spec.controlPlane ?? {}, "controlPlane"] as const] as [
+    Pick<Spec["pools"][number], "maxPods" | "kubelet">,
+    string,
+  ][];
+
 /** A pool's machine types, each with its path. `at` is the pool's. */
 export const machinesOf = ({ machines }: CloudPool, at: string): [string, string][] =>
   machines.length > 1 ? withPaths(machines, `${at}.machine`) : machines.map((name) => [name, `${at}.machine`]);

@@ -22,12 +22,14 @@ function digestOf(parts: (object | undefined)[]): string | undefined {
 export const workerDigest = ({ kubernetes, registries }: OwnSettings) =>
   digestOf([kubernetes?.featureGates, registries]);
 
-export function controlPlaneDigest({ kubernetes = {}, kubernetesFiles, registries }: OwnSettings) {
+export function controlPlaneDigest(spec: OwnSettings & Pick<Spec, "controlPlane">) {
+  const { kubernetes = {}, kubernetesFiles, registries, controlPlane: { maxPods, kubelet } = {} } = spec;
   const { featureGates, apiServer, controllerManager, scheduler } = kubernetes;
-  return digestOf([featureGates, registries, apiServer, controllerManager, scheduler, kubernetesFiles]);
+  const ofKubelet = maxPods || kubelet ? [{ maxPods, kubelet }] : [];
+  return digestOf([featureGates, registries, apiServer, controllerManager, scheduler, kubernetesFiles, ...ofKubelet]);
 }
 
-export const WHY_RETUNED = "its settings under `kubernetes` or `registries` changed";
+export const WHY_RETUNED = "its settings under `kubernetes`, `registries` or `controlPlane` changed";
 
 const itemsOf = (list = "") => list.split(",").filter(Boolean);
 

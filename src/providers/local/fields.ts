@@ -41,7 +41,12 @@ export const fields = file.clusterFile(
       policy: networkPolicy("On local, by kube-network-policies, which the packages source lacks."),
     }),
     logs: auditLog("On local, the audit log is in /var/log/kubernetes/audit of each control plane.", "new nodes"),
-    controlPlane: pool.controlPlane({ count: withDefault(pool.count, 1), labels: controlPlaneLabels }),
+    controlPlane: pool.controlPlane({
+      count: withDefault(pool.count, 1),
+      labels: controlPlaneLabels,
+      maxPods: pool.maxPods,
+      kubelet,
+    }),
     kubernetes,
     registries,
     rollout,

@@ -199,6 +199,8 @@ export const SAMPLES = {
   "controlPlane.machine": { odd: ODD_MACHINES, values: ["m5.large"] },
   "controlPlane.diskGiB": { values: [77] },
 
+  "controlPlane.maxPods": { values: [47] },
+  "controlPlane.kubelet": { values: [{ containerLogMaxFiles: 7 }] },
   "controlPlane.labels": { values: [{ "ingress-ready": "yes" }] },
   kubernetes: { values: [{ apiServer: { "event-ttl": "2h" } }] },
   "kubernetes.featureGates": { values: [{ ImageVolume: true }] },

@@ -30,6 +30,9 @@ const BELOW = /^\/(etc\/[\w-][\w.-]*|opt|srv)(\/[\w-][\w.-]*)+$/;
 const TAKEN =
   /^\/(opt\/cni|etc\/(slipway|containerd|cni|systemd|cloud|kubernetes\/(manifests|[^/]+\.conf|pki\/(etcd|(ca|sa|apiserver[\w-]*|front-proxy[\w-]*|encryption|audit-policy|authentication)\.(crt|key|pub|yaml|json))|pki$)))(\/|$)/;
 
+/** Whether `kubernetes.files` may have a file there. */
+export const isNodePath = (path: string): boolean => BELOW.test(path) && !TAKEN.test(path);
+
 const nodePath = text("a path on the node", "/etc/kubernetes/extra/admission.yaml", (path) => {
   const fix = "use a path such as /etc/kubernetes/extra/NAME, of letters, digits and . _ -";
   if (!BELOW.test(path)) return invalid(path, "a file in a folder of /etc, or below /opt or /srv", fix);

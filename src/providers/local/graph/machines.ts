@@ -29,8 +29,9 @@ export function resourceName(cluster: string, part: string): string {
 
 function controlPlaneSettings(spec: LocalSpec): NodeSettings {
   const alone = spec.pools.every((pool) => initialSize(pool) === 0);
+  const { labels = {}, maxPods, kubelet } = spec.controlPlane;
   return {
-    labels: spec.controlPlane.labels ?? {},
+    ...{ labels, maxPods, kubelet },
     taints: alone ? [] : [{ key: CONTROL_PLANE_LABEL, effect: "NoSchedule" }],
   };
 }
