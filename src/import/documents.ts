@@ -3,9 +3,9 @@ import { buildTrees } from "../core/spec/yaml/build.ts";
 import { parseDocuments } from "../core/spec/yaml/parse.ts";
 import { sourceOf } from "../core/spec/yaml/source.ts";
 import { Unreadable } from "../core/spec/yaml/tree.ts";
-import { SlipwayError } from "../core/util/error.ts";
+import { failure, SlipwayError } from "../core/util/error.ts";
 import { type Origin, type Remark, Setting } from "./setting.ts";
-import { hideVariables } from "./variables.ts";
+import { hideVariables, TEMPLATE_LOGIC } from "./variables.ts";
 
 function settingsIn(raw: string, remarks: Remark[], outer?: Setting): Setting[] {
   const source = sourceOf(hideVariables(raw), "");
@@ -26,6 +26,14 @@ export function documentsOf(text: string, file: string, remarks: Remark[]): Sett
     return settingsIn(text, remarks);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
+    const logic = TEMPLATE_LOGIC.exec(text);
+    if (logic) {
+      throw failure({
+        ...{ rule: "not-importable", file, line: sourceOf(text, file).lineAt(logic.index) },
+        message: `${file} is a template with conditions or loops, which only its own tool can fill in`,
+        fix: "import what that tool prints, such as `kops toolbox template` or `helm template`",
+      });
+    }
     throw new SlipwayError(error.faults.map((fault) => findingOf(fault, sourceOf(text, file))));
   }
 }

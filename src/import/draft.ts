@@ -19,6 +19,24 @@ export interface Value {
   isDropped?: boolean;
 }
 
+/** For keys that come from users' text, of which `__proto__` would set a plain object's prototype. */
+export const blank = (): Draft => Object.create(null);
+
+/** Within what is carried over whole, such as an add-on's values, an empty list or a null takes a default away. */
+function whole(part: Setting): unknown {
+  if (part.exists || part.form === "scalar") return part;
+  return part.as(part.form === "list" ? NONE : part.form === "map" ? EMPTY : null);
+}
+
+/** Labels or tags, whose values are text even where they are empty. `isOurs` tells those that need nothing. */
+export const textsBy = (map: Setting, isOurs = (_key: string, _value: Setting) => false): Draft =>
+  Object.fromEntries(
+    map.entries().map(([key, value]) => {
+      if (isOurs(key, value)) return [key, value.skip()];
+      return [key, value.exists ? value.as(value.text()) : value.as("")];
+    }),
+  );
+
 /** Reads the settings in a draft. What is absent is left out. */
 export function valueIn(draft: unknown, from?: Setting): Value | undefined {
   if (draft instanceof Carried) return valueIn(draft.value, draft.from);
@@ -26,7 +44,12 @@ export function valueIn(draft: unknown, from?: Setting): Value | undefined {
     const { form } = draft;
     if (form === "scalar") return valueIn(draft.scalar(), draft);
     if (!form) return draft.skip() ?? undefined;
-    return valueIn(form === "list" ? draft.items() : Object.fromEntries(draft.entries()), draft);
+    return valueIn(
+      form === "list"
+        ? draft.items().map(whole)
+        : Object.fromEntries(draft.entries().map(([key, part]) => [key, whole(part)])),
+      draft,
+    );
   }
   if (draft === undefined) return undefined;
   if (Array.isArray(draft)) {

@@ -29,6 +29,9 @@ const once = (remarks: Remark[]): Remark[] =>
     .map(([first]) => first as Remark)
     .sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
 
+const listed = ({ path, line }: Remark, text: string) =>
+  `- ${path || "a document"}${line ? ` (line ${line})` : ""}: ${text}`;
+
 /** The text of a draft, and all that its user has to know. */
 export function finish({ name, ...fields }: Draft, source: Source, output = "-"): Imported {
   const { data, todos } = settle(
@@ -37,16 +40,18 @@ export function finish({ name, ...fields }: Draft, source: Source, output = "-")
   );
   const remarks = once(source.remarks());
   const lost = remarks.filter(({ rule }) => rule === "not-imported");
+  const overruled = remarks.filter(({ overrules }) => overrules);
   const heading = [
     `Imported from ${source.title}.${lost.length > 0 ? " Not imported:" : ""}`,
-    ...lost.map(({ path, line, fix }) => `- ${path}${line ? ` (line ${line})` : ""}: ${fix}`),
+    ...lost.map((remark) => listed(remark, remark.fix)),
+    ...(overruled.length > 0 ? ["Done differently:", ...overruled.map((each) => listed(each, each.message))] : []),
   ];
   const text = render(data, { heading, beside: new Map(todos.map(({ path, fix }) => [path, `TODO: ${fix}`])) });
   const { locate } = parseClusterFile(text, output);
   return {
     text,
     findings: [
-      ...remarks.map((remark): Finding => ({ ...remark, severity: "warning", file: source.file })),
+      ...remarks.map(({ overrules: _, ...remark }): Finding => ({ ...remark, severity: "warning", file: source.file })),
       ...todos.map((todo) => locate({ ...todo, rule: "needs-value", severity: "warning" })),
     ],
   };

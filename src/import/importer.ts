@@ -21,10 +21,10 @@ export interface Importer {
 export function nameOf(setting: Setting, fallback: string, wanted = setting.peek()): string {
   const written = setting.text();
   if (written === undefined || wanted === undefined) return fallback;
-  if (variableIn(wanted)) return wanted;
+  if (variableIn(wanted) || /<.+>/.test(wanted)) return wanted;
   const name = asLabel(wanted) || fallback;
   if (name !== written) {
-    setting.differs(`${quote(written)} is named ${name} here, since names are DNS labels`, "edit the name if you like");
+    setting.note(`${quote(written)} is named ${name} here, since names are DNS labels`, "edit the name if you like");
   }
   return name;
 }
@@ -58,12 +58,18 @@ export function taintOf(taint: Setting): Carried<string> | undefined {
   return taint.as(key && `${key}${value ? `=${value}` : ""}:${effect}`);
 }
 
+/** One more than a local cluster may have, so that `check` says so. */
+const MOST_NODES = 101;
+
+export const countOf = (setting: Setting, usual: number): number =>
+  /^\d+$/.test(setting.peek() ?? "") ? Math.min(Number(setting.text()), MOST_NODES) : usual;
+
 /** 1, 3 or 5, since an even number of etcd members survives no more failures than one fewer. */
 export function controlPlaneCount(setting: Setting, count: number): number {
   const odd = Math.min(count | 1, 5);
   if (odd !== count) {
     const message = `the cluster has ${odd} control planes instead of ${count}, since etcd needs a majority`;
-    setting.note(message, "set controlPlane.count to 1, 3 or 5");
+    setting.note(message, "set controlPlane.count to 1, 3 or 5", true);
   }
   return odd;
 }

@@ -1,15 +1,14 @@
+import type { Component } from "../core/spec/spec.ts";
+import { addComponentFlag, type Components, noComponents } from "./component-flags.ts";
 import { documentsIn } from "./documents.ts";
-import { type Draft, distinct } from "./draft.ts";
-import { controlPlaneCount, type Importer, nameOf, versionOf } from "./importer.ts";
+import { blank, type Draft, distinct } from "./draft.ts";
+import { controlPlaneCount, countOf, type Importer, nameOf, versionOf } from "./importer.ts";
 import { addMirror, type Registries } from "./kind/containerd.ts";
-import { addKubeletFlag, gatesIn, noFields, pairsIn } from "./kubelet-flags.ts";
-import { localNodes, portOf } from "./local-nodes.ts";
+import { addKubeletFlag, listIn, noFields, pairsIn, splitFlag } from "./kubelet-flags.ts";
+import { API_ON_LOOPBACK, localNodes, portOf } from "./local-nodes.ts";
 import type { Setting } from "./setting.ts";
 
 // The keys and defaults are those of k3d's Simple configuration, v1alpha2 to v1alpha5, and of k3s's flags.
-
-/** More nodes than a cluster file may have, so that `check` says so, and few enough to list. */
-const MOST_NODES = 5001;
 
 type Node = ReturnType<typeof noFields> & { isWorker: boolean; index: number };
 
@@ -27,42 +26,77 @@ function filtered(owner: Setting, nodes: Node[]): Node[] {
   return nodes.filter((node) => filters.length === 0 || filters.some((filter) => fits(node, filter)));
 }
 
-type Component = "apiServer" | "controllerManager" | "scheduler";
-
-const COMPONENTS: Record<string, Component | undefined> = {
-  "kube-apiserver-arg": "apiServer",
-  "kube-controller-manager-arg": "controllerManager",
-  "kube-scheduler-arg": "scheduler",
-};
+const COMPONENTS = new Map<string, Component>([
+  ["kube-apiserver-arg", "apiServer"],
+  ["kube-controller-manager-arg", "controllerManager"],
+  ["kube-scheduler-arg", "scheduler"],
+]);
 
 interface Flags {
-  kubernetes: Record<Component | "featureGates", Draft>;
+  kubernetes: Components;
   network: Draft;
   /** What k3s installs unasked, by its own names. */
   addons: Map<string, string>;
 }
 
+function disable(parts: string, setting: Setting, addons: Flags["addons"]): void {
+  for (const part of listIn(parts)) {
+    if (/^(traefik|metrics-server)$/.test(part)) addons.delete(part);
+    else if (/^(servicelb|local-storage)$/.test(part)) {
+      const message = "the cluster has a load balancer and a default StorageClass of its own";
+      setting.differs(message, "name your own in a Service's loadBalancerClass and a claim's storageClassName");
+    } else setting.lose("remove it with kubectl", `it disables ${part}`);
+  }
+}
+
 function addFlag(setting: Setting, nodes: Node[], { kubernetes, network, addons }: Flags): void {
   const [, name = "", value = ""] = /^--([\w-]+)[= ]?["']?(.*?)["']?$/s.exec(setting.peek() ?? "") ?? [];
-  const [, inner = "", innerValue = ""] = /^(?:--)?([^=]*)=?(.*)$/s.exec(value) ?? [];
-  const component = COMPONENTS[name];
-  const part = setting.part(innerValue);
-  if (name === "disable" || name === "no-deploy") for (const [each] of pairsIn(value)) addons.delete(each);
-  else if (component && inner === "feature-gates") Object.assign(kubernetes.featureGates, gatesIn(part));
-  else if (component) kubernetes[component][inner] = part;
+  const [inner, part] = splitFlag(value, setting);
+  const component = COMPONENTS.get(name);
+  if (name === "disable" || name === "no-deploy") disable(value, setting, addons);
+  else if (component) addComponentFlag(kubernetes, component, inner, part);
+  else if (name === "service-node-port-range") kubernetes.apiServer[name] = setting.as(value);
   else if (name === "kubelet-arg") for (const node of nodes) addKubeletFlag(node, inner, part);
-  else if (name === "node-label") for (const node of nodes) node.labels[inner] = setting.as(innerValue);
-  else if (name === "node-taint") for (const node of nodes) node.taints.push(setting.as(value));
-  else if (name === "cluster-cidr" || name === "service-cidr")
+  else if (name === "node-label") for (const node of nodes) addKubeletFlag(node, "node-labels", setting.part(value));
+  else if (name === "node-taint") {
+    // Control planes are tainted anyway while there are workers.
+    const tainted = nodes.filter(({ isWorker }) => isWorker || !/^(CriticalAddonsOnly|node-role\.)/.test(value));
+    for (const node of tainted) node.taints.push(setting.as(value));
+  } else if (name === "cluster-cidr" || name === "service-cidr")
     network[name === "cluster-cidr" ? "podCidr" : "serviceCidr"] = setting.as(value);
   else if (name === "flannel-backend" && value === "none") network.cni = setting.as("none");
   else if (name === "disable-network-policy") network.policy = setting.as(false);
-  else if (!(name === "tls-san" && /^(127\.0\.0\.1|localhost)$/.test(value))) return;
+  else if (!(name === "tls-san" && /^(127\.0\.0\.1|localhost|0\.0\.0\.0)$/.test(value))) return;
   setting.skip();
 }
 
+/** Each forwarded port is a container. */
+const MOST_IN_A_RANGE = 16;
+
+function portsOf(port: Setting): unknown[] {
+  const [numbers = "", protocol] = port.text()?.split("/") ?? [];
+  const [inner, host, ...rest] = numbers.split(":").reverse();
+  const address = rest.reverse().join(":") || undefined;
+  const [, first, last] = (/^(\d+)-(\d+)$/.exec(inner ?? "") ?? []).map(Number);
+  if (!first || !last || last < first) return [portOf(port, { address, host, inner, protocol })];
+  if (last - first >= MOST_IN_A_RANGE) return port.lose("list the ports that you use in local.ports") ?? [];
+  const shifted = (range: string | undefined, by: number) => range && String(Number.parseInt(range, 10) + by);
+  return Array.from({ length: last - first + 1 }, (_, by) =>
+    portOf(port, { address, host: shifted(host, by), inner: shifted(inner, by), protocol }),
+  );
+}
+
+/** Nothing reads k3s's folders here, and a bare name is that of a volume. */
+function mountOf(volume: Setting): Setting | undefined {
+  const text = volume.peek() ?? "";
+  if (/:\/(var\/lib|etc)\/rancher\/|:k3s-/.test(text)) {
+    return volume.lose("list manifests under addons, and mirrors in registries; claims outlive the cluster anyway");
+  }
+  return /^[\w.-]{2,}:/.test(text) && !text.startsWith(".") ? volume.lose("mount a folder in local.mounts") : volume;
+}
+
 function registriesOf(section: Setting): Registries {
-  const found: Registries = { registries: {} };
+  const found: Registries = { registries: blank() };
   const create = section.get("create");
   if (create.form === "map" || create.flag()) {
     create.skip("name", "host", "image");
@@ -71,6 +105,7 @@ function registriesOf(section: Setting): Registries {
     create.note(
       `the registry is localhost:${port}, on this machine and in the cluster`,
       "use that name in your images",
+      true,
     );
   }
   for (const config of documentsIn(section.get("config"))) {
@@ -84,7 +119,8 @@ function draft(cluster: Setting): Draft {
   const [options, api] = [cluster.get("options"), cluster.get("kubeAPI")];
   // These steer k3d's own command, or have no effect on the cluster.
   options.skip(
-    "kubeconfig",
+    "kubeconfig.updateDefaultKubeconfig",
+    "kubeconfig.switchCurrentContext",
     "k3d.wait",
     "k3d.timeout",
     "k3d.disableRollback",
@@ -92,9 +128,9 @@ function draft(cluster: Setting): Draft {
     "k3d.disableLoadbalancer",
   );
   cluster.skip("token");
-  api.skipIf({ hostIP: ["127.0.0.1", "0.0.0.0"], host: ["127.0.0.1", "localhost", "0.0.0.0"] });
-  const countOf = (setting: Setting, usual: number) =>
-    /^\d+$/.test(setting.peek() ?? "") ? Math.min(Number(setting.text()), MOST_NODES) : usual;
+  api.skipIf({ host: ["127.0.0.1", "localhost", "0.0.0.0"] });
+  const address = api.get("hostIP").unless("127.0.0.1");
+  if (address?.peek() === "0.0.0.0") address.differs(...API_ON_LOOPBACK);
   const some = (length: number, isWorker: boolean) =>
     Array.from({ length }, (_, index): Node => ({ ...noFields(), isWorker, index }));
   const servers = controlPlaneCount(cluster.get("servers"), countOf(cluster.get("servers"), 1));
@@ -105,7 +141,7 @@ function draft(cluster: Setting): Draft {
     ["metrics-server", "metrics-server"],
   ]);
   const flags: Flags = {
-    kubernetes: { featureGates: {}, apiServer: {}, controllerManager: {}, scheduler: {} },
+    kubernetes: noComponents(),
     network: { cidr: cluster.get("subnet") },
     addons,
   };
@@ -124,11 +160,11 @@ function draft(cluster: Setting): Draft {
       .get(list)
       .items()
       .map((each) => each.skip("nodeFilters") ?? each.get(key));
-  const ports = onEveryNode("ports", "port").map((port) => {
-    const [numbers = "", protocol] = port.text()?.split("/") ?? [];
-    const [inner, host, ...address] = numbers.split(":").reverse();
-    return portOf(port, { address: address.reverse().join(":") || undefined, host, inner, protocol });
-  });
+  if (nodes.length > servers) {
+    const message = "only workers run your pods, where k3s's servers do too";
+    cluster.get("agents").note(message, "raise the pool's min if they lack room");
+  }
+  const apiPort = api.get("hostPort");
   const image = cluster.get("image");
   image.skipIf({ "": ["rancher/k3s:latest", "docker.io/rancher/k3s:latest"] });
   return {
@@ -142,10 +178,10 @@ function draft(cluster: Setting): Draft {
     pools,
     addons: [...addons.values()],
     local: {
-      ports: distinct(ports),
-      mounts: distinct(onEveryNode("volumes", "volume")),
+      ports: distinct(onEveryNode("ports", "port").flatMap(portsOf)),
+      mounts: distinct(onEveryNode("volumes", "volume").map(mountOf)),
       registry,
-      apiPort: api.get("hostPort"),
+      apiPort: apiPort.as(Number(apiPort.peek()) || apiPort.peek()),
     },
   };
 }
@@ -160,5 +196,5 @@ export const k3d: Importer = {
     [/^options\.k3s/, "say it in kubernetes.apiServer, controllerManager or scheduler, or in a pool's kubelet"],
     [/^kubeAPI/, "the API listens on 127.0.0.1; from elsewhere, reach it through an SSH tunnel"],
   ],
-  otherwise: "a pool's preBootstrap can change a node before it joins",
+  otherwise: "check its spelling; a pool's preBootstrap can change a node before it joins",
 };

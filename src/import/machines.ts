@@ -1,18 +1,18 @@
-import type { Draft } from "./draft.ts";
+import { type Draft, fingerprintOf, textsBy } from "./draft.ts";
 import type { Setting } from "./setting.ts";
 
 // What eksctl and kOps both say of EC2's machines, in other words.
 
 /** The mapping for the root disk, if it is not the gp3 that every node has. */
 export function disksOf(DeviceName: string, root: Record<"type" | "iops" | "throughput", Setting>): Draft[] {
-  const unless = (setting: Setting, usual: string) =>
-    setting.exists && setting.text() !== usual ? setting : undefined;
+  const isProvisioned = /^io[12]$/.test(root.type.peek() ?? "");
   const Ebs = {
-    VolumeType: unless(root.type, "gp3"),
-    Iops: unless(root.iops, "3000"),
-    Throughput: unless(root.throughput, "125"),
+    VolumeType: root.type.unless("gp3"),
+    // EC2 has no default for these types, and both tools take this.
+    Iops: isProvisioned ? (root.iops.unless() ?? root.type.as(100)) : root.iops.unless(3000),
+    Throughput: root.throughput.unless(125),
   };
-  const from = Object.values(Ebs).find(Boolean);
+  const from = [Ebs.VolumeType, root.iops.unless(3000), Ebs.Throughput].find(Boolean);
   return from ? [{ DeviceName: from.as(DeviceName), Ebs }] : [];
 }
 
@@ -20,14 +20,13 @@ type Mix = Record<"base" | "share" | "strategy" | "pools" | "price", Setting>;
 
 /** `spot` says it all where no machine is on demand. Auto Scaling's own default is that all are. */
 export function spotMixOf(mix: Mix): { spot: boolean; MixedInstancesPolicy?: Draft } {
-  const [base = 0, share = 100] = [mix.base.scalar(), mix.share.scalar()];
-  if (share === 100) {
+  if (!mix.share.unless(100)) {
     for (const setting of Object.values(mix)) setting.skip();
     return { spot: false };
   }
-  const isMixed = base !== 0 || share !== 0;
   const InstancesDistribution = {
-    ...(isMixed && { OnDemandBaseCapacity: mix.base, OnDemandPercentageAboveBaseCapacity: mix.share }),
+    OnDemandBaseCapacity: mix.base.unless(0),
+    OnDemandPercentageAboveBaseCapacity: mix.share.unless(0),
     // Auto Scaling takes a number of pools only with this strategy, which the other tools leave to it.
     SpotAllocationStrategy: mix.strategy.exists
       ? mix.strategy
@@ -39,3 +38,34 @@ export function spotMixOf(mix: Mix): { spot: boolean; MixedInstancesPolicy?: Dra
   };
   return { spot: true, MixedInstancesPolicy: { InstancesDistribution } };
 }
+
+/** Slipway suspends this process itself for as long as it would do harm. The others stay unread. */
+export function skipRebalancing(processes: Setting): void {
+  for (const process of processes.items().filter((each) => each.peek() === "AZRebalance")) {
+    const message = "AZRebalance is suspended only while Slipway replaces or removes nodes";
+    process.differs(message, "to rule it out, give the pool one zone, or run `aws autoscaling suspend-processes`");
+  }
+}
+
+export const isAutoscalerTag = (key: string): boolean =>
+  /^(k8s\.io\/cluster-autoscaler|kubernetes\.io\/cluster)\//.test(key);
+
+/** Slipway writes the autoscaler's tags itself. Those stay that tell it of more than the pool's labels and taints. */
+export function poolTagsOf(tags: Setting, labels: Draft, taints: unknown[]): Draft {
+  const tainted = fingerprintOf(taints);
+  return textsBy(tags, (key) => {
+    const [, kind, name = ""] = /^k8s\.io\/cluster-autoscaler\/node-template\/([^/]+)\/(.*)$/s.exec(key) ?? [];
+    if (kind === "label") return Object.hasOwn(labels, name);
+    return kind === "taint"
+      ? ["=", ":"].some((end) => tainted.includes(`"${name}${end}`))
+      : !kind && isAutoscalerTag(key);
+  });
+}
+
+export const OWN_LAYOUT = [
+  "Slipway divides the VPC's range into subnets itself",
+  "to keep your layout, make the VPC yourself and name it in network.existing",
+] as const;
+
+/** The default of `network.cidr`. */
+export const USUAL_RANGE = "10.0.0.0/16";

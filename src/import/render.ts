@@ -2,7 +2,7 @@ import { Document, isCollection, isMap, isNode, isScalar, isSeq, visit } from "y
 import { lineageOf, stepsOf } from "../core/spec/path.ts";
 import { UNPRINTABLE } from "../core/spec/words.ts";
 
-const LONGEST_INLINE = 72;
+const LONGEST_INLINE = 88;
 
 /** Whatever a key of the other file holds, it stays within its comment. */
 const oneLine = (text: string) => text.replace(UNPRINTABLE, " ").replace(/[\u2028\u2029]/g, " ");
@@ -32,6 +32,10 @@ export function render(data: unknown, { heading = [], beside = new Map() }: Comm
       const isPool = isMap(node) && node.has("name") && isSeq(parents.at(-1));
       const isShort = JSON.stringify(node).length + 2 * parents.filter(isCollection).length < LONGEST_INLINE;
       node.flow = parents.length > 1 && isPlain && isShort && !isPool && !node.commentBefore;
+      // Within brackets, older readers take any colon for the end of a key.
+      for (const value of node.flow ? values : []) {
+        if (isScalar(value) && String(value.value).includes(":")) value.type = "QUOTE_DOUBLE";
+      }
     },
   });
   const text = document.toString({ lineWidth: 0, flowCollectionPadding: false });

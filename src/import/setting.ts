@@ -9,6 +9,8 @@ export interface Remark {
   line?: number;
   message: string;
   fix: string;
+  /** The file asks for something else, so the new one tells of it too. */
+  overrules?: boolean;
 }
 
 /** What the settings of one text share. */
@@ -79,10 +81,18 @@ export class Setting {
   get(path: string): Setting {
     if (path === "") return this;
     const [key = "", ...rest] = path.split(".");
-    const [, found = new Setting(this.origin, undefined, childPath(this.path, key), this.line)] =
-      this.entries().find(([name]) => name.toLowerCase() === key.toLowerCase()) ?? [];
-    if (!found.exists) found.skip();
+    let [, found] = this.entries().find(([name]) => name.toLowerCase() === key.toLowerCase()) ?? [];
+    if (!found?.exists) found?.skip();
+    // To those decoders an empty text is the same as none.
+    if (!found || (found.form === "scalar" && !found.exists)) {
+      found = new Setting(this.origin, undefined, childPath(this.path, key), found?.line ?? this.line);
+    }
     return rest.length > 0 ? found.get(rest.join(".")) : found;
+  }
+
+  /** Whether it has this key, even with nothing in it. */
+  has(key: string): boolean {
+    return this.children.has(key);
   }
 
   /** The first of these that the file has. Formats rename their keys. */
@@ -155,15 +165,23 @@ export class Setting {
     }
   }
 
-  /** Slipway does this in another way, which settles it. */
+  /** Itself, unless it has a value that needs no saying. */
+  unless(...usual: Scalar[]): Setting | undefined {
+    this.skipIf({ "": usual });
+    return this.exists && !usual.some((each) => String(each).toLowerCase() === this.peek()?.toLowerCase())
+      ? this
+      : undefined;
+  }
+
+  /** If the file has it, Slipway does this in another way, which settles it. */
   differs(message: string, fix: string): undefined {
     this.skip();
-    this.note(message, fix);
+    if (this.form) this.note(message, fix, true);
   }
 
   /** Tells of a choice, as where a default differs. The file need not have this key. */
-  note(message: string, fix: string): undefined {
-    this.origin.remarks.push({ rule: "import-choice", path: this.path, line: this.line, message, fix });
+  note(message: string, fix: string, overrules?: boolean): undefined {
+    this.origin.remarks.push({ rule: "import-choice", path: this.path, line: this.line, message, fix, overrules });
   }
 
   /** It is not carried over. `fix` is the nearest way. */
@@ -182,7 +200,7 @@ export class Setting {
 
   /** A part of its text as a setting in the same place, such as the value in `--flag=value`. */
   part(text: string): Setting {
-    const value = /^\d+$/.test(text) ? Number(text) : text;
+    const value = /^\d{1,15}$/.test(text) ? Number(text) : text;
     return new Setting(this.origin, { kind: "scalar", span: [0, 0], text, value }, this.path, this.line);
   }
 

@@ -15,7 +15,7 @@ import { variableIn } from "./variables.ts";
 const DROPPABLE = [
   "tags.* registries.* controlPlane.labels.* controlPlane.policies[] access.users[] access.admins[] logs.types[]",
   "pools[].labels.* pools[].tags.* pools[].taints[] pools[].policies[] pools[].kubelet.* pools[].aws.*.*",
-  "pools[].maxPods pools[].rollout.* rollout.* identities[].policies[] identities[]",
+  "controlPlane.kubelet.* controlPlane.maxPods pools[].maxPods pools[].rollout.* rollout.* identities[].policies[] identities[]",
   "addons[].version addons[].values addons[] aws.cluster.* aws.fargate[] azure.cluster.*.* pools[].azure.*.*.*",
   "kubernetes.*.* local.ports[] local.mounts[] local.registry local.apiPort logs.retentionDays",
 ].flatMap((line) => line.split(" ").map((pattern) => stepsOf(pattern)));
@@ -32,6 +32,10 @@ const isVerbatim = (path: string) => /\.preBootstrap$|^addons\[\d+\]\.values\b/.
 
 /** Published files have xxx or <ACCOUNT> for an account. Whoever moves in knows the value, and wants the setting. */
 const isPlaceholder = (value?: Value) => typeof value?.content === "string" && /^arn:|<.+>/.test(value.content);
+
+/** Without a statement that denies, the others would allow more. */
+const isDenial = ({ content }: Value) =>
+  content instanceof Map && /^deny$/i.test(String(content.get("Effect")?.content));
 
 /** A line of the new file that its user has to edit. */
 export type Todo = Pick<Finding, "message" | "fix"> & { path: string };
@@ -57,16 +61,20 @@ export function settle(file: Value, onLoss?: OnLoss): { data: unknown; todos: To
     const errors = errorsIn(checkOffline(parseClusterFile(render(data), "")));
     const todos = new Map(variables.map((todo) => [todo.path, todo]));
     let hasDropped = false;
-    for (const { path = "", message, fix } of errors) {
+    for (const { path = "", message, fix: withLine } of errors) {
+      // The lines of this draft are not those of the final text.
+      const fix = withLine.replace(/ \(line \d+\)$/, "");
       const place = lineageOf(path).findLast((each) => paths.has(each) && isDroppable(each));
       const value = place === undefined || open.has(path) ? undefined : paths.get(place);
       if (
         !value ||
+        isDenial(value) ||
         (!onLoss && (isPlaceholder(paths.get(path)) || (!isVerbatim(path) && textsIn(value).some(variableIn))))
       ) {
         if (!todos.has(path)) todos.set(path, { path, message, fix });
       } else if (!value.isDropped) {
-        for (const setting of new Set(originsOf(value))) setting.lose(fix, message);
+        for (const setting of new Set(originsOf(value)))
+          setting.lose(fix, message.replace(/^pools\[\d+\]\./, "a pool's "));
         onLoss?.({ path: place ?? path, message, fix });
         hasDropped = value.isDropped = true;
       }

@@ -9,7 +9,6 @@ interface Grants {
 }
 
 function ownName(name: Setting): void {
-  if (!name.exists) return;
   const message = "users are known in Kubernetes by their IAM ARN, and by no name of their own";
   name.differs(message, "make RoleBindings that name a user name a group instead, and list it in the user's groups");
 }
@@ -19,14 +18,17 @@ function addEntry(entry: Setting, { admins, users }: Grants): void {
   if (entry.get("type").exists && !entry.get("type").choice({ STANDARD: true })) return;
   const principal = entry.get("principalARN").text();
   ownName(entry.get("kubernetesUsername"));
-  const groups = entry.get("kubernetesGroups").texts();
+  const [groups, before] = [entry.get("kubernetesGroups").texts(), admins.length];
   const roles = entry
     .get("accessPolicies")
     .items()
     .flatMap((policy) => {
       const name = policy.get("policyARN").text()?.split("/").at(-1) ?? "";
       const namespaces = policy.get("accessScope.namespaces").texts();
-      policy.skipIf({ "accessScope.type": ["cluster", "namespace"] });
+      const isNarrow = policy.get("accessScope.type").choice({ cluster: false, namespace: true });
+      if (namespaces.length === 0 && (isNarrow ?? policy.get("accessScope").exists)) {
+        return policy.lose("list the user under access.users, with its namespaces", "its scope is unclear") ?? [];
+      }
       const isClusterAdmin = name === "AmazonEKSClusterAdminPolicy";
       if (isClusterAdmin && namespaces.length === 0) {
         admins.push(entry.as(principal));
@@ -37,6 +39,8 @@ function addEntry(entry: Setting, { admins, users }: Grants): void {
         ? { role, namespaces }
         : (policy.lose("put the user in a group, and bind that to a role of your own") ?? []);
     });
+  // An administrator may do all that another role or a group could allow.
+  if (admins.length > before) return;
   for (const [index, role] of (roles.length > 0 || groups.length === 0 ? roles : [{}]).entries()) {
     users.push(entry.as({ principal, ...role, groups: index === 0 ? groups : [] }));
   }
@@ -59,32 +63,33 @@ function addMapping(mapping: Setting, { admins, users }: Grants): void {
   }
 }
 
-/** Slipway has one key for all nodes. A key pair that EC2 holds is named in the pool's template instead. */
-function sshOf(groups: Setting[]): Draft | undefined {
-  const wanted = groups.map((group) => group.get("ssh")).filter(usesSsh);
-  const own = wanted.filter((ssh) => !ssh.get("publicKeyName").exists);
-  const open = wanted.find((ssh) => !ssh.get("sourceSecurityGroupIds").exists);
-  if (open) {
-    const message = "port 22 of the nodes stays closed, where eksctl opens it";
-    open.note(message, "list who may reach it in the pool's ingress");
-  }
-  if (own.length === 0) return undefined;
-  const keys = own.map((ssh) => ssh.either("publicKeyPath", "publicKey"));
-  return { publicKey: agreed(keys, "access.ssh.publicKey") ?? "~/.ssh/id_rsa.pub" };
+/** A key switches SSH on, unless `allow` says no. Before v1alpha5, these stood in the node group itself. */
+export function sshOf(group: Setting) {
+  const [allow, from] = [group.either("ssh.allow", "allowSSH"), group.get("ssh.sourceSecurityGroupIds")];
+  const keyName = group.either("ssh.publicKeyName", "sshPublicKeyName");
+  const key = group.either("ssh.publicKeyPath", "ssh.publicKey", "sshPublicKeyPath");
+  if (allow.flag() ?? (keyName.exists || key.exists)) return { allow, from, keyName, key };
+  for (const setting of [from, keyName, key]) setting.skip();
+  return {};
 }
 
-/** A key switches SSH on, unless `allow` says no. */
-export function usesSsh(ssh: Setting): boolean {
-  const keys = ["publicKeyName", "publicKeyPath", "publicKey"];
-  const isOn = ssh.get("allow").flag() ?? keys.some((key) => ssh.get(key).exists);
-  if (!isOn) ssh.skip(...keys, "sourceSecurityGroupIds");
-  return isOn;
+/** Slipway has one key for all nodes. A key pair that EC2 holds is named in the pool's template instead. */
+function commonKeyOf(groups: Setting[]): Draft | undefined {
+  const wanted = groups.map(sshOf).filter((ssh) => ssh.allow !== undefined);
+  const open = wanted.find(({ from }) => !from.exists);
+  open?.allow.note(
+    "port 22 of the nodes stays closed, where eksctl opens it",
+    "list who may reach it in the pool's ingress",
+    true,
+  );
+  const keys = wanted.filter(({ keyName }) => !keyName.exists).map(({ key }) => key);
+  return keys.length > 0 ? { publicKey: agreed(keys, "access.ssh.publicKey") ?? "~/.ssh/id_rsa.pub" } : undefined;
 }
 
 /** Port 22 opens only to the security groups that the file names. */
-export function sshIngressOf(ssh: Setting): unknown[] {
-  const from = ssh.get("sourceSecurityGroupIds");
-  return usesSsh(ssh) && from.exists ? [{ port: 22, from }] : [];
+export function sshIngressOf(group: Setting): unknown[] {
+  const { from } = sshOf(group);
+  return from?.exists ? [{ port: 22, from }] : [];
 }
 
 export function accessOf(cluster: Setting, groups: Setting[]): Draft {
@@ -97,10 +102,10 @@ export function accessOf(cluster: Setting, groups: Setting[]): Draft {
   const creator = config.get("bootstrapClusterCreatorAdminPermissions");
   if (creator.isUnread && creator.flag() === false) {
     const message = "whoever runs `slipway apply` is an administrator, since it installs add-ons and drains nodes";
-    creator.note(message, "apply with a role that is meant for it");
+    creator.differs(message, "apply with a role that is meant for it");
   }
   const grants: Grants = { admins: [], users: [] };
   for (const entry of config.get("accessEntries").items()) addEntry(entry, grants);
   for (const mapping of cluster.get("iamIdentityMappings").items()) addMapping(mapping, grants);
-  return { ssh: sshOf(groups), admins: distinct(grants.admins), users: distinct(grants.users) };
+  return { ssh: commonKeyOf(groups), admins: distinct(grants.admins), users: distinct(grants.users) };
 }

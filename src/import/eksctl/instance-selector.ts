@@ -20,7 +20,8 @@ export function selectedMachines(selector: Setting): string[] {
     return (!cpus || machine.vcpus === cpus) && (!memoryGiB || machine.memoryMiB === memoryGiB * 1024);
   });
   if (types.length > 0) {
-    selector.differs(
+    selector.skip("vCPUs", "memory", "gpus", "cpuArchitecture");
+    selector.note(
       "instanceSelector becomes a list of the common instance types that fit it",
       "edit the pool's machine",
     );

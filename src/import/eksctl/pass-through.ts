@@ -1,7 +1,7 @@
 import type { Draft } from "../draft.ts";
 import { disksOf, spotMixOf } from "../machines.ts";
 import type { Setting } from "../setting.ts";
-import { usesSsh } from "./access.ts";
+import { sshOf } from "./access.ts";
 
 // What a node group says that no plain field does, in the members of AWS's own requests.
 
@@ -9,12 +9,10 @@ function extraDisk(volume: Setting) {
   volume.skipIf({ volumeEncrypted: [true, false] });
   const Ebs = {
     VolumeSize: volume.get("volumeSize").scalar() ?? 80,
-    VolumeType: volume.get("volumeType").text() ?? "gp3",
+    VolumeType: volume.get("volumeType").unless("gp3"),
     Iops: volume.get("volumeIOPS"),
     Throughput: volume.get("volumeThroughput"),
     SnapshotId: volume.get("snapshotID"),
-    Encrypted: true,
-    KmsKeyId: volume.get("volumeKmsKeyID"),
   };
   return volume.as({ DeviceName: volume.get("volumeName"), Ebs });
 }
@@ -29,7 +27,7 @@ function deviceOf(group: Setting): string {
 
 function launchTemplateOf(group: Setting): Draft {
   const on = (key: string, value: unknown) => (group.get(key).flag() ? group.get(key).as(value) : undefined);
-  const [ssh, reservation] = [group.get("ssh"), group.get("capacityReservation")];
+  const reservation = group.get("capacityReservation");
   const root = {
     type: group.get("volumeType"),
     iops: group.get("volumeIOPS"),
@@ -41,7 +39,7 @@ function launchTemplateOf(group: Setting): Draft {
     Monitoring: on("enableDetailedMonitoring", { Enabled: true }),
     EnclaveOptions: on("enclaveEnabled", { Enabled: true }),
     NetworkInterfaces: on("efaEnabled", [{ DeviceIndex: 0, InterfaceType: "efa" }]),
-    KeyName: usesSsh(ssh) ? ssh.get("publicKeyName") : undefined,
+    KeyName: sshOf(group).keyName,
     CreditSpecification: { CpuCredits: group.get("cpuCredits") },
     Placement: { GroupName: group.get("placement.groupName") },
     InstanceMarketOptions: { MarketType: group.get("instanceMarketOptions.marketType") },
@@ -68,9 +66,23 @@ export function otherWindowsOf(family: Setting): string | undefined {
 export function clusterMembersOf(cluster: Setting): Draft {
   const [vpc, remote] = [cluster.get("vpc"), cluster.get("remoteNetworkConfig")];
   const groups = [vpc.get("securityGroup"), ...vpc.get("controlPlaneSecurityGroupIDs").items()];
-  const same = ["upgradePolicy", "zonalShiftConfig", "controlPlaneScalingConfig"];
+  if (remote.exists) {
+    const message = "Slipway makes neither the role of hybrid nodes nor the routes to them, where eksctl does";
+    remote.note(message, "make them yourself, and give the role an access entry of type HYBRID_LINUX");
+  }
+  const same = [
+    "upgradePolicy",
+    "zonalShiftConfig",
+    "controlPlaneScalingConfig",
+    "kubeSchedulerConfig",
+    "kubeControllerManagerConfig",
+  ];
   return {
     ...Object.fromEntries(same.map((key) => [key, cluster.get(key)])),
+    kubeApiServerConfig: {
+      eventTtl: cluster.get("kubeAPIServerConfig.eventTTL"),
+      serviceNodePortRange: cluster.get("kubeAPIServerConfig.serviceNodePortRange"),
+    },
     resourcesVpcConfig: { securityGroupIds: groups, controlPlaneEgressMode: vpc.get("controlPlaneEgressMode") },
     remoteNetworkConfig: {
       remoteNodeNetworks: remote.get("remoteNodeNetworks"),
@@ -80,12 +92,14 @@ export function clusterMembersOf(cluster: Setting): Draft {
 }
 
 /** `spot` says whether the pool as a whole is of spot machines. */
-export function passedThrough(group: Setting, isManaged: boolean): { spot?: boolean; aws: Draft } {
+export function passedThrough(group: Setting, isManaged: boolean, isUpgraded: boolean): { spot?: boolean; aws: Draft } {
   const launchTemplate = launchTemplateOf(group);
   if (isManaged) {
+    const release = group.get("releaseVersion");
+    const unpinned = "nodes get the newest image, since the release that is pinned has an older Kubernetes";
     const nodeGroup = {
       amiType: otherWindowsOf(group.get("amiFamily")),
-      releaseVersion: group.get("releaseVersion"),
+      releaseVersion: isUpgraded ? release.differs(unpinned, "pin another in aws.nodeGroup.releaseVersion") : release,
       nodeRepairConfig: group.get("nodeRepairConfig"),
     };
     return { aws: { launchTemplate, nodeGroup } };

@@ -1,13 +1,15 @@
-import { posix } from "node:path";
-import { type Draft, distinct } from "../draft.ts";
-import { controlPlaneCount, type Importer, nameOf, versionOf } from "../importer.ts";
+import { noComponents } from "../component-flags.ts";
+import { type Draft, distinct, textsBy } from "../draft.ts";
+import { gatesOf } from "../feature-gates.ts";
+import { controlPlaneCount, countOf, type Importer, nameOf, versionOf } from "../importer.ts";
 import { noFields } from "../kubelet-flags.ts";
-import { localNodes, portOf } from "../local-nodes.ts";
+import { API_ON_LOOPBACK, localNodes, portOf } from "../local-nodes.ts";
 import { agreed, type Setting } from "../setting.ts";
 import { registriesOf } from "./containerd.ts";
-import { addPatches, type ClusterFields, patchesOf } from "./patches.ts";
+import { mountsAndFiles } from "./mounts.ts";
+import { addClusterPatches, addKubeletPatches, addRegistration, ofKind, patchesOf } from "./patches.ts";
 
-// The keys and defaults are those of kind's configuration, v1alpha4 and v1alpha3.
+// The keys and defaults are those of kind's configuration, v1alpha2 to v1alpha4.
 
 function portsOf(node: Setting): unknown[] {
   return node
@@ -21,108 +23,118 @@ function portsOf(node: Setting): unknown[] {
     });
 }
 
-interface Mount {
-  setting: Setting;
-  from: string;
-  at: string;
-  isReadOnly: boolean;
+const ONLY_IPV4 = "Slipway makes IPv4 clusters only";
+
+/** A dual-stack cluster has a range of each family. */
+function ipv4Of(ranges?: Setting): unknown {
+  const all = ranges?.peek()?.split(",") ?? [];
+  if (!ranges || !all.some((range) => range.includes("::"))) return ranges;
+  ranges.lose(ONLY_IPV4, "it has a range of IPv6");
+  return ranges.as(all.find((range) => !range.includes("::"))?.trim());
 }
 
-const mountsOf = (node: Setting): Mount[] =>
-  node
-    .get("extraMounts")
-    .items()
-    .map((setting) => {
-      setting.skipIf({ selinuxRelabel: false, propagation: "None" });
-      const [from = "", at = ""] = [setting.get("hostPath").text(), setting.get("containerPath").text()];
-      // The runtime would take a bare name for a volume's.
-      const path = /^([./~$]|[A-Za-z]:)/.test(from) ? from : `./${from}`;
-      return { setting, from: path, at, isReadOnly: setting.get("readOnly").flag() ?? false };
-    });
+/** Nodes have one version, whatever their images' digests. */
+function versionAmong(nodes: Setting[]): unknown {
+  const images = nodes.map((node) => node.get("image"));
+  const usual = images.filter((image) => /(^|\/)kindest\/node:|\$|\{\{/.test(image.peek() ?? ""));
+  const tagOf = (image: Setting) => image.peek()?.split("@")[0];
+  for (const image of usual.slice(1)) if (tagOf(image) === tagOf(usual[0] as Setting)) image.skip();
+  const first = agreed(
+    usual.filter(({ isUnread }) => isUnread),
+    "version",
+  );
+  return first && versionOf(first, "local");
+}
 
-/** A file reaches a component of kind's in two steps: into the node, and from there into its pod. */
-function filesOf({ volumes, apiServer, controllerManager, scheduler }: ClusterFields, mounts: Mount[]): Draft {
-  const flags = [apiServer, controllerManager, scheduler].flatMap((each) => Object.values(each) as Setting[]);
-  const files: Draft = {};
-  const moved = (path: string, from = "", to = "") =>
-    `${path}/`.startsWith(`${from.replace(/\/$/, "")}/`) ? to + path.slice(from.replace(/\/$/, "").length) : undefined;
-  for (const volume of volumes) {
-    for (const inPod of flags.flatMap((flag) => flag.peek() ?? [])) {
-      const onNode = moved(inPod, volume.get("mountPath").peek(), volume.get("hostPath").peek());
-      const mount = mounts.find(({ at }) => onNode && moved(posix.normalize(onNode), at, "") !== undefined);
-      if (!onNode || !mount) continue;
-      files[inPod] = volume.as(moved(posix.normalize(onNode), mount.at, mount.from.replace(/\/$/, "")));
-      volume.skip();
+/** `common` are the patches for every node. Returns also those that are about the whole cluster. */
+function nodesOf(listed: Setting[], common: Setting[]) {
+  const isWorker = (node?: Setting) => node?.get("role").choice({ worker: true, "control-plane": false }) ?? false;
+  const patches = new Map<Setting | undefined, Setting[]>(listed.map((node) => [node, patchesOf(node)]));
+  const first = listed.find((node) => !isWorker(node));
+  // kubeadm hands the first node's configuration of the kubelet to all others.
+  const shared = [...common, ...(patches.get(first) ?? [])];
+  const used = new Set<Setting>();
+  const nodes = (first ? listed : [undefined, ...listed]).flatMap((node) => {
+    const [fields, own] = [noFields(), patches.get(node) ?? []];
+    Object.assign(fields.labels, node && textsBy(node.get("labels")));
+    addKubeletPatches([...shared, ...own], fields);
+    for (const patch of addRegistration([...common, ...own], fields, node === first)) {
+      used.add(patch);
+      const taints = patch.get("nodeRegistration.taints");
+      if (taints.form === "list" && !taints.exists && !isWorker(node) && listed.some(isWorker)) {
+        taints.lose(
+          "give pods that are to run there a toleration",
+          "control planes are tainted while there are workers",
+        );
+      }
     }
+    return Array(node ? countOf(node.get("replicas"), 1) : 1).fill({ ...fields, isWorker: isWorker(node) });
+  });
+  const all = [...common, ...[...patches.values()].flat()];
+  for (const patch of [...ofKind(all, "InitConfiguration"), ...ofKind(all, "JoinConfiguration")]) {
+    if (used.has(patch)) continue;
+    const message =
+      "a patch that kind ignores is left out: InitConfiguration is for the first node, and JoinConfiguration for the others";
+    patch.differs(message, "if it was meant to count, say it in that node's pool or in controlPlane");
   }
-  return files;
+  return { nodes, patches: all };
 }
 
 function draft(cluster: Setting): Draft {
   const networking = cluster.get("networking");
-  networking.skipIf({
-    ipFamily: "ipv4",
-    kubeProxyMode: "iptables",
-    apiServerPort: [0, -1],
-    apiServerAddress: "127.0.0.1",
-  });
-  if (networking.get("apiServerAddress").peek() === "0.0.0.0") {
-    const message = "the API listens on 127.0.0.1 only, and not on every address of this machine";
-    networking.get("apiServerAddress").differs(message, "from elsewhere, reach it through an SSH tunnel");
-  }
-  const fields: ClusterFields = {
-    featureGates: Object.fromEntries(cluster.get("featureGates").entries()),
-    ...{ apiServer: {}, controllerManager: {}, scheduler: {}, kubeProxy: {}, volumes: [] },
-  };
-  const apis = cluster.get("runtimeConfig");
-  const switches = apis.entries().map(([api, value]) => `${api}=${value.text()}`);
-  if (switches.length > 0) fields.apiServer["runtime-config"] = apis.part(switches.join());
-  const mode = networking.get("kubeProxyMode");
-  if (/^(ipvs|nftables)$/.test(mode.peek() ?? "")) fields.kubeProxy.mode = mode;
+  networking.skipIf({ ipFamily: "ipv4", kubeProxyMode: "iptables" });
+  const address = networking.get("apiServerAddress").unless("127.0.0.1");
+  if (address?.peek() === "0.0.0.0") address.differs(...API_ON_LOOPBACK);
 
-  const listed = cluster.get("nodes").items();
-  const isWorker = (node: Setting) => node.get("role").choice({ worker: true, "control-plane": false }) ?? false;
-  const first = listed.find((node) => !isWorker(node));
-  const common = patchesOf(cluster);
-  const nodes = (first ? listed : [undefined, ...listed]).map((node) => {
-    const own = noFields();
-    addPatches([...common, ...(node ? patchesOf(node) : [])], own, node === first, fields);
-    Object.assign(own.labels, Object.fromEntries(node?.get("labels").entries() ?? []));
-    return { ...own, isWorker: node !== undefined && isWorker(node) };
-  });
+  const components = noComponents();
+  Object.assign(components.featureGates, gatesOf(cluster.get("featureGates").entries()));
+  const apis = cluster.get("runtimeConfig");
+  const switches = apis.entries().map(([api, value]) => `${api}=${value.text() ?? value.skip() ?? ""}`);
+  if (switches.length > 0) components.apiServer["runtime-config"] = apis.part(switches.join());
+  const mode = networking.get("kubeProxyMode");
+  if (/^(ipvs|nftables)$/.test(mode.peek() ?? "")) components.kubeProxy.mode = mode;
+
+  // Slipway always has a proxy before its control planes.
+  const isProxy = (node: Setting) => node.get("role").choice({ "external-load-balancer": true });
+  const listed = cluster
+    .get("nodes")
+    .items()
+    .filter((node) => !isProxy(node));
+  const { nodes, patches } = nodesOf(listed, patchesOf(cluster));
   const { controlPlane, pools } = localNodes(nodes);
-  const mounts = listed.flatMap(mountsOf);
+  const { files, mounts } = mountsAndFiles(listed, addClusterPatches(patches, components), components);
   const { registries, registry } = registriesOf(cluster.get("containerdConfigPatches"));
-  const image = agreed(
-    listed.map((node) => node.get("image")),
-    "version",
-  );
-  const { volumes: _, ...kubernetes } = fields;
   const count = controlPlaneCount(cluster.get("nodes"), nodes.filter(({ isWorker }) => !isWorker).length);
-  const [hasOwnPlugin, port] = [networking.get("disableDefaultCNI"), networking.get("apiServerPort")];
+  const ranges = [
+    ...ofKind(patches, "ClusterConfiguration")
+      .reverse()
+      .map((patch) => patch.get("networking")),
+    networking,
+  ];
+  const rangeOf = (key: string, field: string) =>
+    agreed(
+      ranges.map((each) => each.get(key)),
+      field,
+    );
+  const hasOwnPlugin = networking.get("disableDefaultCNI");
   return {
     name: nameOf(cluster.get("name"), "kind"),
     target: "local",
-    version: image && /(^|\/)kindest\/node:|\$|\{\{/.test(image.peek() ?? "") ? versionOf(image, "local") : undefined,
+    version: versionAmong(listed),
     network: {
-      podCidr:
-        networking.get("podSubnet").peek() === "10.244.0.0/16"
-          ? networking.skip("podSubnet")
-          : networking.get("podSubnet"),
-      serviceCidr: networking.get("serviceSubnet"),
+      podCidr: ipv4Of(rangeOf("podSubnet", "network.podCidr")?.unless("10.244.0.0/16")),
+      serviceCidr: ipv4Of(rangeOf("serviceSubnet", "network.serviceCidr")),
       cni: hasOwnPlugin.flag() ? hasOwnPlugin.as("none") : undefined,
     },
     controlPlane: { count: count > 1 ? count : undefined, ...controlPlane },
-    kubernetes: { ...kubernetes, files: filesOf(fields, mounts) },
+    kubernetes: { ...components, files },
     registries,
     pools,
     local: {
       ports: distinct(listed.flatMap(portsOf)),
-      mounts: distinct(
-        mounts.map(({ setting, from, at, isReadOnly }) => setting.as(`${from}:${at}${isReadOnly ? ":ro" : ""}`)),
-      ),
+      mounts,
       registry,
-      apiPort: /^(0|-1)$/.test(port.peek() ?? "") ? undefined : port,
+      apiPort: networking.get("apiServerPort").unless(0, -1),
     },
   };
 }
@@ -131,13 +143,15 @@ export const kind: Importer = {
   kinds: ["Cluster", "Config"],
   draft,
   ways: [
-    [/ipFamily/, "Slipway makes IPv4 clusters only"],
+    [/ipFamily/, ONLY_IPV4],
     [/kubeProxyMode/, "delete the DaemonSet kube-proxy once your network plugin runs; Slipway then leaves it deleted"],
     [/apiServerAddress|certSANs/, "the API listens on 127.0.0.1; from elsewhere, reach it through an SSH tunnel"],
     [/\.image$/, "Slipway builds its own node image: set version, and add to it in a pool's preBootstrap"],
     [/\.extraVolumes/, "name each file that the component reads in kubernetes.files"],
     [/\.extraMounts/, "local.mounts has only a path on each side, and ro"],
+    [/\.etcd\b/, "etcd runs on the control planes, with kubeadm's settings"],
+    [/\.imageRepository$/, "name a mirror in artifacts.source, and those for your own images in registries"],
     [/kubeadmConfigPatches/, "say it in kubernetes.apiServer, controllerManager or scheduler, or in a pool's kubelet"],
   ],
-  otherwise: "a pool's preBootstrap can change a node before it joins",
+  otherwise: "check its spelling; a pool's preBootstrap can change a node before it joins",
 };

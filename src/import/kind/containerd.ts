@@ -1,5 +1,5 @@
 import { parse, TomlError } from "smol-toml";
-import type { Draft } from "../draft.ts";
+import { blank, type Draft } from "../draft.ts";
 import type { Setting } from "../setting.ts";
 
 /** The keys that lead to each value of a table. */
@@ -21,12 +21,15 @@ export interface Registries {
   registries: Draft;
   /** The port of the registry on this machine. */
   registry?: unknown;
+  /** That registry's name in images. */
+  name?: string;
 }
 
 /** Adds where a registry's images are pulled from instead. */
 export function addMirror(found: Registries, name: string, endpoints: unknown[], from: Setting): void {
   const port = /^(?:localhost|127\.0\.0\.1):(\d+|\$.+)$/.exec(name)?.[1];
-  if (port && found.registry === undefined) {
+  if (port && (found.registry === undefined || found.name === name)) {
+    found.name = name;
     found.registry = from.as(Number(port) || port);
     from.note(
       `Slipway runs the registry at ${name} itself`,
@@ -34,19 +37,21 @@ export function addMirror(found: Registries, name: string, endpoints: unknown[],
     );
     return;
   }
-  found.registries[name] = from.as(endpoints[0]);
-  if (endpoints.length > 1)
-    from.lose("a registry has one mirror, and after it the registry itself", `${name} has further mirrors`);
+  found.registries[name] = from.as(endpoints.length > 1 ? endpoints : endpoints[0]);
+  if (endpoints.some((url) => /^https?:\/\/[\w-]+(:|\/|$)/.test(String(url)))) {
+    const message = "a mirror that is a container is reached only on the cluster's own network, slipway-NAME";
+    from.note(message, "connect the container to that network once the cluster is up");
+  }
 }
 
 /** Of containerd's settings, a cluster file has the registries' mirrors. */
 export function registriesOf(patches: Setting): Registries {
-  const found: Registries = { registries: {} };
+  const found: Registries = { registries: blank() };
   for (const patch of patches.items()) {
     for (const [keys, value] of tablesIn(patch)) {
       const [table, name = "", key] = keys.slice(keys.indexOf("registry") + 1);
       if (table === "mirrors" && key === "endpoint" && Array.isArray(value)) addMirror(found, name, value, patch);
-      else if (table === "config_path") {
+      else if (table === "config_path" && /^\/etc\/containerd\/certs\.d\/?$/.test(String(value))) {
         const message = "containerd reads /etc/containerd/certs.d already, and Slipway fills it";
         patch.note(
           message,

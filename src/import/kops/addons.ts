@@ -1,23 +1,32 @@
+import { type Draft, fingerprintOf, textsBy } from "../draft.ts";
 import type { Setting } from "../setting.ts";
+import { flagOf } from "./components.ts";
+
+export const NEEDS_EKS = "IRSA needs the target eks; on ec2, pods on the host's network can use their pool's policies";
 
 const CERT_MANAGER = {
   name: "cert-manager",
   chart: "oci://quay.io/jetstack/charts/cert-manager",
   chartVersion: "v1.19.1",
   namespace: "kube-system",
-  values: { crds: { enabled: true } },
 };
 
 /** The cluster-autoscaler's flags are kOps's keys with hyphens. */
-function autoscalerValues(autoscaler: Setting) {
+function autoscalerOf(autoscaler: Setting): unknown {
   const isFlag =
-    /^(expander|balanceSimilarNodeGroups|scaleDown|skipNodesWith|newPodScaleUpDelay|maxNodeProvisionTime|cordonNodeBeforeTerminating)/;
+    /^(expander|balanceSimilarNodeGroups|scaleDown|skipNodesWith|newPodScaleUpDelay|maxNodeProvisionTime|cordonNodeBeforeTerminating|awsUseStaticInstanceList|emitPerNodegroupMetrics)/;
   const flags = autoscaler.entries().filter(([key]) => isFlag.test(key));
-  return {
-    extraArgs: Object.fromEntries(
-      flags.map(([key, value]) => [key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`), value]),
-    ),
+  const message = "the autoscaler has the image that suits the cluster's version";
+  autoscaler.get("image").differs(message, "name another in the add-on's values");
+  const values: Draft = {
+    extraArgs: {
+      ...Object.fromEntries(flags.map(([key, value]) => [flagOf(key), value])),
+      "ignore-daemonsets-utilization": autoscaler.get("ignoreDaemonSetsUtilization"),
+    },
+    resources: { requests: { cpu: autoscaler.get("cpuRequest"), memory: autoscaler.get("memoryRequest") } },
+    podAnnotations: textsBy(autoscaler.get("podAnnotations")),
   };
+  return autoscaler.as(fingerprintOf(values) === fingerprintOf({}) ? "autoscaler" : { name: "autoscaler", values });
 }
 
 export function addonsOf(spec: Setting): unknown[] {
@@ -26,25 +35,32 @@ export function addonsOf(spec: Setting): unknown[] {
     if (isEnabled === false) spec.skip(key);
     return isEnabled;
   };
-  for (const key of ["awsLoadBalancerController", "karpenter", "snapshotController", "nodeProblemDetector"]) {
+  for (const key of [
+    "awsLoadBalancerController",
+    "karpenter",
+    "snapshotController",
+    "nodeProblemDetector",
+    "kubeDNS.nodeLocalDNS",
+  ]) {
     if (isOn(key)) spec.get(key).lose("list its chart under addons");
   }
-  if (isOn("nodeTerminationHandler")) {
+  if (isOn("podIdentityWebhook")) spec.get("podIdentityWebhook").lose(NEEDS_EKS);
+  if (isOn("nodeTerminationHandler") ?? true) {
     const message = "nodes drain themselves on a spot notice or a scale-in, without the termination handler";
     spec.get("nodeTerminationHandler").differs(message, "list its chart under addons if you need its other events");
   }
-  spec.skip("certManager.managed");
-  spec.skipIf({ "kubeDNS.provider": ["CoreDNS", "KubeDNS"], "kubeDNS.nodeLocalDNS.enabled": false });
+  spec.skipIf({ "kubeDNS.provider": ["CoreDNS", "KubeDNS"] });
   spec.skip("metricsServer.insecure", "cloudConfig.awsEBSCSIDriver.enabled", "cloudConfig.manageStorageClasses");
-  const autoscaler = spec.get("clusterAutoscaler");
-  const values = isOn("clusterAutoscaler") && autoscalerValues(autoscaler);
+  const issuer = spec.get("certManager.defaultIssuer").unless();
+  const ingressShim = issuer && { defaultIssuerName: issuer, defaultIssuerKind: "ClusterIssuer" };
+  const certManager = { ...CERT_MANAGER, values: { crds: { enabled: true }, ingressShim } };
+  // With this, kOps only counts on one that the user installs.
+  const isOwn = spec.get("certManager.managed").flag() === false;
   return [
     // kOps installs the driver for EBS unasked, and claims need it.
     "storage",
-    isOn("certManager") ? spec.get("certManager").as(CERT_MANAGER) : undefined,
+    isOn("certManager") && !isOwn ? spec.get("certManager").as(certManager) : undefined,
     isOn("metricsServer") ? "metrics-server" : undefined,
-    values
-      ? autoscaler.as(Object.keys(values.extraArgs).length > 0 ? { name: "autoscaler", values } : "autoscaler")
-      : undefined,
+    isOn("clusterAutoscaler") ? autoscalerOf(spec.get("clusterAutoscaler")) : undefined,
   ];
 }

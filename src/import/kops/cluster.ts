@@ -1,9 +1,10 @@
 import { failure } from "../../core/util/error.ts";
 import { documentsIn } from "../documents.ts";
-import type { Draft } from "../draft.ts";
+import { type Draft, textsBy } from "../draft.ts";
 import { type Importer, nameOf, statementsOf, versionOf } from "../importer.ts";
+import { isAutoscalerTag } from "../machines.ts";
 import type { Setting } from "../setting.ts";
-import { addonsOf } from "./addons.ts";
+import { addonsOf, NEEDS_EKS } from "./addons.ts";
 import { componentsOf } from "./components.ts";
 import { groupsOf } from "./groups.ts";
 import { networkOf } from "./network.ts";
@@ -23,14 +24,18 @@ function refuseOtherCloud(provider: Setting): void {
   });
 }
 
+const ETCD_GIB = 20;
+
 /** Slipway runs one etcd on the control planes, on encrypted volumes of its own, and backs it up. */
 function skipEtcd(clusters: Setting): void {
   for (const etcd of clusters.items()) {
     etcd.skip("name", "version", "provider", "enableEtcdTLS", "enableTLSAuth", "cpuRequest", "memoryRequest", "image");
     for (const member of etcd.either("etcdMembers", "members").items()) {
-      member.skip("name", "instanceGroup", "zone", "encryptedVolume", "volumeType", "volumeSize");
+      member.skip("name", "instanceGroup", "zone", "encryptedVolume");
+      member.skipIf({ volumeType: ["gp2", "gp3"], volumeIops: 3000, volumeThroughput: 125 });
+      if (Number(member.get("volumeSize").peek()) <= ETCD_GIB) member.skip("volumeSize");
     }
-    for (const key of ["backups", "manager"].filter((each) => etcd.get(each).exists)) {
+    for (const key of ["backups", "manager"]) {
       const message = "etcd runs without etcd-manager, and Slipway keeps its backups in a bucket of the cluster's own";
       etcd.get(key).differs(message, "`slipway backup` takes one by hand");
     }
@@ -65,17 +70,26 @@ function skipOwnIdentities(spec: Setting): void {
 function accessOf(spec: Setting, others: Setting[]): Draft {
   const balancer = spec.get("api.loadBalancer");
   const isPublic = balancer.get("type").choice({ Public: true, Internal: false });
-  balancer.skip("class", "crossZoneLoadBalancing", "idleTimeoutSeconds");
-  spec.skip("api.dns");
-  const ranges = (list: Setting) => list.texts().filter((range) => range !== "::/0");
-  const allow = ranges(spec.either("kubernetesApiAccess", "api.access"));
+  balancer.skip("class", "crossZoneLoadBalancing", "useForInternalApi");
+  const isIdle = "the API's load balancer ends a connection that is idle for 350 seconds";
+  balancer.get("idleTimeoutSeconds").differs(isIdle, "kubectl and client-go keep theirs alive");
+  spec.skipEmpty("api.dns");
+  // One range in place of a list still counts, since without it the API would be open to all.
+  const ranges = (list: Setting) =>
+    [...list.texts(), ...(list.text()?.split(",") ?? [])].filter((range) => range !== "::/0");
+  const access = spec.either("kubernetesApiAccess", "api.access");
+  const allow = ranges(access);
+  if (allow.length === 0 && isPublic !== false) {
+    const message = "any address may reach the API, where kOps admits none that the file does not list";
+    access.note(message, "list yours in access.api.allow");
+  }
   const credential = others.find((other) => other.get("kind").peek() === "SSHCredential");
   credential?.skip("apiVersion", "kind", "metadata");
   const ssh = spec.get("sshAccess");
   const sshRanges = ranges(ssh);
   if (!credential && sshRanges.length > 0) {
     const message = "port 22 of the nodes stays closed, since kOps keeps the public key apart from this file";
-    ssh.note(message, "to open it, set access.ssh.publicKey and access.ssh.allow");
+    ssh.differs(message, "to open it, set access.ssh.publicKey and access.ssh.allow");
   }
   return {
     api: {
@@ -95,8 +109,8 @@ function dnsOf(cluster: Setting, spec: Setting): Draft | undefined {
   const zone = named.text()?.includes(".") ? named.text()?.replace(/\.$/, "") : domain.join(".");
   if (type === "None" || !zone?.includes(".") || zone.endsWith("k8s.local")) return undefined;
   named.note(
-    `the API's name is the cluster's within ${zone}, and does not start with "api."`,
-    "run `slipway kubeconfig` for it",
+    `the API's name is the cluster's within the hosted zone ${zone}, and does not start with "api."`,
+    "edit dns.zone if your zone is another, and run `slipway kubeconfig` for the name",
   );
   return { zone, private: type === "Private" || undefined };
 }
@@ -115,37 +129,42 @@ function draft(cluster: Setting, others: Setting[]): Draft {
     "updatePolicy",
     "target",
     "encryptionConfig",
+    "gossipConfig",
+    "dnsControllerGossipConfig",
   );
-  spec.skip("authorization.rbac", "iam.legacy", "iam.allowContainerRegistry");
-  spec.skipIf({ clusterDNSDomain: "cluster.local", containerRuntime: ["containerd", "docker"] });
-  if (spec.get("authorization.alwaysAllow").form) {
-    spec
-      .get("authorization.alwaysAllow")
-      .note("the cluster has RBAC", "give your workloads' service accounts their roles");
-  }
+  spec.skipEmpty("authorization.rbac");
+  spec.skip("iam.legacy", "iam.allowContainerRegistry", "additionalPolicies.bastion", "externalPolicies.bastion");
+  spec.skipIf({ clusterDNSDomain: "cluster.local", "cloudControllerManager.cloudProvider": "aws" });
+  spec.get("containerRuntime").unless("containerd")?.differs("nodes run containerd", "move builds off Docker's socket");
+  spec
+    .get("authorization.alwaysAllow")
+    .differs("the cluster has RBAC", "give your workloads' service accounts their roles");
   skipEtcd(spec.get("etcdClusters"));
   skipOwnIdentities(spec);
-  spec.skipEmpty("cloudControllerManager", "containerd", "docker", "cloudConfig");
+  spec.skipEmpty("docker");
   const { region, network, ...placing } = networkOf(spec);
   const policies = policiesOf(spec, "node");
   if (policies.length > 0) {
-    const message = "only pods on the host's network can use the node's role, where kOps lets all pods";
+    const message =
+      "only pods on the host's network can use the node's role, where older versions of kOps let all pods";
     spec
       .either("additionalPolicies", "externalPolicies")
       .note(message, "give pods that need those rights hostNetwork, or credentials of their own");
   }
-  const { controlPlane, pools } = groupsOf(cluster, others, { ...placing, policies });
+  const { controlPlane, pools, diskKey } = groupsOf(cluster, others, { ...placing, policies });
   return {
     name: nameOf(name, "cluster", name.peek()?.split(".")[0]),
     target: "ec2",
     region,
     version: versionOf(spec.get("kubernetesVersion"), "ec2", true),
-    tags: spec.get("cloudLabels"),
+    tags: textsBy(spec.get("cloudLabels"), isAutoscalerTag),
+    encryption: { disks: diskKey },
     network,
     access: accessOf(spec, others),
     dns: dnsOf(cluster, spec),
     controlPlane: { ...controlPlane, policies: policiesOf(spec, "master", "control-plane") },
     kubernetes: componentsOf(spec),
+    registries: Object.fromEntries(spec.get("containerd.registryMirrors").entries()),
     pools,
     addons: addonsOf(spec),
     aws: { permissionsBoundary: spec.get("iam.permissionsBoundary") },
@@ -165,10 +184,14 @@ export const kops: Importer = {
       "name mirrors in registries, and edit containerd's other settings in a pool's preBootstrap",
     ],
     [/\.authentication/, "give the API server's oidc flags in kubernetes.apiServer"],
-    [
-      /\.(serviceAccountIssuerDiscovery|iam)\b/,
-      "IRSA needs the target eks; on ec2, pods on the host's network can use their pool's policies",
-    ],
+    [/\.(serviceAccountIssuerDiscovery|iam\.serviceAccount)/, NEEDS_EKS],
+    [/\.iam\b/, "list rights in a pool's policies, or name a role of your own in its role"],
+    [/ipv6|nonMasquerade/i, "Slipway makes IPv4 clusters only"],
+    [/\.cloudLabels/, "control planes get the file's tags, so add it there"],
+    [/\.masterKubelet/, "control planes keep kubeadm's settings for the kubelet"],
+    [/\.externalDns/, "list external-dns under addons, with your domains"],
+    [/\.kubeDNS/, "edit CoreDNS's ConfigMap or Deployment once the cluster is up"],
+    [/\.api\.loadBalancer\.\w*[sS]ecurityGroup/, "list who may reach the API in access.api.allow"],
     [
       /\.(subnets|additionalNetworkCIDRs|egressProxy)/,
       "make the VPC yourself, and name it and its subnets in network.existing",
@@ -177,5 +200,5 @@ export const kops: Importer = {
     [/\.etcdClusters/, "etcd runs on the control planes, with kubeadm's settings"],
   ],
   otherwise:
-    "list a component's chart under addons, or pass EC2's own member through a pool's aws.launchTemplate or aws.scalingGroup",
+    "check its spelling; else list a component's chart under addons, or pass EC2's own member through a pool's aws.launchTemplate or aws.scalingGroup",
 };

@@ -1,10 +1,12 @@
 import { sum } from "../../core/util/collections.ts";
-import type { Draft } from "../draft.ts";
-import { controlPlaneCount, nameOf, sizesOf } from "../importer.ts";
-import { addKubeletFlag, type NodeFields, noFields } from "../kubelet-flags.ts";
-import { disksOf, spotMixOf } from "../machines.ts";
+import { type Draft, textsBy } from "../draft.ts";
+import { controlPlaneCount, countOf, nameOf, sizesOf } from "../importer.ts";
+import { addKubeletFlag, listIn, type NodeFields, noFields } from "../kubelet-flags.ts";
+import { isAutoscalerTag, poolTagsOf } from "../machines.ts";
 import { agreed, type Setting } from "../setting.ts";
-import type { Subnet } from "./network.ts";
+import { NO_BASTION, type Subnet } from "./network.ts";
+import { passedThrough, rootOf } from "./pass-through.ts";
+import { scriptOf } from "./script.ts";
 
 interface Context {
   subnets: Map<string, Subnet>;
@@ -12,47 +14,58 @@ interface Context {
   policies: unknown[];
 }
 
-/** kOps's own label, and those that say a node's role, which a kubelet may not give itself. */
-const isOwnLabel = (key: string) => /^(kops\.k8s\.io|node-role\.kubernetes\.io)\/|^kubernetes\.io\/role$/.test(key);
-
-const without = (map: Setting, isOwn: (key: string) => boolean): Draft =>
-  Object.fromEntries(map.entries().map(([key, value]) => [key, isOwn(key) ? value.skip() : value]));
-
-function addKubelet(fields: NodeFields, kubelet: Setting): void {
-  // Every kubelet of Slipway's is so.
-  kubelet.skipIf({
-    anonymousAuth: false,
-    authenticationTokenWebhook: true,
-    authorizationMode: "Webhook",
-    readOnlyPort: 0,
-    cgroupDriver: "systemd",
+/** A kubelet may give itself none of these, so kOps's controller sets them. `check` refuses other roles. */
+function labelsOf(spec: Setting): Draft {
+  return textsBy(spec.get("nodeLabels"), (key, value) => {
+    const isOwn =
+      /^(kops\.k8s\.io\/|kubernetes\.io\/role$|node-role\.kubernetes\.io\/(node|master|control-plane)$)/.test(key);
+    const message = "nodes have the label slipway/pool, and none of kOps's own labels";
+    if (isOwn) value.differs(message, "change selectors that name kops.k8s.io/instancegroup or a node's role");
+    return isOwn;
   });
-  for (const [key, value] of kubelet.entries()) if (value.isUnread) addKubeletFlag(fields, key, value);
 }
+
+/** Later ones go over earlier ones. */
+function kubeletOf(...configs: Setting[]): NodeFields {
+  const fields = noFields();
+  for (const [key, value] of configs.flatMap((config) => config.entries())) addKubeletFlag(fields, key, value);
+  return fields;
+}
+
+const SYSTEMS: [RegExp, string | undefined][] = [
+  [/^$|ubuntu/, "ubuntu"],
+  [/debian|kope\.io/, "debian"],
+  [/al2023|amzn/, undefined],
+];
 
 /** kOps's images are plain ones of a distribution, which Slipway looks up itself. */
-function systemOf(image: Setting): Draft {
+function systemOf(image: Setting): { os?: string; image?: Setting } {
   const name = image.peek() ?? "";
-  if (name.startsWith("ami-")) return { os: "ubuntu", image };
-  const os = /debian|kope\.io/.test(name) ? "debian" : /al2023|amzn/.test(name) ? undefined : "ubuntu";
-  if (image.exists) {
-    const message = "nodes get the newest image of their system, and not the one that the group names";
-    image.differs(message, "to pin one, put its AMI id in the pool's image");
+  if (/^ami-|^\$|^\{\{/.test(name)) {
+    const fix = "correct the pool's os, or remove its image to get the newest of that system";
+    image.note("an image that is named by its id is taken for one of Ubuntu 24.04", fix);
+    return { os: "ubuntu", image };
   }
-  return { os };
+  const found = SYSTEMS.find(([pattern]) => pattern.test(name));
+  const fix = "put the id of an image of Ubuntu, Debian or Amazon Linux 2023 in the pool's image";
+  if (found) image.differs("nodes get the newest image of their system, and not the one that the group names", fix);
+  else image.lose(fix, "the pool runs Ubuntu");
+  return { os: found ? found[1] : "ubuntu" };
 }
-
-const rootOf = (spec: Setting, key: string) => spec.either(`rootVolume${key}`, `rootVolume.${key}`);
 
 function skipUsual(group: Setting, spec: Setting): void {
   group.skip("apiVersion", "kind");
   group.get("metadata").skip("creationTimestamp", "generation", "labels", "annotations");
-  spec.skip("role", "manager", "autoscale", "updatePolicy", "rootVolumeEncryption", "rootVolume.encryption");
+  spec.skip("role", "compressUserData", "updatePolicy", "rootVolumeEncryption", "rootVolume.encryption");
   const hops = spec.get("instanceMetadata.httpPutResponseHopLimit");
   if (Number(hops.text()) > 1) {
-    hops.note("only pods on the host's network reach the metadata service", "give such pods hostNetwork");
+    hops.differs("only pods on the host's network reach the metadata service", "give such pods hostNetwork");
   }
-  spec.skipIf({ "instanceMetadata.httpTokens": "required", tenancy: "default", rootVolumeDeleteOnTermination: true });
+  spec
+    .get("instanceMetadata.httpTokens")
+    .unless("required")
+    ?.differs("nodes take only version 2 of the metadata service", "update SDKs from before 2020");
+  spec.skipIf({ manager: "CloudGroup", autoscale: true, tenancy: "default", rootVolumeDeleteOnTermination: true });
 }
 
 function placeOf(spec: Setting, { subnets }: Context): Draft {
@@ -75,77 +88,77 @@ function placeOf(spec: Setting, { subnets }: Context): Draft {
   };
 }
 
-function poolOf(group: Setting, common: NodeFields, cluster: Setting, context: Context): Draft {
+const NODE_PORTS = { port: 30_000, toPort: 32_767 };
+
+function poolOf(group: Setting, cluster: Setting, context: Context): Draft {
   const spec = group.get("spec");
-  const fields = { ...common, kubelet: { ...common.kubelet } };
-  addKubelet(fields, spec.get("kubelet"));
-  const [mix, price] = [spec.get("mixedInstancesPolicy"), spec.get("maxPrice")];
-  const machines = [
-    ...new Set([...mix.get("instances").texts(), ...(spec.get("machineType").text()?.split(",") ?? [])]),
-  ];
-  const { spot, MixedInstancesPolicy } = spotMixOf({
-    base: mix.get("onDemandBase"),
-    // Without a mix, a price makes every machine a spot one.
-    share: mix.exists || !price.exists ? mix.get("onDemandAboveBase") : price.part("0"),
-    strategy: mix.get("spotAllocationStrategy"),
-    pools: mix.get("spotInstancePools"),
-    price,
-  });
+  const { maxPods, kubelet, ...ofFlags } = kubeletOf(cluster.get("kubelet"), spec.get("kubelet"));
+  const labels = { ...ofFlags.labels, ...labelsOf(spec) };
+  const taints = [...ofFlags.taints, ...spec.get("taints").items()];
+  const listed = [...spec.get("mixedInstancesPolicy.instances").texts(), ...listIn(spec.get("machineType").text())];
+  const machines = [...new Set(listed)];
   const system = systemOf(spec.get("image"));
-  const root = { type: rootOf(spec, "Type"), iops: rootOf(spec, "Iops"), throughput: rootOf(spec, "Throughput") };
-  const on = (setting: Setting, value: unknown) => (setting.flag() ? setting.as(value) : undefined);
+  const { spot, aws } = passedThrough(spec, cluster, system.os === "ubuntu" ? "/dev/sda1" : "/dev/xvda");
   const updates = [spec, cluster].map((each) => each.get("rollingUpdate"));
-  const updating = (key: string) => updates.map((each) => each.get(key).scalar()).find((value) => value !== undefined);
+  for (const update of updates) {
+    update.skipIf({ drainAndTerminate: true });
+    const message = "a roll is paced by each workload's pods, and not by a number of nodes that may be down";
+    update.get("maxUnavailable").differs(message, "set rollout.surge and rollout.maxUnavailable");
+  }
+  // Without the autoscaler, a group stays at its least size.
+  const isFixed = spec.get("autoscale").flag() === false;
+  const { min, max } = sizesOf(spec.get("minSize"), spec.get("maxSize"));
+  const from = cluster.get("nodePortAccess").unless();
   return {
     name: nameOf(group.get("metadata.name"), "nodes"),
     machine: machines.length > 1 ? machines : machines[0],
-    ...sizesOf(spec.get("minSize"), spec.get("maxSize")),
-    spot: spot || undefined,
-    ...system,
+    ...{ min, max: isFixed ? undefined : max, spot: spot || undefined, ...system },
     diskGiB: rootOf(spec, "Size").scalar() ?? 128,
-    maxPods: fields.maxPods,
+    maxPods,
     ...placeOf(spec, context),
-    labels: without(spec.get("nodeLabels"), isOwnLabel),
-    taints: spec.get("taints").items(),
-    tags: without(spec.get("cloudLabels"), (key) =>
-      /^(k8s\.io\/cluster-autoscaler|kubernetes\.io\/cluster)\//.test(key),
-    ),
+    labels,
+    taints,
+    tags: poolTagsOf(spec.get("cloudLabels"), labels, taints),
     policies: context.policies,
     securityGroups: spec.get("additionalSecurityGroups"),
-    kubelet: fields.kubelet,
-    rollout: { surge: updating("maxSurge") },
-    aws: {
-      launchTemplate: {
-        BlockDeviceMappings: disksOf(system.os === "ubuntu" ? "/dev/sda1" : "/dev/xvda", root),
-        EbsOptimized: on(rootOf(spec, "Optimization"), true),
-        Monitoring: on(spec.get("detailedInstanceMonitoring"), { Enabled: true }),
-        CreditSpecification: { CpuCredits: spec.get("cpuCredits") },
-        KeyName: cluster.get("sshKeyName"),
-      },
-      scalingGroup: { MixedInstancesPolicy },
-    },
+    ingress: from && [
+      { ...NODE_PORTS, from },
+      { ...NODE_PORTS, protocol: "udp", from },
+    ],
+    kubelet,
+    rollout: { surge: updates.map((each) => each.get("maxSurge").scalar()).find((value) => value !== undefined) },
+    preBootstrap: scriptOf(spec, cluster),
+    aws,
   };
 }
 
 /** kOps has one group for each control plane. */
 function controlPlaneOf(groups: Setting[], cluster: Setting): Draft {
   const specs = groups.map((group) => group.get("spec"));
+  const tags = new Map(cluster.get("cloudLabels").entries());
   for (const group of groups) group.skip("metadata.name");
-  for (const spec of specs)
-    spec.skip("maxSize", "subnets", "zones", "image", "associatePublicIp", "rootVolumeType", "instanceMetadata");
+  for (const spec of specs) {
+    spec.skip("maxSize", "subnets", "zones", "associatePublicIp", "autoscale");
+    rootOf(spec, "Type").unless("gp2", "gp3");
+    spec.get("image").differs("control planes run the newest Amazon Linux 2023", "no field chooses another");
+    spec.get("maxPrice").differs("control planes are never spot machines", "`slipway plan` estimates the bill");
+    for (const [key, value] of spec.get("cloudLabels").entries()) {
+      if (isAutoscalerTag(key) || (tags.has(key) && tags.get(key)?.peek() === value.peek())) value.skip();
+    }
+  }
+  const own = cluster.get("masterKubelet");
+  own.skipIf({ anonymousAuth: false, authenticationTokenWebhook: true, authorizationMode: "Webhook" });
   const members = cluster.get("etcdClusters").items()[0]?.either("etcdMembers", "members").items().length ?? 0;
-  const count = sum(specs.map((spec) => Number(spec.get("minSize").text() ?? 1))) || members || 1;
+  const count = sum(specs.map((spec) => countOf(spec.get("minSize"), 1))) || members || 1;
+  const sizes = specs.map((spec) => rootOf(spec, "Size").scalar()).filter((size) => size !== undefined);
   return {
     count: controlPlaneCount(cluster.get("etcdClusters"), count),
     machine: agreed(
       specs.map((spec) => spec.get("machineType")),
       "controlPlane.machine",
     ),
-    diskGiB: agreed(
-      specs.map((spec) => rootOf(spec, "Size")),
-      "controlPlane.diskGiB",
-    ),
-    labels: Object.assign({}, ...specs.map((spec) => without(spec.get("nodeLabels"), isOwnLabel))),
+    diskGiB: sizes.toSorted((a, b) => Number(b) - Number(a))[0],
+    labels: Object.assign({}, ...specs.map(labelsOf)),
   };
 }
 
@@ -153,7 +166,7 @@ export function groupsOf(
   cluster: Setting,
   others: Setting[],
   context: Context,
-): { controlPlane: Draft; pools: Draft[] } {
+): { controlPlane: Draft; pools: Draft[]; diskKey?: Setting } {
   const [spec, name] = [cluster.get("spec"), cluster.get("metadata.name").peek()];
   const ownerOf = (group: Setting) =>
     new Map(group.get("metadata.labels").entries()).get("kops.k8s.io/cluster")?.peek();
@@ -163,16 +176,28 @@ export function groupsOf(
   const withRole = (role: RegExp) => groups.filter((group) => role.test(group.get("spec.role").peek() ?? "Node"));
   for (const group of groups) skipUsual(group, group.get("spec"));
   for (const bastion of withRole(/^bastion$/i)) {
-    bastion.differs("the cluster has no bastion, and Slipway needs none", "reach nodes through Session Manager");
+    bastion.skip();
+    bastion.get("spec.role").differs(...NO_BASTION);
   }
-  const common = noFields();
-  addKubelet(common, spec.get("kubelet"));
-  addKubelet(noFields(), spec.get("masterKubelet"));
-  const pools = withRole(/^node$/i).map((group) => poolOf(group, common, spec, context));
+  const [workers, planes] = [withRole(/^node$/i), withRole(/^(master|control-?plane)$/i)];
+  const pools = workers.map((group) => poolOf(group, spec, context));
   if (pools.length === 0) {
     const message = "the file has no InstanceGroup of nodes, so the cluster gets one pool of two";
     cluster.get("kind").note(message, "import what `kops get -o yaml` prints, which has the groups");
-    pools.push({ name: "nodes", maxPods: common.maxPods, policies: context.policies, kubelet: common.kubelet });
+    const { labels, taints, maxPods, kubelet } = kubeletOf(spec.get("kubelet"));
+    const launchTemplate = { KeyName: spec.get("sshKeyName") };
+    const preBootstrap = scriptOf(spec);
+    pools.push({
+      name: "nodes",
+      maxPods,
+      labels,
+      taints,
+      policies: context.policies,
+      kubelet,
+      preBootstrap,
+      aws: { launchTemplate },
+    });
   }
-  return { controlPlane: controlPlaneOf(withRole(/^(master|control-?plane)$/i), spec), pools };
+  const keys = [...planes, ...workers].map((group) => rootOf(group.get("spec"), "EncryptionKey"));
+  return { controlPlane: controlPlaneOf(planes, spec), pools, diskKey: agreed(keys, "encryption.disks") };
 }

@@ -1,11 +1,18 @@
 import type { Draft } from "../draft.ts";
-import type { Setting } from "../setting.ts";
+import { OWN_LAYOUT, USUAL_RANGE } from "../machines.ts";
+import { agreed, type Setting } from "../setting.ts";
+import { placeholderFor } from "../variables.ts";
 
 export interface Subnet {
   zone?: string;
   id?: string;
   isPublic: boolean;
 }
+
+export const NO_BASTION = [
+  "the cluster has no bastion, and Slipway needs none",
+  "reach nodes through Session Manager",
+] as const;
 
 /** Those that do no more than Slipway's own plugin does, with its NetworkPolicy. */
 const PLUGINS = [
@@ -26,47 +33,70 @@ function pluginOf(networking: Setting): string | undefined {
     if (name === "cni" || name === "external") return plugin.as("none")?.value;
     if (!PLUGINS.includes(name) && !/^amazonvpc$/i.test(name)) continue;
     const message = `the pod network is Flannel, with NetworkPolicy enforced, instead of ${name}`;
-    plugin.differs(message, `to keep ${name}, list its chart under addons and set network.cni to none`);
+    const fix = `to keep ${name}, list its chart under addons and set network.cni to none`;
+    const encryption = plugin.either("wireguardEnabled", "enableEncryption");
+    if (encryption.flag()) encryption.lose(fix, "Flannel does not encrypt");
+    plugin.differs(message, fix);
   }
   return undefined;
 }
 
-export function networkOf(spec: Setting): { region?: string; network: Draft; subnets: Map<string, Subnet> } {
+function subnetsOf(listed: Setting[], isExisting: boolean): Map<string, Subnet> {
+  const subnets = new Map<string, Subnet>();
+  for (const subnet of listed) {
+    const [name = "", type = "Public"] = [subnet.get("name").text(), subnet.get("type").text()];
+    const given = subnet.either("id", "providerID").text();
+    // kOps would make it in a VPC of the user's, which Slipway never changes.
+    const id = given ?? (isExisting ? placeholderFor("subnet", name) : undefined);
+    subnets.set(name, { zone: subnet.get("zone").text() ?? name, id, isPublic: /^(Public|Utility)$/.test(type) });
+    if (isExisting) subnet.skip("cidr", "egress");
+    else subnet.get("cidr").differs(...OWN_LAYOUT);
+  }
+  return subnets;
+}
+
+function podRangeOf(spec: Setting): Setting | undefined {
+  const ranges = ["podCIDR", "networking.podCIDR", "kubeControllerManager.clusterCIDR", "kubeProxy.clusterCIDR"];
+  const first = agreed(
+    ranges.map((key) => spec.get(key)),
+    "network.podCidr",
+  );
+  first?.text();
+  // With that plugin it is the VPC's range, from which Flannel's pods take no addresses.
+  return spec.get("networking.amazonvpc").form ? undefined : first;
+}
+
+export function networkOf(spec: Setting): { region: string; network: Draft; subnets: Map<string, Subnet> } {
   const inEither = (key: string) => spec.either(key, `networking.${key}`);
   const vpc = inEither("networkID");
-  const subnets = new Map<string, Subnet>();
-  for (const subnet of [...inEither("subnets").items(), ...spec.get("zones").items()]) {
-    const name = subnet.get("name").text() ?? "";
-    const id = subnet.either("id", "providerID").text();
-    const type = subnet.get("type").text() ?? "Public";
-    subnets.set(name, { zone: subnet.get("zone").text() ?? name, id, isPublic: /^(Public|Utility)$/.test(type) });
-    if (id) subnet.skip("cidr", "egress");
-    else if (vpc.exists) subnet.skip("cidr");
-    else {
-      const fix = "to keep your layout, make the VPC yourself and name it in network.existing";
-      subnet.get("cidr").differs("Slipway divides the VPC's range into subnets itself", fix);
-    }
-  }
+  const listed = [...inEither("subnets").items(), ...spec.get("zones").items()];
+  const isExisting = vpc.exists || listed.some((subnet) => subnet.either("id", "providerID").exists);
+  const subnets = subnetsOf(listed, isExisting);
   const topology = inEither("topology");
-  topology.skip("masters", "nodes", "bastion");
+  topology.skip("masters", "nodes");
+  topology.get("bastion").differs(...NO_BASTION);
   const all = [...subnets.values()];
   const zones = [...new Set(all.flatMap(({ zone }) => zone ?? []))];
-  const range = inEither("networkCIDR");
-  // Slipway masquerades what leaves the pod range, which is what this range is for.
-  inEither("nonMasqueradeCIDR").skip();
+  const region = /^[a-z]+(-[a-z]+)+-\d+/.exec(zones[0] ?? "")?.[0] ?? placeholderFor("AWS_REGION");
+  // Slipway masquerades what leaves the pod range, which is what this range is for. One of IPv6 asks for more.
+  if (!inEither("nonMasqueradeCIDR").peek()?.includes("::")) inEither("nonMasqueradeCIDR").skip();
   const shared = {
-    podCidr: spec.either("podCIDR", "networking.podCIDR"),
+    podCidr: podRangeOf(spec),
     serviceCidr: inEither("serviceClusterIPRange"),
     cni: pluginOf(spec.get("networking")),
   };
-  const own = {
-    cidr: range,
-    zones,
-    // kOps gives each zone that has private nodes a gateway.
-    nat: zones.length > 1 && all.some(({ isPublic }) => !isPublic) ? "perZone" : undefined,
-  };
-  const existing = { vpcId: vpc, subnetIds: all.flatMap(({ id }) => id ?? []) };
-  if (vpc.exists) range.skip();
-  const region = /^[a-z]+(-[a-z]+)+-\d+/.exec(zones[0] ?? "")?.[0];
-  return { region, subnets, network: vpc.exists ? { ...shared, existing } : { ...own, ...shared } };
+  if (isExisting) {
+    // They only repeat what the account knows, and Slipway tags no subnet of the user's.
+    for (const key of ["networkCIDR", "additionalNetworkCIDRs", "DisableSubnetTags"]) inEither(key).skip();
+    const vpcId = vpc.unless() ?? placeholderFor("VPC_ID");
+    return { region, subnets, network: { ...shared, existing: { vpcId, subnetIds: all.map(({ id }) => id) } } };
+  }
+  const hasPrivate = all.some(({ isPublic }) => !isPublic);
+  if (!hasPrivate) {
+    const message = "control planes are in private subnets, so the VPC gets those and a NAT gateway, at its cost";
+    inEither("subnets").note(message, "`slipway plan` estimates the bill");
+  }
+  // kOps gives each zone that has private nodes a gateway.
+  const nat = zones.length > 1 && hasPrivate ? "perZone" : undefined;
+  return { region, subnets, network: { cidr: inEither("networkCIDR").unless(USUAL_RANGE), zones, nat, ...shared } };
 }

@@ -2,33 +2,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { parse, parseAllDocuments, stringify } from "yaml";
-import { importFile } from "../../../src/index.ts";
-import { workspace } from "../../support/cli.ts";
-import { check, useCatalogueDay } from "../spec/support.ts";
+import { eksctl, errorsOf, useImport } from "./support.ts";
 
-useCatalogueDay();
-
-const space = workspace();
-afterAll(space.remove);
+const { space, imported } = useImport();
 
 const TOOLS = ["eksctl", "kind", "kops", "k3d"];
 const textOf = (tool) => readFileSync(join(import.meta.dirname, "files", `${tool}.yaml`), "utf8");
-const errorsOf = (text) => check(text).filter(({ severity }) => severity !== "warning");
-
-async function imported(content) {
-  space.write(content, "theirs.yaml");
-  const { text, findings } = await importFile(join(space.folder, "theirs.yaml"));
-  return { text, file: parse(text), of: (rule) => findings.filter((finding) => finding.rule === rule) };
-}
-
-const eksctl = (more) => ({
-  ...{ apiVersion: "eksctl.io/v1alpha5", kind: "ClusterConfig", metadata: { name: "a", region: "eu-central-1" } },
-  ...more,
-});
-const poolOf = async (group) =>
-  (await imported(eksctl({ managedNodeGroups: [{ name: "a", ...group }] }))).file.pools[0];
 
 test.each(TOOLS)("a file of %s comes over whole, with an id, and passes check", async (tool) => {
   const { text, file, of } = await imported(textOf(tool));
@@ -42,8 +23,11 @@ test("eksctl's settings become plain fields, and its defaults keep what workload
     ...{ name: "shop-prod", target: "eks", version: "1.34", logs: { types: ["api", "audit"], retentionDays: 14 } },
     network: { cidr: "10.20.0.0/16", nat: "perZone" },
     access: { api: { allow: ["52.28.0.0/24"] }, admins: ["arn:aws:iam::123456789012:role/operators"] },
-    addons: [{ name: "vpc-cni", values: { env: { WARM_IP_TARGET: "2" } } }],
-    identities: [{ serviceAccount: "shop/api", method: "irsa", labels: { tier: "back" }, tags: { owner: "checkout" } }],
+    addons: [{ name: "vpc-cni", values: { env: { WARM_IP_TARGET: "2" } } }, "aws-ebs-csi-driver"],
+    identities: [
+      { serviceAccount: "shop/api", method: "irsa", labels: { tier: "back" }, tags: { owner: "checkout" } },
+      { serviceAccount: "kube-system/ebs-csi-controller-sa", policies: ["ebs-csi", { Action: ["kms:CreateGrant"] }] },
+    ],
   });
   expect(file.pools).toEqual([
     {
@@ -55,23 +39,15 @@ test("eksctl's settings become plain fields, and its defaults keep what workload
       ...{ name: "batch", managed: false, machine: "c6i.large", min: 1, diskGiB: 40, subnets: "public" },
       ...{ taints: ["batch=true:NoSchedule"], policies: ["cloudwatch-agent"], podsUseNodeRole: true },
       preBootstrap: 'echo "$HOSTNAME ${PWD}" >/tmp/hello\n',
+      ...{
+        spot: true,
+        aws: { scalingGroup: { MixedInstancesPolicy: { InstancesDistribution: { OnDemandBaseCapacity: 1 } } } },
+      },
     },
   ]);
   const choices = of("import-choice").map(({ message }) => message);
   expect(choices).toContainEqual(expect.stringContaining("stay in public subnets"));
   expect(choices).toContainEqual(expect.stringContaining("pods can use their node's role"));
-});
-
-test.each([
-  [{ instanceSelector: { vCPUs: 2, memory: "4GiB" } }, { machine: expect.arrayContaining(["c5.large"]) }],
-  [
-    { ssh: { allow: true, publicKeyName: "ops", sourceSecurityGroupIds: ["sg-0123456789abcdef0"] } },
-    { aws: { launchTemplate: { KeyName: "ops" } }, ingress: [{ port: 22, from: ["sg-0123456789abcdef0"] }] },
-  ],
-  [{ volumeSize: 8 }, { diskGiB: 20 }],
-  [{ updateConfig: { maxUnavailablePercentage: 50 } }, { rollout: { surge: "50%" } }],
-])("eksctl's node group %j", async (group, pool) => {
-  expect(await poolOf(group)).toMatchObject(pool);
 });
 
 test("the nodes, patches and ports of kind and k3d become pools and fields", async () => {
@@ -119,7 +95,7 @@ test("an unknown key is reported wherever it stands", async () => {
 });
 
 test("users' text stays text", async () => {
-  const scripts = fc.string({ unit: fc.constantFrom(..."ab \n#:-'\"{}[]&*!|>%@`\\"), maxLength: 30 });
+  const scripts = fc.string({ unit: fc.constantFrom(..."ab \n#:-'\"{}[]&*!|>%@`\\$\ue000"), maxLength: 30 });
   await fc.assert(
     fc.asyncProperty(scripts, async (script) => {
       const content = eksctl({
@@ -127,11 +103,32 @@ test("users' text stays text", async () => {
         nodeGroups: [{ preBootstrapCommands: [`x${script}x`] }],
       });
       const { file } = await imported(JSON.stringify(content));
-      expect(file.pools[0].preBootstrap).toBe(`x${script}x\n`);
+      expect(file.pools[0].preBootstrap.replace("#!/bin/bash\n", "")).toBe(`x${script}x\n`);
       expect(file.protect).toBeUndefined();
     }),
     { seed: 19, numRuns: 40 },
   );
+});
+
+test("a setting that is overruled is in the file's heading too", async () => {
+  const { text, file } = await imported(eksctl({ metadata: { name: "a", region: "eu-central-1", version: "1.21" } }));
+  expect(file.version).toBeUndefined();
+  expect(text).toMatch(/^# Done differently:\n# - metadata.version \(line 6\): Kubernetes 1.21 is too old/m);
+});
+
+test.each([
+  [
+    "a template with a loop",
+    "kind: Cluster\nspec:\n  zones:\n  {{ range .zones }}\n  - {{ . }}\n  {{ end }}\n",
+    "not-importable",
+  ],
+  [
+    "aliases that multiply",
+    ["a0: &a0 [x]", ...Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`)].join("\n"),
+    "too-many-values",
+  ],
+])("%s is one clear error", async (_, text, rule) => {
+  await expect(imported(text)).rejects.toMatchObject({ findings: [{ rule }] });
 });
 
 test("a variable that a shell was to fill in is a line to edit", async () => {

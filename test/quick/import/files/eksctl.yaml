@@ -17,7 +17,7 @@ iam:
     - metadata: { name: api, namespace: shop, labels: { tier: back } }
       tags: { owner: checkout }
       attachPolicyARNs: [arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess]
-      wellKnownPolicies: { certManager: true }
+      wellKnownPolicies: { certManager: true, externalDNS: true }
 iamIdentityMappings:
   - { arn: "arn:aws:iam::123456789012:role/operators", groups: [system:masters] }
 managedNodeGroups:
@@ -37,7 +37,10 @@ managedNodeGroups:
 nodeGroups:
   - <<: *small
     name: batch
-    instanceType: c6i.large
+    instancesDistribution:
+      instanceTypes: [c6i.large]
+      onDemandBaseCapacity: 1
+      onDemandPercentageAboveBaseCapacity: 0
     desiredCapacity: 1
     taints: { batch: "true:NoSchedule" }
     iam:
@@ -47,4 +50,8 @@ nodeGroups:
 addons:
   - name: vpc-cni
     configurationValues: '{"env": {"WARM_IP_TARGET": "2"}}'
+  - name: aws-ebs-csi-driver
+    attachPolicy:
+      Statement: [{ Effect: Allow, Action: ["kms:CreateGrant"], Resource: "*" }]
+    wellKnownPolicies: { ebsCSIController: true }
 addonsConfig: { disableDefaultAddons: true }

@@ -1,0 +1,283 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: These are variables that a shell was to fill in.
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { eksctl, errorsOf, useImport } from "./support.ts";
+
+const { imported } = useImport();
+
+const group = (fields, more = {}) => eksctl({ managedNodeGroups: [{ name: "a", ...fields }], ...more });
+const old = { metadata: { name: "a", region: "eu-central-1", version: "1.24" } };
+const kind = (more) => ({ apiVersion: "kind.x-k8s.io/v1alpha4", kind: "Cluster", ...more });
+const patched = (patch, more = {}) => ({ role: "control-plane", kubeadmConfigPatches: [stringify(patch)], ...more });
+const k3d = (more) => ({ apiVersion: "k3d.io/v1alpha5", kind: "Simple", ...more });
+
+function kops(spec, nodes = {}) {
+  const apiVersion = "kops.k8s.io/v1alpha2";
+  const subnets = [{ name: "a", zone: "eu-central-1a", type: "Private" }];
+  return [
+    { apiVersion, kind: "Cluster", metadata: { name: "a.k8s.local" }, spec: { subnets, ...spec } },
+    { apiVersion, kind: "InstanceGroup", metadata: { name: "nodes" }, spec: { role: "Node", ...nodes } },
+  ];
+}
+
+const pool = (fields) => ({ pools: [fields] });
+const ebs = { name: "aws-ebs-csi-driver" };
+const ebsAccount = { metadata: { name: "ebs-csi-controller-sa", namespace: "kube-system" } };
+const S3 = "arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess";
+
+test.each([
+  [
+    "an instanceSelector",
+    group({ instanceSelector: { vCPUs: 2, memory: "4GiB" } }),
+    pool({ machine: expect.arrayContaining(["c5.large"]) }),
+  ],
+  [
+    "a key pair of EC2's",
+    group({ ssh: { allow: true, publicKeyName: "ops", sourceSecurityGroupIds: ["sg-0123456789abcdef0"] } }),
+    pool({ aws: { launchTemplate: { KeyName: "ops" } }, ingress: [{ port: 22, from: ["sg-0123456789abcdef0"] }] }),
+  ],
+  [
+    "an empty key name",
+    group({ ssh: { allow: true, publicKeyName: "" } }),
+    { access: { ssh: { publicKey: "~/.ssh/id_rsa.pub" } } },
+  ],
+  [
+    "SSH before v1alpha5",
+    group({ allowSSH: true, sshPublicKeyPath: "~/k.pub" }),
+    { access: { ssh: { publicKey: "~/k.pub" } } },
+  ],
+  ["a small disk", group({ volumeSize: 8 }), pool({ diskGiB: 20 })],
+  ["an updateConfig", group({ updateConfig: { maxUnavailablePercentage: 50 } }), pool({ rollout: { surge: "50%" } })],
+  ["a label with no value", eksctl({ nodeGroups: [{ labels: { gpu: null } }] }), pool({ labels: { gpu: "" } })],
+  [
+    "rights for ExternalDNS",
+    group({ iam: { withAddonPolicies: { externalDNS: true } } }),
+    pool({ policies: ["external-dns on *"] }),
+  ],
+  [
+    "the flags of bootstrap.sh",
+    group({
+      overrideBootstrapCommand:
+        '#!/bin/bash\n/etc/eks/bootstrap.sh a --kubelet-extra-args "--node-labels=${NODE_LABELS},a=b --max-pods=20"',
+    }),
+    pool({ labels: { a: "b" }, maxPods: 20 }),
+  ],
+  [
+    "a NodeConfig",
+    group({
+      overrideBootstrapCommand: stringify({ kind: "NodeConfig", spec: { kubelet: { config: { podPidsLimit: 99 } } } }),
+    }),
+    pool({ kubelet: { podPidsLimit: 99 } }),
+  ],
+  [
+    "commands that may fail",
+    group({ preBootstrapCommands: ["false", "true"] }),
+    pool({ preBootstrap: "#!/bin/bash\nfalse\ntrue\n" }),
+  ],
+  [
+    "the release of an old version",
+    group({ releaseVersion: "1.24.7-20221222" }, old),
+    pool(expect.not.objectContaining({ aws: expect.anything() })),
+  ],
+  [
+    "the autoscaler's hints",
+    group({
+      labels: { a: "b" },
+      tags: Object.fromEntries(
+        ["a", "gpu"].map((key) => [`k8s.io/cluster-autoscaler/node-template/label/${key}`, "b"]),
+      ),
+    }),
+    pool(expect.objectContaining({ tags: { "k8s.io/cluster-autoscaler/node-template/label/gpu": "b" } })),
+  ],
+  [
+    "values that take a default away",
+    eksctl({ addons: [{ name: "coredns", configurationValues: '{"tolerations": [], "affinity": null}' }] }),
+    { addons: [{ values: { tolerations: [], affinity: null } }, "metrics-server"] },
+  ],
+  [
+    "the EBS driver's usual role",
+    eksctl({
+      addons: [ebs],
+      iam: { serviceAccounts: [{ ...ebsAccount, wellKnownPolicies: { ebsCSIController: true } }] },
+    }),
+    { addons: ["storage", "metrics-server"] },
+  ],
+  [
+    "an add-on's other rights",
+    eksctl({ addons: [{ name: "aws-mountpoint-s3-csi-driver", attachPolicyARNs: [S3] }] }),
+    { identities: [{ serviceAccount: "kube-system/s3-csi-driver-sa", policies: [S3] }] },
+  ],
+  [
+    "a cluster on Fargate alone",
+    eksctl({ addons: [ebs], fargateProfiles: [{ selectors: [{ namespace: "kube-system" }] }] }),
+    { pools: [], identities: [{ method: "irsa", policies: ["ebs-csi"] }] },
+  ],
+  [
+    "the kubelet of kind's only node",
+    kind({
+      nodes: [
+        patched({
+          kind: "InitConfiguration",
+          nodeRegistration: { kubeletExtraArgs: { "max-pods": "200", "system-reserved": "memory=1Gi" } },
+        }),
+      ],
+    }),
+    { controlPlane: { maxPods: 200, kubelet: { systemReserved: { memory: "1Gi" } } } },
+  ],
+  [
+    "the first node's KubeletConfiguration",
+    kind({ nodes: [patched({ kind: "KubeletConfiguration", maxPods: 50 }), { role: "worker" }] }),
+    { controlPlane: { maxPods: 50 }, ...pool({ maxPods: 50 }) },
+  ],
+  [
+    "a gate that has graduated",
+    kind({ featureGates: { EphemeralContainers: true, ImageVolume: true } }),
+    { kubernetes: expect.objectContaining({ featureGates: { ImageVolume: true } }) },
+  ],
+  [
+    "a file for the API server",
+    kind({
+      nodes: [
+        patched(
+          {
+            kind: "ClusterConfiguration",
+            apiServer: {
+              extraArgs: { "audit-policy-file": "/mnt/policy.yaml", "audit-log-path": "/var/log/k/audit.log" },
+              extraVolumes: ["/mnt", "/var/log/k"].map((path) => ({ name: "a", hostPath: path, mountPath: path })),
+            },
+          },
+          { extraMounts: [{ hostPath: "mine.yaml", containerPath: "/mnt/policy.yaml" }] },
+        ),
+      ],
+    }),
+    {
+      kubernetes: {
+        apiServer: { "audit-policy-file": "/etc/kubernetes/extra/audit-policy-file.yaml" },
+        files: { "/etc/kubernetes/extra/audit-policy-file.yaml": "./mine.yaml" },
+      },
+    },
+  ],
+  [
+    "k3d's range of ports",
+    k3d({ ports: [{ port: "8080-8081:30080-30081" }] }),
+    { local: { ports: ["8080:30080", "8081:30081"] } },
+  ],
+  [
+    "kOps's flags",
+    kops({
+      kubeAPIServer: {
+        enableAdmissionPlugins: ["AlwaysPullImages"],
+        appendAdmissionPlugins: ["PersistentVolumeLabel", "Priority"],
+      },
+      kubeControllerManager: { kubeAPIQPS: 50 },
+    }),
+    {
+      kubernetes: {
+        apiServer: { "enable-admission-plugins": "AlwaysPullImages,Priority" },
+        controllerManager: { "kube-api-qps": 50 },
+      },
+    },
+  ],
+  [
+    "kOps's kubelet",
+    kops(
+      { kubelet: { featureGates: { ImageVolume: "true" }, nodeLabels: { a: "b" } } },
+      { kubelet: { evictionHard: "memory.available<1Gi" } },
+    ),
+    pool({
+      labels: { a: "b" },
+      kubelet: { featureGates: { ImageVolume: true }, evictionHard: { "memory.available": "1Gi" } },
+    }),
+  ],
+  [
+    "kOps's scripts",
+    kops(
+      { sysctlParameters: ["a='$(b)"] },
+      { additionalUserData: [{ type: "text/x-shellscript", content: "#!/bin/sh\nc" }] },
+    ),
+    pool({ preBootstrap: expect.stringMatching(/ 'a='\\''\$\(b\)' >.*'#!\/bin\/sh\nc'/s) }),
+  ],
+  [
+    "a group's lifetime and balancers",
+    kops({}, { maxInstanceLifetime: "48h0m0s", externalLoadBalancers: [{ loadBalancerName: "web" }] }),
+    pool({ aws: { scalingGroup: { MaxInstanceLifetime: 172_800, LoadBalancerNames: ["web"] } } }),
+  ],
+])("%s comes over", async (_, theirs, ours) => {
+  const { text, file, of } = await imported(theirs);
+  expect([...of("not-imported"), ...errorsOf(text)]).toEqual([]);
+  expect(file).toMatchObject(ours);
+});
+
+const admin = { policyARN: "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy" };
+const entry = (accessScope) => ({
+  principalARN: "arn:aws:iam::123456789012:role/a",
+  accessPolicies: [{ ...admin, accessScope }],
+});
+
+test.each([
+  ["an image with an old kubelet", group({ ami: "ami-0123456789abcdef0" }, old), "managedNodeGroups[0].ami", "ami-0"],
+  [
+    "a role whose namespaces are unknown",
+    eksctl({ accessConfig: { accessEntries: [entry({ type: "namespace" })] } }),
+    "accessConfig.accessEntries[0].accessPolicies[0]",
+    "role/a",
+  ],
+  [
+    "more rights for the CNI",
+    eksctl({ addons: [{ name: "vpc-cni", attachPolicyARNs: [S3] }] }),
+    "addons[0].attachPolicyARNs",
+    S3,
+  ],
+  [
+    "a gate that is gone",
+    kind({ featureGates: { ServiceTopology: true } }),
+    "featureGates.ServiceTopology",
+    "featureGates:",
+  ],
+  [
+    "an admission plugin that is gone",
+    kops({ kubeAPIServer: { enableAdmissionPlugins: ["PodSecurityPolicy"] } }),
+    "[0].spec.kubeAPIServer.enableAdmissionPlugins",
+    "apiServer:",
+  ],
+  [
+    "the kubelet of kOps's control planes",
+    kops({ masterKubelet: { podPidsLimit: 99 } }),
+    "[0].spec.masterKubelet.podPidsLimit",
+    "kubelet:",
+  ],
+  [
+    "a folder that only k3s reads",
+    k3d({ volumes: [{ volume: "/a:/var/lib/rancher/k3s/server/manifests" }] }),
+    "volumes[0].volume",
+    "mounts:",
+  ],
+])("%s is reported, and not written", async (_, theirs, path, unwanted) => {
+  const { text, of } = await imported(theirs);
+  expect(of("not-imported")).toMatchObject([{ path }]);
+  expect(text).not.toContain(unwanted);
+  expect(errorsOf(text)).toEqual([]);
+});
+
+test.each([
+  [
+    "a subnet that eksctl looks up",
+    eksctl({
+      vpc: { id: "vpc-0abc", subnets: { private: { one: { id: "subnet-0a" }, two: { cidr: "10.0.0.0/24" } } } },
+    }),
+    "network.existing.subnetIds[1]",
+  ],
+  [
+    "the VPC of kOps's subnets",
+    kops({ subnets: [{ name: "a", zone: "eu-central-1a", id: "subnet-0a" }] }),
+    "network.existing.vpcId",
+  ],
+  [
+    "a faulty statement that denies",
+    group({ iam: { attachPolicy: { Statement: [{ Effect: "Deny", Action: "s3", Resource: "*" }] } } }),
+    "pools[0].policies[0].Action",
+  ],
+])("%s is a line to edit", async (_, theirs, path) => {
+  const { of } = await imported(theirs);
+  expect([...of("not-imported"), ...of("needs-value")]).toMatchObject([{ rule: "needs-value", path }]);
+});
