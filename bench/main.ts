@@ -5,12 +5,14 @@ import { benchLocal } from "./local.ts";
 import { benchPeer } from "./peer.ts";
 import { benchRoll } from "./roll.ts";
 import { benchSimulatedRoll } from "./roll-simulated.ts";
+import { benchRoundTrips } from "./round-trips.ts";
 import { benchScale } from "./scale.ts";
 import { CLOUDS } from "./site.ts";
 
 const BENCHMARKS = {
   peer: benchPeer,
   delays: benchDelays,
+  "round-trips": benchRoundTrips,
   scale: benchScale,
   local: benchLocal,
   roll: benchRoll,

@@ -44,7 +44,7 @@ const COMMANDS: Command[] = [
 
 const regionOf = (target: Cloud) => (target === "aks" ? "westeurope" : "us-east-2");
 
-function fileOf(target: Cloud, count: number) {
+export function fileOf(target: Cloud, count: number) {
   const machine = target === "aks" ? "Standard_D2s_v5" : "t3.medium";
   // moto takes longer over each machine the more there are, so only the first pool starts with one.
   const pools = Array.from({ length: count }, (_, index) => ({

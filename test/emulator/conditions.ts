@@ -26,6 +26,7 @@ export class Conditions {
   clusterEndpoint: ClusterEndpoint = { url: "https://127.0.0.1:1" };
   hasOwnCni = false;
   afterWrite: WriteHook | undefined;
+  beforeReply: ((call: Call) => Promise<void>) | undefined;
   /** What machines have written to their consoles, by their ids. */
   readonly consoles = new Map<string, string>();
   /** When each release of the machine images was built. The last is the one that new machines get. */

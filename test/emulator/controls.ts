@@ -14,6 +14,8 @@ export interface Controls {
   /** Tells the cloud, which cannot see into clusters, that a network plugin of the user's own runs in them. */
   runOwnCni(): void;
   afterWrite(hook: WriteHook | undefined): void;
+  /** Every reply waits for the hook, as it would for a distant cloud. */
+  beforeReply(hook: Conditions["beforeReply"]): void;
   /** Every maker publishes another machine image, built so many days ago. */
   publishImages(daysOld?: number): void;
   /** Moves the cloud's clock forward, so that a test of delays need not sleep. */
@@ -41,6 +43,9 @@ export function controls(current: () => Conditions): Controls {
     },
     afterWrite(hook) {
       current().afterWrite = hook;
+    },
+    beforeReply(hook) {
+      current().beforeReply = hook;
     },
     publishImages: (daysOld = 0) => void current().imageReleases.push(daysAgo(daysOld)),
     skip: (ms) => current().timeline.skip(ms),

@@ -70,6 +70,7 @@ export async function startFront(initial: Conditions) {
     };
     conditions.calls.push(call);
     if (wrote) await conditions.afterWrite?.(call);
+    await conditions.beforeReply?.(call);
     if (fault === "lostReply") response.destroy();
     else response.writeHead(reply.status, reply.headers).end(reply.body);
   }

@@ -96,6 +96,7 @@ export async function serve(
   };
   conditions.calls.push(call);
   if (wrote) await conditions.afterWrite?.(call);
+  await conditions.beforeReply?.(call);
   if (fault === "lostReply") response.destroy();
   else send(response, outcome);
 }

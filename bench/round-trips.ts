@@ -1,0 +1,71 @@
+import { groupBy } from "../src/core/util/collections.ts";
+import type { Call } from "../test/emulator/calls.ts";
+import { against, table } from "./measure.ts";
+import { fileOf } from "./scale.ts";
+import { atSite, type Choices, CLOUDS, type Site } from "./site.ts";
+
+const POOLS = 10;
+const GOAL = 4;
+const HOLD_MS = 1000;
+
+/**
+ * The calls of a command, by round trip. Replies are held until no call has been answered for a second, and then all
+ * go out together. The number of rounds is therefore the longest chain of calls, however slow the stand-in is.
+ */
+async function roundsOf({ cloud, slipway }: Site, command: string): Promise<Call[][]> {
+  const rounds: Call[][] = [];
+  let held: { call: Call; release(): void }[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  function releaseAll() {
+    rounds.push(held.map(({ call }) => call));
+    for (const { release } of held) release();
+    held = [];
+  }
+  cloud.beforeReply(
+    (call) =>
+      new Promise((release) => {
+        held.push({ call, release });
+        clearTimeout(timer);
+        timer = setTimeout(releaseAll, HOLD_MS);
+      }),
+  );
+  await slipway(command);
+  cloud.beforeReply(undefined);
+  return rounds;
+}
+
+const namesIn = (round: Call[]) =>
+  [...groupBy(round, ({ service, action }) => `${service}:${action}`)]
+    .map(([name, { length }]) => (length > 1 ? `${name} ×${length}` : name))
+    .join(", ");
+
+async function measureAt(site: Site): Promise<void> {
+  await site.write(fileOf(site.target, POOLS));
+  const measured: { work: string; rounds: Call[][] }[] = [];
+  async function measure(state: string) {
+    // moto loads each service at its first call, which would end a round early, and the prices are fetched once a day.
+    await site.slipway("check");
+    await site.slipway("plan");
+    for (const command of ["check", "plan"]) {
+      measured.push({ work: `\`${command}\`, ${state}`, rounds: await roundsOf(site, command) });
+    }
+  }
+  await measure("empty account");
+  await site.slipway("apply", "--yes", "--no-wait");
+  await measure("finished cluster");
+  table(
+    `${site.target}: calls that follow one another, with ${POOLS} pools`,
+    ["Work", "Round trips", "Goal", "Calls", "Each round's calls"],
+    measured.map(({ work, rounds }) => [
+      work,
+      ...against(`${rounds.length}`, `${GOAL}`, rounds.length <= GOAL),
+      rounds.flat().length,
+      rounds.map((round, index) => `(${index + 1}) ${namesIn(round)}`).join("<br>"),
+    ]),
+  );
+}
+
+/** How many round trips `check` and `plan` wait for, which decides their time where the cloud is far away. */
+export async function benchRoundTrips({ targets = CLOUDS }: Choices): Promise<void> {
+  for (const target of targets) await atSite(target, measureAt);
+}
