@@ -40,7 +40,7 @@ const namesIn = (round: Call[]) =>
     .join(", ");
 
 async function measureAt(site: Site): Promise<void> {
-  await site.write(fileOf(site.target, POOLS));
+  await site.write({ ...fileOf(site.target, POOLS), id: "7kq2m9xw4d" });
   const measured: { work: string; rounds: Call[][] }[] = [];
   async function measure(state: string) {
     // moto loads each service at its first call, which would end a round early, and the prices are fetched once a day.

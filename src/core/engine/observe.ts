@@ -21,17 +21,16 @@ const isNoted = ({ name }: Kind, observed: readonly Live[]) => observed.some(({ 
 
 /** Everything that the cluster has in the cloud. This is the only state there is. */
 export async function observe({ client, kinds }: Cloud): Promise<Live[]> {
-  const usual = await findAll(
-    client,
-    kinds.filter(({ rare }) => !rare),
-  );
-  const noted = await findAll(
-    client,
-    kinds.filter((kind) => kind.rare && isNoted(kind, usual)),
-  );
+  const findWhere = (isWanted: (kind: Kind) => unknown) => findAll(client, kinds.filter(isWanted));
+  const notes = findWhere(({ name }) => name === NOTE_KIND);
+  const [usual, present, noted] = await Promise.all([
+    findWhere(({ name, rare }) => !rare && name !== NOTE_KIND),
+    notes,
+    notes.then((found) => findWhere((kind) => kind.rare && isNoted(kind, found))),
+  ]);
   // A later release may have noted a kind that this one lacks, and will need that note.
-  const isKnown = (live: Live) => live.kind !== NOTE_KIND || kinds.some(({ name }) => name === live.name);
-  return [...usual.filter(isKnown), ...noted];
+  const isKnown = (note: Live) => kinds.some(({ name }) => name === note.name);
+  return [...usual, ...present.filter(isKnown), ...noted];
 }
 
 /** Adds the rare kinds that a graph wants and no note names. An export makes no notes, and a caller may lack the rights. */

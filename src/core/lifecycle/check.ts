@@ -3,8 +3,10 @@ import { overruled } from "../checks/ignore.ts";
 import { kubeconfigProblems } from "../kube/kubeconfig-file.ts";
 import { oldImages } from "../plan/node-images.ts";
 import type { ClusterFile } from "../spec/load.ts";
+import type { Spec } from "../spec/spec.ts";
 import { type Finding, SlipwayError } from "../util/error.ts";
-import type { SlipwayEvent } from "../util/events.ts";
+import type { Run, SlipwayEvent } from "../util/events.ts";
+import { inOneLook } from "../util/look.ts";
 import { localChartProblems } from "./addons.ts";
 import { openForChange } from "./adopt.ts";
 import { type CheckOptions, checkedSpec, operate, reportFindings } from "./operation.ts";
@@ -21,26 +23,34 @@ export async function check(file: ClusterFile, options: CheckOptions & { offline
     await operate(file, { ...options, onEvent }, async (run) => {
       const spec = checkedSpec(file, run);
       if (options.offline) return reportFindings(await overruled(secondCni(spec, { isNew: true }), spec, run), run);
-      const { driver, takeover } = await openForChange(spec, run);
-      const found = await preflight(driver, spec, run);
-      const { upgrade, observed } = found;
-      if (observed.length > 0) reportFindings(await orphans(driver, spec, true), run);
-      const ofTakeover = takeover ? [...takeover.warnings, takeover.refusal] : [];
-      const onThisMachine = [
-        ...(await kubeconfigProblems()),
-        ...(upgrade ? await backupProblems(driver) : []),
-        ...(await localChartProblems(found.addons, run)),
-      ];
-      reportFindings(
-        [...(await adoptionFindings(driver, found, run, false)), ...found.findings, ...onThisMachine, ...ofTakeover],
-        run,
-      );
-      reportFindings(await oldImages(driver.rollable(spec, observed)), run);
-      if (upgrade) reportFindings(await obstaclesInside(driver, observed, upgrade, run), run);
+      await inOneLook(() => checkOnline(spec, run));
     });
     return warnings;
   } catch (error) {
     if (error instanceof SlipwayError) return [...warnings, ...error.findings];
     throw error;
   }
+}
+
+async function checkOnline(spec: Spec, run: Run): Promise<void> {
+  const { driver, takeover } = await openForChange(spec, run);
+  const found = await preflight(driver, spec, run);
+  const { upgrade, observed } = found;
+  const [orphaned, ofImages] = await Promise.all([
+    observed.length > 0 ? orphans(driver, spec, true) : [],
+    oldImages(driver.rollable(spec, observed)),
+  ]);
+  reportFindings(orphaned, run);
+  const ofTakeover = takeover ? [...takeover.warnings, takeover.refusal] : [];
+  const onThisMachine = [
+    ...(await kubeconfigProblems()),
+    ...(upgrade ? await backupProblems(driver) : []),
+    ...(await localChartProblems(found.addons, run)),
+  ];
+  reportFindings(
+    [...(await adoptionFindings(driver, found, run, false)), ...found.findings, ...onThisMachine, ...ofTakeover],
+    run,
+  );
+  reportFindings(ofImages, run);
+  if (upgrade) reportFindings(await obstaclesInside(driver, observed, upgrade, run), run);
 }

@@ -12,6 +12,7 @@ import { withinRoom } from "../surge/room.ts";
 import { EVERYONE } from "../util/cidr.ts";
 import { errorsIn, type Finding } from "../util/error.ts";
 import type { Run } from "../util/events.ts";
+import { readAhead } from "../util/look.ts";
 import { type Addons, readAddons } from "./addons.ts";
 import { reportFindings } from "./operation.ts";
 import { orphans, requireSameId } from "./ownership.ts";
@@ -31,9 +32,15 @@ export interface Observation {
   upgrade?: Upgrade;
 }
 
+/** What the cluster has, with a head start for `resolve`. */
+export function observeFor(driver: Driver, spec: Spec): Promise<Live[]> {
+  readAhead(() => driver.likelyReads?.(spec) ?? []);
+  return observe(driver.cloud);
+}
+
 /** Observes, and diffs against where the file leads in the end. Changes nothing. */
 export async function observeAndDiff(driver: Driver, spec: Spec, run: Run, seen?: Live[]): Promise<Observation> {
-  const observed = seen ?? (await observe(driver.cloud));
+  const observed = seen ?? (await observeFor(driver, spec));
   requireSameId(driver, spec.name, observed);
   const [asWritten, upgrade] = await Promise.all([
     readAddons(keepingGuards(driver, spec, observed).spec, run),

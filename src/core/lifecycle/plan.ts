@@ -9,6 +9,7 @@ import type { ClusterFile } from "../spec/load.ts";
 import type { Spec } from "../spec/spec.ts";
 import { asWarning } from "../util/error.ts";
 import type { Run } from "../util/events.ts";
+import { inOneLook } from "../util/look.ts";
 import { installing } from "./addons.ts";
 import { openForChange, withTakeover } from "./adopt.ts";
 import { headingOf, type Plan } from "./consent.ts";
@@ -29,7 +30,9 @@ export interface PlanOptions extends CheckOptions, UpgradeOptions {
 export function plan(file: ClusterFile, options: PlanOptions = {}): Promise<Plan> {
   return operate(file, options, async (run): Promise<Plan> => {
     const spec = checkedSpec(file, run);
-    const [planned, graph] = await (options.offline ? planOffline(spec) : planOnline(file, spec, options, run));
+    const [planned, graph] = await (options.offline
+      ? planOffline(spec)
+      : inOneLook(() => planOnline(file, spec, options, run)));
     if (!options.graph) return planned;
     const { diagramOf } = await import("../plan/diagram.ts");
     return { ...planned, diagram: diagramOf(graph, planned.changes) };

@@ -7,22 +7,24 @@ import { type Live, observe } from "../engine/observe.ts";
 import type { Spec } from "../spec/spec.ts";
 import { errorsIn, type Finding, hasErrors, SlipwayError } from "../util/error.ts";
 import type { Run } from "../util/events.ts";
+import { inOneLook } from "../util/look.ts";
 import { lineOf, withoutCaller } from "./consent.ts";
-import { type Observation, observeAndDiff } from "./observe-and-diff.ts";
+import { type Observation, observeAndDiff, observeFor } from "./observe-and-diff.ts";
 import { isUnclaimed, notAdopted, withId } from "./ownership.ts";
 import { planOf } from "./plan-of.ts";
 
 /** The observation, with what the account's rules find. Changes nothing. */
-export async function preflight(driver: Driver, spec: Spec, run: Run, seen?: Live[]): Promise<Observation> {
-  const observed = seen ?? (await observe(driver.cloud));
-  const found = await observeAndDiff(driver, spec, run, observed).catch(async (error) => {
-    const isMisfit = error instanceof SlipwayError && error.findings.every(({ path }) => path);
-    if (!isMisfit || observed.length > 0) throw error;
-    throw new SlipwayError([...error.findings, ...(await errorsOnAGuess(driver, spec, run))]);
+export const preflight = (driver: Driver, spec: Spec, run: Run, seen?: Live[]): Promise<Observation> =>
+  inOneLook(async () => {
+    const observed = seen ?? (await observeFor(driver, spec));
+    const found = await observeAndDiff(driver, spec, run, observed).catch(async (error) => {
+      const isMisfit = error instanceof SlipwayError && error.findings.every(({ path }) => path);
+      if (!isMisfit || observed.length > 0) throw error;
+      throw new SlipwayError([...error.findings, ...(await errorsOnAGuess(driver, spec, run))]);
+    });
+    const findings = await checkAccount({ ...driver.cloud, ...found, resources: found.resolved.resources }, run);
+    return { ...found, findings: [...found.findings, ...findings] };
   });
-  const findings = await checkAccount({ ...driver.cloud, ...found, resources: found.resolved.resources }, run);
-  return { ...found, findings: [...found.findings, ...findings] };
-}
 
 /** A file that does not fit the account has no graph. For a new cluster the offline one will do for most rules. */
 async function errorsOnAGuess({ cloud }: Driver, spec: Spec, run: Run): Promise<Finding[]> {

@@ -7,6 +7,8 @@ import { provisionerOf } from "../kube/provisioned.ts";
 import { type ImageStatus, imageStatuses } from "../plan/node-images.ts";
 import type { ClusterFile } from "../spec/load.ts";
 import { asWarning, caught, type Finding, hasErrors, SlipwayError } from "../util/error.ts";
+import type { Run } from "../util/events.ts";
+import { inOneLook } from "../util/look.ts";
 import { addonPlan } from "./addons.ts";
 import { headingOf, type Plan } from "./consent.ts";
 import { driftSteps, isRestoring } from "./drift.ts";
@@ -52,92 +54,93 @@ export interface Status {
   steps: Plan["steps"];
 }
 
-export function status(file: ClusterFile, options: Options = {}): Promise<Status> {
-  return operate(file, options, async (run): Promise<Status> => {
-    const spec = checkedSpec(file, run);
-    const driver = await openDriver(spec, run);
-    const nothing = { ...headingOf(spec, driver.place), pools: [], nodes: [], images: [], changes: [], steps: [] };
-    const observed = await observe(driver.cloud);
-    reportFindings(await orphans(driver, spec, observed.length > 0), run);
-    if (observed.length === 0) return { ...nothing, state: "absent" };
+export const status = (file: ClusterFile, options: Options = {}): Promise<Status> =>
+  operate(file, options, (run) => inOneLook(() => statusOf(file, run)));
 
-    // It answers any file, so that someone who has lost the right one can learn the id.
-    const id = idOf(observed);
-    const fix = `if it is yours, write "id: ${id}" in the file; if not, choose another name`;
-    reportFindings(
-      (wrongId(driver, spec.name, observed)?.findings ?? []).map((finding) => asWarning({ ...finding, fix })),
-      run,
-    );
-    const found = await observeAndDiff({ ...driver, id: id ?? spec.id }, withId(spec, id ?? spec.id), run, observed);
-    const { resolved, diff, addons } = found;
-    reportFindings(found.findings.map(asWarning), run);
-    const version = driver.versions?.running(spec, observed)?.controlPlane;
-    const [images, backups] = await Promise.all([
-      imageStatuses(driver.rollable(spec, observed)),
-      driver.kubeadm?.overdueBackups?.(observed).catch(caught(SlipwayError)),
+async function statusOf(file: ClusterFile, run: Run): Promise<Status> {
+  const spec = checkedSpec(file, run);
+  const driver = await openDriver(spec, run);
+  const nothing = { ...headingOf(spec, driver.place), pools: [], nodes: [], images: [], changes: [], steps: [] };
+  const observed = await observe(driver.cloud);
+  reportFindings(await orphans(driver, spec, observed.length > 0), run);
+  if (observed.length === 0) return { ...nothing, state: "absent" };
+
+  // It answers any file, so that someone who has lost the right one can learn the id.
+  const id = idOf(observed);
+  const fix = `if it is yours, write "id: ${id}" in the file; if not, choose another name`;
+  reportFindings(
+    (wrongId(driver, spec.name, observed)?.findings ?? []).map((finding) => asWarning({ ...finding, fix })),
+    run,
+  );
+  const found = await observeAndDiff({ ...driver, id: id ?? spec.id }, withId(spec, id ?? spec.id), run, observed);
+  const { resolved, diff, addons } = found;
+  reportFindings(found.findings.map(asWarning), run);
+  const version = driver.versions?.running(spec, observed)?.controlPlane;
+  const [images, backups] = await Promise.all([
+    imageStatuses(driver.rollable(spec, observed)),
+    driver.kubeadm?.overdueBackups?.(observed).catch(caught(SlipwayError)),
+  ]);
+  const [overdue] = Array.isArray(backups) ? backups : [];
+  if (overdue) reportFindings([{ ...overdue, rule: "backup-overdue", severity: "warning" }], run);
+  const known = {
+    ...nothing,
+    id,
+    version,
+    images,
+    backupOverdue: overdue?.message,
+    changes: changesIn(driver, diff),
+  };
+  const hosts = observed.flatMap((live) => driver.nodesOn(live) ?? []);
+  const describe = (node: Node) => {
+    // Kubernetes takes most of a minute to notice a stopped machine.
+    const up = provisionerOf(node) ?? hosts.find((host) => host.includes(node))?.running;
+    const problem = up ? whyNotReady(node) : "its machine is not running";
+    return {
+      name: node.metadata.name,
+      pool: provisionerOf(node) ?? node.metadata.labels?.[POOL_LABEL] ?? CONTROL_PLANE,
+      ready: problem === undefined,
+      cordoned: node.spec?.unschedulable,
+      problem,
+      version: node.status?.nodeInfo?.kubeletVersion,
+      address: addressOf(node),
+    };
+  };
+
+  try {
+    const access = await driver.access(observed);
+    const api = kubeApi(access, run.signal);
+    const [served, registered, steps, forAddons, faults] = await Promise.all([
+      serverVersion(api),
+      listNodes(api),
+      driftSteps(api, driver, resolved, observed),
+      // One that cannot be read would look like one that has left the file.
+      hasErrors(addons.findings) ? [] : addonPlan(addons, run, api).then(({ steps }) => steps),
+      import("../doctor/examine.ts").then(({ readFaults }) =>
+        readFaults({ ...driver, access: async () => access }, observed, run.signal),
+      ),
     ]);
-    const [overdue] = Array.isArray(backups) ? backups : [];
-    if (overdue) reportFindings([{ ...overdue, rule: "backup-overdue", severity: "warning" }], run);
-    const known = {
-      ...nothing,
-      id,
-      version,
-      images,
-      backupOverdue: overdue?.message,
-      changes: changesIn(driver, diff),
+    const nodes = registered.map(describe);
+    const pools = resolved.pools.map(({ name, size }) => ({
+      ...{ name, size },
+      ready: nodes.filter((node) => node.pool === name && node.ready).length,
+    }));
+    const isWhole = pools.every((pool) => pool.ready >= pool.size) && !steps.some(isRestoring);
+    return {
+      ...known,
+      state: isWhole && faults.length === 0 ? "ready" : "degraded",
+      findings: faults.map((finding) => file.locate(finding)),
+      api: { server: access.server, version: served },
+      pools,
+      nodes,
+      steps: [...steps, ...forAddons].map(asPlanned),
     };
-    const hosts = observed.flatMap((live) => driver.nodesOn(live) ?? []);
-    const describe = (node: Node) => {
-      // Kubernetes takes most of a minute to notice a stopped machine.
-      const up = provisionerOf(node) ?? hosts.find((host) => host.includes(node))?.running;
-      const problem = up ? whyNotReady(node) : "its machine is not running";
-      return {
-        name: node.metadata.name,
-        pool: provisionerOf(node) ?? node.metadata.labels?.[POOL_LABEL] ?? CONTROL_PLANE,
-        ready: problem === undefined,
-        cordoned: node.spec?.unschedulable,
-        problem,
-        version: node.status?.nodeInfo?.kubeletVersion,
-        address: addressOf(node),
-      };
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    return {
+      ...known,
+      state: "unreachable",
+      problem: error.message,
+      pools: resolved.pools.map(({ name, size }) => ({ name, size })),
     };
-
-    try {
-      const access = await driver.access(observed);
-      const api = kubeApi(access, run.signal);
-      const [served, registered, steps, forAddons, faults] = await Promise.all([
-        serverVersion(api),
-        listNodes(api),
-        driftSteps(api, driver, resolved, observed),
-        // One that cannot be read would look like one that has left the file.
-        hasErrors(addons.findings) ? [] : addonPlan(addons, run, api).then(({ steps }) => steps),
-        import("../doctor/examine.ts").then(({ readFaults }) =>
-          readFaults({ ...driver, access: async () => access }, observed, run.signal),
-        ),
-      ]);
-      const nodes = registered.map(describe);
-      const pools = resolved.pools.map(({ name, size }) => ({
-        ...{ name, size },
-        ready: nodes.filter((node) => node.pool === name && node.ready).length,
-      }));
-      const isWhole = pools.every((pool) => pool.ready >= pool.size) && !steps.some(isRestoring);
-      return {
-        ...known,
-        state: isWhole && faults.length === 0 ? "ready" : "degraded",
-        findings: faults.map((finding) => file.locate(finding)),
-        api: { server: access.server, version: served },
-        pools,
-        nodes,
-        steps: [...steps, ...forAddons].map(asPlanned),
-      };
-    } catch (error) {
-      if (!(error instanceof KubeError)) throw error;
-      return {
-        ...known,
-        state: "unreachable",
-        problem: error.message,
-        pools: resolved.pools.map(({ name, size }) => ({ name, size })),
-      };
-    }
-  });
+  }
 }

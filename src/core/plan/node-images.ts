@@ -21,8 +21,10 @@ export interface Rollable {
   pinnedBy?: string;
   /** Its nodes are containers, whose image ages without a newer one coming out. */
   isContainer?: boolean;
-  /** What its nodes boot, and what a new pool's would. */
-  images(): Promise<{ running?: MachineImage; newest?: MachineImage }>;
+  /** What its nodes boot. */
+  runningImage(): Promise<MachineImage | undefined>;
+  /** What a new pool's nodes would boot. */
+  newestImage(): Promise<MachineImage | undefined>;
 }
 
 /** From the generations that a pool's resources carry. */
@@ -40,8 +42,8 @@ export interface ImageStatus extends MachineImage {
 
 const DAY_MS = 86_400_000;
 
-export async function imageStatusOf({ pool, images }: Rollable): Promise<ImageStatus | undefined> {
-  const { running, newest } = await images();
+export async function imageStatusOf({ pool, runningImage, newestImage }: Rollable): Promise<ImageStatus | undefined> {
+  const [running, newest] = await Promise.all([runningImage(), newestImage()]);
   if (!running) return undefined;
   // A maker may withdraw a release, and name an older one again.
   const isNewer =
@@ -63,10 +65,13 @@ export async function imageStatuses(pools: readonly Rollable[] = []): Promise<Im
 const MOST_DAYS = 60;
 
 export async function oldImages(all: readonly Rollable[] = []): Promise<Finding[]> {
-  const statuses = await imageStatuses(all);
+  // Most images are young, and then nobody needs to know of a newer one.
+  const ages = await imageStatuses(all.map((each) => ({ ...each, newestImage: async () => undefined })));
+  const isOld = ({ pool }: Rollable) => ages.some((each) => each.pool === pool && (each.ageDays ?? 0) > MOST_DAYS);
+  const statuses = await imageStatuses(all.filter(isOld));
   return statuses.flatMap(({ pool, name, ageDays = 0, newer }): Finding[] => {
     const { pinnedBy, isContainer } = all.find((each) => each.pool === pool) ?? {};
-    if (ageDays <= MOST_DAYS || (isContainer && !newer)) return [];
+    if (isContainer && !newer) return [];
     const unpinned =
       newer === null
         ? "its maker has published no newer one, so move to a later version or another os"

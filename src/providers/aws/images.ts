@@ -30,10 +30,12 @@ async function imageOfEks(aws: Aws, { outputs }: Group): Promise<string | undefi
 }
 
 /** What a group boots, and what `choose` picks in its zones today. */
-export async function imagesOf(aws: Aws, group: Group, choose?: (zones: string[]) => Promise<Choice>) {
-  const { image, zones } = readChoice(group.props.tags?.[CHOICE_TAG] ?? "");
-  const [running, newest] = await Promise.all([image ?? imageOfEks(aws, group), choose?.(zones)]);
-  return { running: await machineImage(aws, running), newest: await machineImage(aws, newest?.image) };
+export function imagesOf(aws: Aws, group: Group, choose?: (zones: string[]) => Promise<Choice>) {
+  const choice = () => readChoice(group.props.tags?.[CHOICE_TAG] ?? "");
+  return {
+    runningImage: async () => machineImage(aws, choice().image ?? (await imageOfEks(aws, group))),
+    newestImage: async () => machineImage(aws, (await choose?.(choice().zones))?.image),
+  };
 }
 
 /**
@@ -71,6 +73,6 @@ export const rollablePools = <Pool extends AwsPool>(
       pinnedBy: pool.aws?.nodeGroup?.releaseVersion
         ? `${at}.aws.nodeGroup.releaseVersion`
         : pool.image && `${at}.image`,
-      images: () => imagesOf(aws, oldest, newest),
+      ...imagesOf(aws, oldest, newest),
     };
   });

@@ -45,10 +45,8 @@ export function localRollable(runtime: Runtime, spec: LocalSpec, observed: reado
       pool,
       ...generationsIn([...nodes.map(generationOf), lastRoll(facts, pool)?.generation ?? 0]),
       isContainer: true,
-      images: async () => ({
-        running: await machineImage(runtime, oldest.props.image ?? ""),
-        newest: { name: newestImage(facts, spec).replace(/.*:/, "") },
-      }),
+      runningImage: () => machineImage(runtime, oldest.props.image ?? ""),
+      newestImage: async () => ({ name: newestImage(facts, spec).replace(/.*:/, "") }),
     };
   });
 }

@@ -11,6 +11,7 @@ import { volume } from "../kinds/ec2/volume.ts";
 import { bucket, hasObjects } from "../kinds/s3/bucket.ts";
 import { nodeParameter } from "../kinds/ssm/node-parameter.ts";
 import { regionOr } from "../list.ts";
+import { likelyReads } from "../resolve/likely-reads.ts";
 import { apiFixes, ec2Access } from "./access.ts";
 import { awaitEc2Cluster } from "./await-cluster.ts";
 import { EC2_DIAGNOSES } from "./diagnoses/index.ts";
@@ -31,6 +32,7 @@ async function openEc2(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
   return {
     ...awsDriver(aws, EC2_KINDS, (observed) => ec2Access(aws, observed), [nodeParameter]),
     resolve: (spec, observed, _, stage) => resolveEc2(aws, spec, observed, stage),
+    likelyReads: (spec) => likelyReads(aws, spec),
     versions: ec2Versions,
     rollable: (spec, observed) => ec2Rollable(aws, spec, observed),
     kubeadm: ec2Kubeadm(aws),

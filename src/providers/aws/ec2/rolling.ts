@@ -67,7 +67,7 @@ export function ec2Rollable(aws: Aws, { controlPlane, pools }: Ec2Spec, observed
     .map((group) => ({
       pool: CONTROL_PLANE,
       ...controlPlaneGenerations(observed),
-      images: () => imagesOf(aws, group, (zones) => choose(aws, machines, "controlPlane", zones)),
+      ...imagesOf(aws, group, (zones) => choose(aws, machines, "controlPlane", zones)),
     }));
   return [...controlPlanes, ...rollablePools(aws, pools, observed, (pool, at, zones) => choose(aws, pool, at, zones))];
 }

@@ -15,6 +15,7 @@ import { nodeGroup } from "../kinds/eks/node-group.ts";
 import { EKS_KINDS } from "../kinds/index.ts";
 import { KARPENTER_KINDS } from "../kinds/karpenter/made.ts";
 import { regionOr } from "../list.ts";
+import { likelyReads } from "../resolve/likely-reads.ts";
 import { apiFixes, eksAccess } from "./access.ts";
 import { awaitCompute } from "./await-compute.ts";
 import { EKS_DIAGNOSES } from "./diagnoses/index.ts";
@@ -28,7 +29,7 @@ import { karpenterInUse } from "./resolve/compute.ts";
 import { withMethods } from "./resolve/identities.ts";
 import { resolveEks } from "./resolve/index.ts";
 import { offlineEks } from "./resolve/offline.ts";
-import { offeredVersion, runningOn, versionOf } from "./resolve/versions.ts";
+import { listVersions, offeredVersion, runningOn, versionOf } from "./resolve/versions.ts";
 
 function eksDriver(aws: Aws): Driver<EksSpec> {
   async function reachApi(built: readonly Live[], run: Run, hooks: ApiHooks) {
@@ -39,6 +40,7 @@ function eksDriver(aws: Aws): Driver<EksSpec> {
   return {
     ...awsDriver(aws, EKS_KINDS, async (observed) => eksAccess(aws, observed), KARPENTER_KINDS),
     resolve: (spec, observed, _, stage) => resolveEks(aws, spec, observed, stage),
+    likelyReads: (spec) => [...likelyReads(aws, spec), listVersions(aws)],
     // Only a file that names its network and its role can describe a cluster that another tool made.
     adoptable: async (spec) =>
       spec.network.existing && spec.managedControlPlane.role

@@ -3,11 +3,13 @@ import type { Driver } from "../../../core/driver.ts";
 import { type Live, liveOf } from "../../../core/engine/observe.ts";
 import type { Implementation } from "../../../core/target.ts";
 import type { Run } from "../../../core/util/events.ts";
+import { readAhead } from "../../../core/util/look.ts";
 import { azurePriceList } from "../catalog/prices.ts";
 import { refuseLockedDestroy } from "../checks/account/locks.ts";
 import { type Azure, openAzure } from "../client/azure.ts";
 import { unlessStatus } from "../client/errors.ts";
 import { zoneLeases } from "../client/leases.ts";
+import { regionRecord } from "../client/region.ts";
 import { cluster } from "../kinds/cluster.ts";
 import { PROTECT_TAG } from "../kinds/cluster-props.ts";
 import { federatedCredential, identity } from "../kinds/identity.ts";
@@ -15,9 +17,10 @@ import { AZURE_KINDS } from "../kinds/index.ts";
 import { nodeGroupResource } from "../kinds/node-group.ts";
 import { pool, runsIn } from "../kinds/pool.ts";
 import { resourceGroup } from "../kinds/resource-group.ts";
+import { hasVolumesGroup } from "../kinds/volumes-group.ts";
 import { aksAccess, apiAccessOf, apiFixes } from "./access.ts";
 import { adoptableAks, refuseHalfAdopted } from "./adopt/adoption.ts";
-import { describeAks } from "./adopt/find.ts";
+import { describeAks, getCluster } from "./adopt/find.ts";
 import { awaitAksCluster } from "./await-cluster.ts";
 import type { AksSpec } from "./fields.ts";
 import { rollablePools } from "./images.ts";
@@ -37,6 +40,7 @@ const identityNotices = (built: readonly Live[]): string[] =>
 
 async function openAks(locator: Parameters<typeof openAzure>[0], outer: Run): Promise<Driver<AksSpec>> {
   const azure = await openAzure(locator, outer);
+  readAhead(() => [regionRecord(azure), getCluster(azure)]);
   // This refuses a cluster in another region before its lock is touched. A refusal by Azure is reported later.
   await resourceGroup.find(azure).catch(unlessStatus(403));
   return { ...driverFor(azure), adoptable: (spec) => adoptableAks(azure, spec, driverFor) };
@@ -51,6 +55,7 @@ function driverFor(azure: Azure): Driver<AksSpec> {
     leases: zoneLeases(azure),
     forgetsNodes: true,
     resolve: (spec, observed, _run, stage) => resolveAks(azure, spec, observed, stage),
+    likelyReads: () => [hasVolumesGroup(azure)],
     versions: versionsOf(azure),
     async requireDeletable(observed) {
       await refuseHalfAdopted(azure, observed);

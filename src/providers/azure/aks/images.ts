@@ -16,14 +16,16 @@ function machineImage(name: unknown): MachineImage | undefined {
   return { name, builtAt: new Date(`20${date}T00:00:00Z`).toJSON() ?? undefined };
 }
 
-async function imagesOf(azure: Azure, { outputs }: LivePool) {
-  const address = { id: `${outputs.id}/upgradeProfiles/default`, apiVersion: AKS_API };
-  const profile = await get<ArmResource<{ latestNodeImageVersion?: string }>>(azure, address).catch(unlessStatus(403));
-  return {
-    running: machineImage(outputs.settings.nodeImageVersion),
-    newest: machineImage(profile?.properties.latestNodeImageVersion),
-  };
-}
+const imagesOf = (azure: Azure, { outputs }: LivePool) => ({
+  runningImage: async () => machineImage(outputs.settings.nodeImageVersion),
+  async newestImage() {
+    const address = { id: `${outputs.id}/upgradeProfiles/default`, apiVersion: AKS_API };
+    const profile = await get<ArmResource<{ latestNodeImageVersion?: string }>>(azure, address).catch(
+      unlessStatus(403),
+    );
+    return machineImage(profile?.properties.latestNodeImageVersion);
+  },
+});
 
 const generationOf = ({ props }: LivePool) => props.generation ?? 0;
 
@@ -39,5 +41,5 @@ export const rollablePools = (azure: Azure, { pools }: AksSpec, observed: readon
   pools.flatMap(({ name }) => {
     const namesakes = liveOf(observed, poolKind).filter((each) => each.name === name);
     const [oldest] = namesakes.toSorted((a, b) => generationOf(a) - generationOf(b));
-    return oldest ? { pool: name, ...generationsOf(namesakes), images: () => imagesOf(azure, oldest) } : [];
+    return oldest ? { pool: name, ...generationsOf(namesakes), ...imagesOf(azure, oldest) } : [];
   });

@@ -18,6 +18,7 @@ import { addedTo, type Member, movableTypeOf } from "../kinds/node-group.ts";
 import { resourceGroup } from "../kinds/resource-group.ts";
 import {
   deleteKept,
+  hasVolumesGroup,
   isAttached,
   isFrom,
   isInUse,
@@ -218,7 +219,7 @@ export async function volumesOf(
 /** A claim knows its volume by an id that has the group in it, so what an interrupted destroy moved has to come back. */
 export async function returnVolumes(azure: Azure, observed: readonly Live[]): Promise<Step[]> {
   const running = runningCluster(observed)?.outputs;
-  if (!running) return [];
+  if (!running || !(await hasVolumesGroup(azure))) return [];
   const { nodeResourceGroup: nodeGroup, uid } = running;
   const away = async (work?: Work) =>
     (await readVolumesGroup(azure, { uid }, work))?.kept.filter((each) => isFrom(each, { uid })) ?? [];

@@ -1,4 +1,5 @@
 import type { Work } from "../../../core/util/events.ts";
+import { oncePerLook } from "../../../core/util/look.ts";
 import { NotYet } from "../../../core/util/wait.ts";
 import { awaitAzure, get, pathOf, RESOURCES_API } from "./arm.ts";
 import type { Azure } from "./azure.ts";
@@ -13,12 +14,12 @@ const addressOf = ({ subscription }: Azure, namespace: string, below = "") => ({
 });
 
 /** Such as Registered, Registering or NotRegistered. Undefined for a caller who may not look. */
-export async function registrationOf(azure: Azure, namespace: string): Promise<string | undefined> {
+export const registrationOf = oncePerLook(async (azure: Azure, namespace: string): Promise<string | undefined> => {
   const provider = await get<{ registrationState: string }>(azure, addressOf(azure, namespace)).catch(
     unlessStatus(403),
   );
   return provider?.registrationState;
-}
+});
 
 /** The state is Registering until the last region is through, and ours may be ready long before. */
 const LONGEST_MS = 300_000;

@@ -1,5 +1,6 @@
 import { CLUSTER_TAG, RESOURCE_TAG } from "../../../core/engine/tags.ts";
 import { failure } from "../../../core/util/error.ts";
+import { oncePerLook } from "../../../core/util/look.ts";
 import { alike, regionName } from "../kinds/fields.ts";
 import { type ArmResource, resourcesIn } from "./arm.ts";
 import type { Azure } from "./azure.ts";
@@ -18,11 +19,13 @@ export async function recordRegion(azure: Azure): Promise<void> {
   recorded.add(azure);
 }
 
+export const regionRecord = oncePerLook((azure: Azure) => readRecord(azure, RECORD));
+
 /** The lock's zone is global, and a collection rule lies where its workspace does. */
 const liesWithCluster = ({ type = "" }: ArmResource) => !/\/(privateDnsZones|dataCollectionRules)$/i.test(type);
 
 async function regionOfCluster(azure: Azure, group: ArmResource): Promise<string | undefined> {
-  const record = await readRecord(azure, RECORD);
+  const record = await regionRecord(azure);
   if (record) return record.text;
   const held = await resourcesIn(azure, azure.group);
   const own = held.filter(({ name, tags }) => tags?.[CLUSTER_TAG] === azure.cluster && alike(tags[RESOURCE_TAG], name));

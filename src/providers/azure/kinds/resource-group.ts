@@ -2,6 +2,7 @@ import { atCreation, DISRUPTS_IF_REMOVED, type Found } from "../../../core/engin
 import { CLUSTER_TAG, RESOURCE_TAG, retagged, stamped, TAGS, type Tags } from "../../../core/engine/tags.ts";
 import { FREE } from "../../../core/plan/meters.ts";
 import type { Work } from "../../../core/util/events.ts";
+import { oncePerLook } from "../../../core/util/look.ts";
 import {
   type ArmResource,
   atRest,
@@ -25,7 +26,7 @@ interface Props {
   tags: Tags;
 }
 
-export const getGroup = (azure: Azure) => get(azure, groupAddress(azure, azure.group));
+export const getGroup = oncePerLook((azure: Azure) => get(azure, groupAddress(azure, azure.group)));
 
 /** Undefined if it is missing, or was being deleted and now is. */
 export const groupAtRest = (azure: Azure, work: Work) => atRest(azure, groupAddress(azure, azure.group), work);

@@ -1,5 +1,6 @@
 import { atCreation, DISRUPTS_IF_REMOVED, IN_THE_NAME } from "../../../core/engine/kind.ts";
 import { FREE } from "../../../core/plan/meters.ts";
+import { gather } from "../../../core/util/concurrency.ts";
 import { shortHash } from "../../../core/util/names.ts";
 import { type ArmResource, list } from "../client/arm.ts";
 import type { Azure } from "../client/azure.ts";
@@ -89,8 +90,9 @@ export const roleAssignment = armKind<Props, object, Assignment["properties"]>({
       await writeRecord(azure, SCOPE_RECORD + shortHash(idKey(scope), 16), scope);
   },
   async find(azure) {
-    const outside = (await readRecords(azure, SCOPE_RECORD)).map((scope) => assignmentsAt(azure, scope, "atScope()"));
-    const all = (await Promise.all([assignmentsAt(azure, azure.groupId), ...outside])).flat();
+    const outside = async () =>
+      gather(await readRecords(azure, SCOPE_RECORD), (scope) => assignmentsAt(azure, scope, "atScope()"));
+    const all = (await Promise.all([assignmentsAt(azure, azure.groupId), outside()])).flat();
     return [...new Map(all.map((each) => [idKey(each.id), each])).values()].map((each) => {
       const name = nameOf(azure, each);
       return { ...each, owner: name === undefined ? undefined : { name } };

@@ -1,5 +1,6 @@
 import { batchesOf } from "../../../core/util/collections.ts";
 import { quietly, type Work } from "../../../core/util/events.ts";
+import { oncePerLook } from "../../../core/util/look.ts";
 import { fit } from "../../../core/util/names.ts";
 import { atRest, carryOut, get, groupAddress, pathOf, RESOURCES_API, remove } from "../client/arm.ts";
 import type { Azure } from "../client/azure.ts";
@@ -10,6 +11,11 @@ import { type Member, membersOf, movableTypeOf } from "./node-group.ts";
 export const volumesGroupOf = ({ group }: Azure): string => fit(`${group}-volumes`, 90);
 
 const addressOf = (azure: Azure) => groupAddress(azure, volumesGroupOf(azure));
+
+/** Few clusters have one. */
+export const hasVolumesGroup = oncePerLook(async (azure: Azure) =>
+  Boolean(await get(azure, addressOf(azure)).catch(unlessStatus(403))),
+);
 
 /** The cluster's name, region and id. The volumes group has it too, if Slipway made that. */
 const KEPT_FOR_TAG = "slipway-kept-for";

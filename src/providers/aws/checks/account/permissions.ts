@@ -124,17 +124,26 @@ async function denials(situation: AwsSituation, PolicySourceArn: string) {
       ({ EvalDecision }) => EvalDecision !== "allowed",
     );
   };
+  // One action a call: on a named resource, IAM refuses to simulate some together.
+  const oneByOne = (some: Trial[]) =>
+    gather(
+      some,
+      async ({ action, keys, resource, isSure }) =>
+        (await refused([action], keys, [resource])).map((result) => judged(result, isSure)),
+      4,
+    );
   // One call clears an administrator, but for a denial on some resources only. For roles that is common.
   const trials = trialsOf(situation);
-  const actions = trials.map(({ action }) => action);
-  const doubted = [CREATE_ROLE, ...(await refused(actions, {})).map(({ EvalActionName }) => EvalActionName)];
-  // One action a call: on a named resource, IAM refuses to simulate some together.
-  return gather(
-    trials.filter(({ action }) => doubted.includes(action)),
-    async ({ action, keys, resource, isSure }) =>
-      (await refused([action], keys, [resource])).map((result) => judged(result, isSure)),
-    4,
-  );
+  const others = trials.filter(({ action }) => action !== CREATE_ROLE);
+  const [doubted, ofRoles] = await Promise.all([
+    refused(
+      others.map(({ action }) => action),
+      {},
+    ),
+    oneByOne(trials.filter(({ action }) => action === CREATE_ROLE)),
+  ]);
+  const isDoubted = ({ action }: Trial) => doubted.some(({ EvalActionName }) => EvalActionName === action);
+  return [...ofRoles, ...(await oneByOne(others.filter(isDoubted)))];
 }
 
 export const permissions: AwsRule = {

@@ -10,6 +10,7 @@ import { liveOf } from "../../../../core/engine/observe.ts";
 import { dependenciesOf, keyOf } from "../../../../core/engine/resource.ts";
 import type { Replacement } from "../../../../core/surge/replacement.ts";
 import { sum } from "../../../../core/util/collections.ts";
+import { oncePerLook } from "../../../../core/util/look.ts";
 import { type Aws, onDemand } from "../../client/aws.ts";
 import { unless } from "../../client/errors.ts";
 import { ingressRule } from "../../kinds/ec2/ingress-rule.ts";
@@ -39,7 +40,7 @@ const PATIENCE_MS = 20_000;
 
 const quotas = onDemand(ServiceQuotasClient, "servicequotas");
 
-export async function limitOf(aws: Aws, [ServiceCode, QuotaCode]: QuotaId): Promise<number> {
+export const limitOf = oncePerLook(async (aws: Aws, [ServiceCode, QuotaCode]: QuotaId): Promise<number> => {
   const client = quotas(aws);
   const request = { ServiceCode, QuotaCode };
   const options = { abortSignal: AbortSignal.timeout(PATIENCE_MS) };
@@ -48,7 +49,7 @@ export async function limitOf(aws: Aws, [ServiceCode, QuotaCode]: QuotaId): Prom
     (await client.send(new GetServiceQuotaCommand(request), options).catch(unless(/^NoSuchResource/))) ??
     (await client.send(new GetAWSDefaultServiceQuotaCommand(request), options));
   return Quota?.Value ?? Number.POSITIVE_INFINITY;
-}
+});
 
 export function raising({ region }: Aws, [service, code]: QuotaId, value: number): string {
   // IAM's are kept in one region of the partition, whichever the cluster is in.

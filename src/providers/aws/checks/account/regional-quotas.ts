@@ -5,6 +5,7 @@ import { paginateDescribeLoadBalancers } from "@aws-sdk/client-elastic-load-bala
 import { GetAccountSummaryCommand } from "@aws-sdk/client-iam";
 import type { AccountFinding } from "../../../../core/checks/account.ts";
 import { listOf } from "../../../../core/spec/words.ts";
+import { readAhead } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { allPages } from "../../client/reading.ts";
 import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
@@ -28,7 +29,8 @@ interface Counted {
   path: string;
   /** Another way out than raising the quota. */
   otherwise: string;
-  /** With the limit, where the service tells it in the same call. */
+  /** The service tells the limit in the same call as the usage. */
+  tellsLimit?: true;
   usage(aws: Aws): Promise<{ used: number; limit?: number }>;
 }
 
@@ -88,6 +90,7 @@ const QUOTAS: Counted[] = [
     kinds: [scalingGroup, nodeGroup],
     path: "pools",
     otherwise: "use fewer pools",
+    tellsLimit: true,
     async usage({ autoscaling }) {
       const limits = await autoscaling.send(new DescribeAccountLimitsCommand());
       return { used: limits.NumberOfAutoScalingGroups ?? 0, limit: limits.MaxNumberOfAutoScalingGroups };
@@ -110,6 +113,7 @@ const QUOTAS: Counted[] = [
     kinds: [role],
     path: "name",
     otherwise: "delete roles that are not used",
+    tellsLimit: true,
     async usage({ iam }) {
       const { SummaryMap = {} } = await iam.send(new GetAccountSummaryCommand());
       return { used: SummaryMap.Roles ?? 0, limit: SummaryMap.RolesQuota };
@@ -125,18 +129,21 @@ export const regionalQuotas: AwsRule = {
   )} than the quota`,
   looksAt: "the account's quotas",
   async *check(situation) {
-    yield QUOTAS.map(async ({ noun, quota, kinds, path, otherwise, usage }): Promise<AccountFinding | undefined> => {
-      const { client: aws } = situation;
-      const more = netGain(situation, kinds);
-      if (more <= 0) return undefined;
-      const { used, limit: told } = await usage(aws);
-      const limit = told ?? (await limitOf(aws, quota));
-      if (used + more <= limit) return undefined;
-      return {
-        path,
-        message: `the quota of ${noun} is ${limit}, with ${used} in use, and this needs ${more} more`,
-        fix: `${otherwise}, or ${raising(aws, quota, used + more)}`,
-      };
-    });
+    yield QUOTAS.map(
+      async ({ noun, quota, kinds, path, otherwise, tellsLimit, usage }): Promise<AccountFinding | undefined> => {
+        const { client: aws } = situation;
+        const more = netGain(situation, kinds);
+        if (more <= 0) return undefined;
+        if (!tellsLimit) readAhead(() => [limitOf(aws, quota)]);
+        const { used, limit: told } = await usage(aws);
+        const limit = told ?? (await limitOf(aws, quota));
+        if (used + more <= limit) return undefined;
+        return {
+          path,
+          message: `the quota of ${noun} is ${limit}, with ${used} in use, and this needs ${more} more`,
+          fix: `${otherwise}, or ${raising(aws, quota, used + more)}`,
+        };
+      },
+    );
   },
 };

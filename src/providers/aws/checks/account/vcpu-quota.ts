@@ -4,11 +4,13 @@ import { type AccountFinding, orLessSurge, type Room } from "../../../../core/ch
 import type { Replacement } from "../../../../core/surge/replacement.ts";
 import { batchesOf, sum } from "../../../../core/util/collections.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
+import { readAhead } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { allPages } from "../../client/reading.ts";
 import { groupsIn } from "../../groups.ts";
 import { instancesWhere } from "../../kinds/ec2/machine-tags.ts";
 import { isMixed } from "../../passed/scaling-group.ts";
+import { describeType } from "../../resolve/choice.ts";
 import { limitOf, raising } from "./quotas.ts";
 import {
   type AwsRule,
@@ -63,15 +65,18 @@ async function running(aws: Aws, leaving: string[]) {
     }));
 }
 
-async function vcpusOf({ ec2 }: Aws, machines: string[]): Promise<(machine: string) => number> {
+/** `resolve` has asked about the types that are `coming`. The account may run many others. */
+async function vcpusOf(aws: Aws, coming: string[], present: string[]): Promise<(machine: string) => number> {
   const MOST_A_CALL = 100;
-  const names = [...new Set(machines)] as _InstanceType[];
-
-  const types = await gather(batchesOf(names, MOST_A_CALL), (InstanceTypes) =>
-    allPages(paginateDescribeInstanceTypes({ client: ec2 }, { InstanceTypes }), (page) => page.InstanceTypes),
-  );
+  const others = [...new Set(present)].filter((machine) => !coming.includes(machine)) as _InstanceType[];
+  const types = await Promise.all([
+    gather([...new Set(coming)], (machine) => describeType(aws, machine)),
+    gather(batchesOf(others, MOST_A_CALL), (InstanceTypes) =>
+      allPages(paginateDescribeInstanceTypes({ client: aws.ec2 }, { InstanceTypes }), (page) => page.InstanceTypes),
+    ),
+  ]);
   const vcpus = new Map<string | undefined, number | undefined>(
-    types.map(({ InstanceType, VCpuInfo }) => [InstanceType, VCpuInfo?.DefaultVCpus]),
+    types.flat().map(({ InstanceType, VCpuInfo }) => [InstanceType, VCpuInfo?.DefaultVCpus]),
   );
   return (machine) => vcpus.get(machine) ?? 0;
 }
@@ -82,15 +87,17 @@ async function demandsOf(situation: AwsSituation) {
   const growing = growthOf(situation).filter((each) => codeFor(each) && !isReserved(situation, each));
   if (growing.length === 0) return [];
   const codes = [...new Set(growing.flatMap((each) => codeFor(each) ?? []))];
+  readAhead(() => codes.map((code) => limitOf(aws, ["ec2", code])));
   const leaving = [
     ...groupsIn(clearedFirst(situation)).flatMap(({ outputs }) => outputs.instanceIds),
     ...growing.flatMap(({ ending = [] }) => ending),
   ];
   const present = (await running(aws, leaving)).filter(({ code = "" }) => codes.includes(code));
-  const vcpus = await vcpusOf(aws, [
-    ...growing.flatMap(({ props }) => props.machines),
-    ...present.map(({ machine }) => machine),
-  ]);
+  const vcpus = await vcpusOf(
+    aws,
+    growing.flatMap(({ props }) => props.machines),
+    present.map(({ machine }) => machine),
+  );
   const smallest = ({ props }: Growth) => Math.min(...props.machines.map(vcpus));
 
   return codes.map((code) => {

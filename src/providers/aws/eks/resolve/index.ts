@@ -84,8 +84,9 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
     withRecommendedRoles(spec, addonFacts).length > 0 ||
     !spec.identities.every(usesIrsa) ||
     builtInsWithPodIdentity(spec).length > 0;
+  const hasAgent = observed.some(({ name }) => name === POD_IDENTITY_AGENT);
   const [podIdentity, pools] = await together([
-    (isNeeded || isSeen) && offersAddon(aws, POD_IDENTITY_AGENT, version),
+    (isNeeded || isSeen) && ((hasAgent && version === running) || offersAddon(aws, POD_IDENTITY_AGENT, version)),
     together(
       spec.pools.map((pool, index) =>
         fitPool(aws, pool, groups, {
@@ -107,7 +108,7 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
   if (!reachable && unserved >= 0) findings.push(CUT_OFF_IDENTITIES);
   const hopesForPodIdentity = podIdentity && !isSeen;
   // A new cluster is told of all that cannot be seen.
-  const getsAgent = observed.length > 0 && !observed.some(({ name }) => name === POD_IDENTITY_AGENT);
+  const getsAgent = observed.length > 0 && !hasAgent;
   if (hopesForPodIdentity && reachable && getsAgent) findings.push(UNSEEN_POD_IDENTITY);
 
   const byName = new Map(pools.map((each) => [each.pool.name, each]));

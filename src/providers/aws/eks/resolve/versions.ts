@@ -9,7 +9,7 @@ import { gather } from "../../../../core/util/concurrency.ts";
 import { problem } from "../../../../core/util/error.ts";
 import type { Aws } from "../../client/aws.ts";
 import { AwsError } from "../../client/errors.ts";
-import { allPages } from "../../client/reading.ts";
+import { allPages, shared } from "../../client/reading.ts";
 import { groupsIn } from "../../groups.ts";
 import { addon, addonOffers } from "../../kinds/eks/addon.ts";
 import { cluster } from "../../kinds/eks/cluster.ts";
@@ -68,11 +68,12 @@ export const offeredVersion = (aws: Aws, asked: string | undefined): Promise<str
   // Not every partition or policy has that call, and EKS judges the version again when it is given one.
   listedVersion(aws, asked).catch((error) => (asked && error instanceof AwsError ? asked : Promise.reject(error)));
 
+export const listVersions = shared(({ eks }) =>
+  allPages(paginateDescribeClusterVersions({ client: eks }, {}), (page) => page.clusterVersions),
+);
+
 async function listedVersion(aws: Aws, asked: string | undefined): Promise<string> {
-  const offered = await allPages(
-    paginateDescribeClusterVersions({ client: aws.eks }, {}),
-    (page) => page.clusterVersions,
-  );
+  const offered = await listVersions(aws);
   const names = offered.flatMap(({ clusterVersion = "", versionStatus }) =>
     versionStatus === "UNSUPPORTED" ? [] : clusterVersion,
   );

@@ -12,6 +12,7 @@ import type { Passed } from "../../../../core/passthrough/model.ts";
 import { WHY_ROLLED } from "../../../../core/plan/node-images.ts";
 import { DESIRED_TAG, explainRecord } from "../../../../core/plan/pool-size.ts";
 import { listOf } from "../../../../core/spec/words.ts";
+import { oncePerLook } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { gaveUp, unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
@@ -99,8 +100,9 @@ export const desiredTag = ({ desiredOnRecord }: Sizes): Tags =>
 export const scalingGroupsWhere = (aws: Aws, request: Parameters<typeof paginateDescribeAutoScalingGroups>[1]) =>
   allPages(paginateDescribeAutoScalingGroups({ client: aws.autoscaling }, request), (page) => page.AutoScalingGroups);
 
-export const describeScalingGroup = async (aws: Aws, name: string | undefined) =>
-  name ? (await scalingGroupsWhere(aws, { AutoScalingGroupNames: [name] }))[0] : undefined;
+export const describeScalingGroup = oncePerLook(async (aws: Aws, name: string | undefined) =>
+  name ? (await scalingGroupsWhere(aws, { AutoScalingGroupNames: [name] }))[0] : undefined,
+);
 
 export const outputsOf = (group: Partial<AutoScalingGroup> | undefined): GroupOutputs => ({
   scalingGroup: group?.AutoScalingGroupName,

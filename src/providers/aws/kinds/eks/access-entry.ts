@@ -8,6 +8,7 @@ import {
 } from "@aws-sdk/client-eks";
 import { atCreation, IN_THE_NAME, type Proposal, risksWhere } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
+import { oncePerLook } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent } from "../../client/errors.ts";
 import { allPages, shared } from "../../client/reading.ts";
@@ -37,8 +38,10 @@ export const entryId = (principalArn: string | undefined): string => `access ent
 export const isInUse = (observed: Proposal["observed"]): boolean =>
   observed.some(({ outputs }) => "instanceIds" in outputs);
 
-const describe = async ({ eks, cluster: clusterName }: Aws, principalArn: string) =>
-  (await eks.send(new DescribeAccessEntryCommand({ clusterName, principalArn })).catch(unlessAbsent))?.accessEntry;
+const describe = oncePerLook(
+  async ({ eks, cluster: clusterName }: Aws, principalArn: string) =>
+    (await eks.send(new DescribeAccessEntryCommand({ clusterName, principalArn })).catch(unlessAbsent))?.accessEntry,
+);
 
 /** All of the cluster's access entries, whoever made them. */
 export const listEntries = shared((aws) =>

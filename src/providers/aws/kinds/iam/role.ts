@@ -15,6 +15,7 @@ import {
 import { risksWhere } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
+import { oncePerLook } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { replied, unlessAbsent, unlessUnasked } from "../../client/errors.ts";
 import { allPages, shared } from "../../client/reading.ts";
@@ -45,8 +46,10 @@ export const IAM_LAG: Tolerance[] = [
 /** From its name or its ARN. */
 export const roleId = (role = ""): string => `role/${role.split("/").at(-1)}`;
 
-export const getRole = async ({ iam }: Aws, RoleName: string | undefined) =>
-  (await iam.send(new GetRoleCommand({ RoleName })).catch(unlessAbsent))?.Role;
+export const getRole = oncePerLook(
+  async ({ iam }: Aws, RoleName: string | undefined) =>
+    (await iam.send(new GetRoleCommand({ RoleName })).catch(unlessAbsent))?.Role,
+);
 
 /** Lists leave out tags, so each role is asked for. */
 export const listRoles = shared(async (aws) => {

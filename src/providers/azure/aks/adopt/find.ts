@@ -2,6 +2,7 @@ import type { Description } from "../../../../core/adoption/running.ts";
 import type { Sought } from "../../../../core/target.ts";
 import { failure } from "../../../../core/util/error.ts";
 import type { Run } from "../../../../core/util/events.ts";
+import { oncePerLook } from "../../../../core/util/look.ts";
 import { get, list } from "../../client/arm.ts";
 import { type Azure, openAzure } from "../../client/azure.ts";
 import { AKS_API, cluster, clusterAddress } from "../../kinds/cluster.ts";
@@ -12,7 +13,7 @@ import { ANY_REGION } from "../list.ts";
 import { describeCluster, type RunningCluster } from "./describe.ts";
 
 /** Whoever owns it. */
-export const getCluster = (azure: Azure) => get<RunningCluster>(azure, clusterAddress(azure));
+export const getCluster = oncePerLook((azure: Azure) => get<RunningCluster>(azure, clusterAddress(azure)));
 
 /** Without a group, the subscription is searched. */
 export async function describeAks(

@@ -6,6 +6,7 @@ import { NO_LABELS_OR_TAINTS } from "../../../../core/kube/labels-and-taints.ts"
 import { type Stage, versionAt } from "../../../../core/plan/upgrade-route.ts";
 import { publicKeyOf } from "../../../../core/spec/public-key.ts";
 import type { Finding } from "../../../../core/util/error.ts";
+import { readAhead } from "../../../../core/util/look.ts";
 import { LEAST_RSA_BITS } from "../../catalog/index.ts";
 import type { Azure } from "../../client/azure.ts";
 import { cluster, runningCluster } from "../../kinds/cluster.ts";
@@ -24,7 +25,7 @@ import { callersOf, networkFacts, ownPrincipal, roleIds, workspaceLocation } fro
 import { dnsZoneIds, identityIds, vaultId } from "./own-things.ts";
 import { keptSettings, poolFacts, shrinkOf } from "./pools.ts";
 import { starts } from "./power.ts";
-import { registrations } from "./providers.ts";
+import { registrations, statesOfProviders } from "./providers.ts";
 import { refuseEdits } from "./refusals.ts";
 
 async function factsOf(azure: Azure, spec: AksSpec, observed: readonly Live[], stage?: Stage): Promise<Facts> {
@@ -95,6 +96,7 @@ export async function resolveAks(
   observed: readonly Live[],
   stage?: Stage,
 ): Promise<Resolved> {
+  if (!runningCluster(observed)) readAhead(() => [statesOfProviders(azure, written)]);
   const { spec, findings: choices } = await fitDefaults(azure, written, observed);
   refuseEdits(spec, observed);
   const [facts, returns] = await Promise.all([factsOf(azure, spec, observed, stage), returnVolumes(azure, observed)]);

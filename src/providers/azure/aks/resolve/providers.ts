@@ -24,13 +24,14 @@ function neededBy(spec: AksSpec) {
   ];
 }
 
+export const statesOfProviders = (azure: Azure, spec: AksSpec) =>
+  Promise.all(neededBy(spec).map(async (each) => ({ ...each, state: await registrationOf(azure, each.namespace) })));
+
 /** The resource providers that these changes need and the subscription lacks, each with the field that needs it. */
 export async function missingProviders(azure: Azure, spec: AksSpec, intents: readonly Intent[]) {
   const { action = "keep" } = intents.find(({ resource }) => resource.kind === cluster.name) ?? {};
   if (action === "keep") return [];
-  const all = await Promise.all(
-    neededBy(spec).map(async (each) => ({ ...each, state: await registrationOf(azure, each.namespace) })),
-  );
+  const all = await statesOfProviders(azure, spec);
   // A killed run may have left one under way. Under a cluster that runs, its region is through.
   return all.filter(({ state }) => state && state !== "Registered" && (state !== "Registering" || action === "create"));
 }
