@@ -64,7 +64,12 @@ async function until(works: () => Promise<unknown>): Promise<void> {
  * Runs `body` beside a real etcd and kube-apiserver on loopback, whose context is `bench` in `folder`/kubeconfig. The
  * objects go straight into etcd, with their status: through the API that would take two requests for each.
  */
-export async function withApiServer(folder: string, objects: Stored[], body: () => Promise<void>): Promise<void> {
+export async function withApiServer(
+  folder: string,
+  objects: Stored[],
+  body: (url: string) => Promise<void>,
+  flags = {},
+): Promise<void> {
   const start = await unpack(folder);
   const [etcd, peer, port] = [
     `http://127.0.0.1:${await freePort()}`,
@@ -105,6 +110,7 @@ export async function withApiServer(folder: string, objects: Stored[], body: () 
         },
         ...{ "service-account-key-file": "key.pem", "service-account-signing-key-file": "key.pem" },
         "service-account-issuer": "https://kubernetes.default.svc",
+        ...flags,
       }),
     );
     await until(() => readFile(join(folder, "apiserver.crt")));
@@ -120,7 +126,7 @@ export async function withApiServer(folder: string, objects: Stored[], body: () 
         cwd: folder,
       }),
     );
-    await body();
+    await body(`https://127.0.0.1:${port}`);
   } finally {
     for (const program of running) program.kill("SIGKILL");
     await Promise.all(running);

@@ -41,7 +41,7 @@ export async function benchDoctor({ rounds = 3 }: Choices): Promise<void> {
   const rows: string[][] = [];
   for (const [title, crashing] of Object.entries(CASES)) {
     const folder = await mkdtemp(join(tmpdir(), "slipway-bench-"));
-    await withApiServer(folder, largeCluster(PODS, crashing, await freePort()), async () => {
+    await withApiServer(folder, largeCluster({ nodes: 200, pods: PODS, crashing }, await freePort()), async () => {
       const ours = await measured(
         folder,
         [process.execPath, BIN, "doctor", "--context=bench", "--read-only", "--json"],

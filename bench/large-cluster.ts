@@ -3,7 +3,6 @@ import type { Stored } from "./api-server.ts";
 
 // The objects of a large cluster, with the fields that its controllers and kubelets would have filled in.
 
-const NODES = 200;
 const REPLICAS = 20;
 const YESTERDAY = new Date(Date.now() - 86_400_000).toISOString().replace(/\.\d+/, "");
 
@@ -25,12 +24,13 @@ const condition = (type: string, isTrue: boolean) => ({
 });
 
 /** Its kubelet's port is a closed one on loopback. */
-const node = (index: number, port: number): Stored => [
+const node = (index: number, port: number, labels: object): Stored => [
   `minions/node-${index}`,
   {
     ...{ apiVersion: "v1", kind: "Node" },
-    metadata: metadataOf(`node-${index}`, undefined, { labels: { "kubernetes.io/os": "linux" } }),
+    metadata: metadataOf(`node-${index}`, undefined, { labels: { "kubernetes.io/os": "linux", ...labels } }),
     status: {
+      allocatable: { cpu: "1900m", memory: "5Gi", pods: "110" },
       conditions: [{ ...condition("Ready", true), lastHeartbeatTime: new Date().toISOString() }],
       addresses: [{ type: "InternalIP", address: "127.0.0.1" }],
       daemonEndpoints: { kubeletEndpoint: { Port: port } },
@@ -52,16 +52,32 @@ const containerOf = (name: string) => ({
   readinessProbe: { httpGet: { path: "/ready", port: 8080 } },
 });
 
+/** As long as those of a real pod, where they are half of its size. */
+const MANAGED_FIELDS = ["kube-controller-manager", "kubelet"].map((manager) => ({
+  ...{ manager, operation: "Update", apiVersion: "v1", time: YESTERDAY, fieldsType: "FieldsV1" },
+  fieldsV1: {
+    "f:spec": Object.fromEntries(times(25, (index) => [`k:{"name":"SETTING_${index}"}`, { ".": {}, "f:name": {} }])),
+  },
+}));
+
+const TOLERATIONS = ["not-ready", "unreachable"].map((state) => ({
+  ...{ key: `node.kubernetes.io/${state}`, operator: "Exists", effect: "NoExecute", tolerationSeconds: 300 },
+}));
+
+const ownedBy = ({ kind, metadata: { name, uid } }: { kind: string; metadata: { name: string; uid: string } }) => ({
+  ownerReferences: [{ apiVersion: "apps/v1", kind, name, uid, controller: true }],
+});
+
 /** A workload, its pods, and if they crash an event for each. */
 function workload(
   kind: string,
   namespace: string,
   name: string,
   count: number,
-  { works = true, first = 0, app = name },
+  { nodes, works = true, first = 0, app = name }: { nodes: number; works?: boolean; first?: number; app?: string },
 ): Stored[] {
   const labels = { "k8s-app": app };
-  const spec = { containers: [containerOf(name)] };
+  const spec = { containers: [containerOf(name)], tolerations: TOLERATIONS };
   const ready = works ? count : 0;
   const owner = {
     ...{ apiVersion: "apps/v1", kind, metadata: metadataOf(name, namespace) },
@@ -74,12 +90,21 @@ function workload(
       numberReady: ready,
     },
   };
+  const replicaSet = kind === "Deployment" && {
+    ...{ ...owner, kind: "ReplicaSet" },
+    metadata: metadataOf(name, namespace, ownedBy(owner)),
+  };
   const state = works ? { running: { startedAt: YESTERDAY } } : { waiting: { reason: "CrashLoopBackOff" } };
   const pods = times(count, (index): Stored[] => {
-    const metadata = metadataOf(`${name}-${index}`, namespace, { labels, generateName: `${name}-` });
+    const metadata = metadataOf(`${name}-${index}`, namespace, {
+      labels,
+      generateName: `${name}-`,
+      managedFields: MANAGED_FIELDS,
+      ...ownedBy(replicaSet || owner),
+    });
     const status = {
       phase: "Running",
-      podIP: `10.244.${(first + index) % NODES}.${Math.floor((first + index) / NODES) + 2}`,
+      podIP: `10.244.${(first + index) >> 8}.${(first + index) % 256}`,
       conditions: [
         condition("PodScheduled", true),
         condition("Initialized", true),
@@ -92,7 +117,7 @@ function workload(
       apiVersion: "v1",
       kind: "Pod",
       metadata,
-      spec: { ...spec, nodeName: `node-${(first + index) % NODES}` },
+      spec: { ...spec, nodeName: `node-${(first + index) % nodes}` },
       status,
     };
     const event = {
@@ -105,7 +130,11 @@ function workload(
     const place = `${namespace}/${metadata.name}`;
     return [[`pods/${place}`, pod], ...(works ? [] : [[`events/${place}`, event] as Stored])];
   });
-  return [[`${kind.toLowerCase()}s/${namespace}/${name}`, owner], ...pods.flat()];
+  return [
+    [`${kind.toLowerCase()}s/${namespace}/${name}`, owner],
+    ...(replicaSet ? [[`replicasets/${namespace}/${name}`, replicaSet] as Stored] : []),
+    ...pods.flat(),
+  ];
 }
 
 const DNS_SERVICE: Stored[] = [
@@ -129,14 +158,22 @@ const DNS_SERVICE: Stored[] = [
   ],
 ];
 
-/** `crashing` is the share of the users' workloads whose pods all crash. */
-export const largeCluster = (pods: number, crashing: number, closedPort: number): Stored[] => [
-  ...times(NODES, (index) => node(index, closedPort)),
-  ...workload("DaemonSet", "kube-system", "kube-proxy", NODES, {}),
-  ...workload("Deployment", "kube-system", "coredns", 2, { app: "kube-dns" }),
+interface Shape {
+  nodes: number;
+  pods: number;
+  /** The share of the users' workloads whose pods all crash. */
+  crashing?: number;
+  labelsOf?(node: number): object;
+}
+
+export const largeCluster = ({ nodes, pods, crashing = 0, labelsOf }: Shape, closedPort: number): Stored[] => [
+  ...times(nodes, (index) => node(index, closedPort, labelsOf?.(index) ?? {})),
+  ...workload("DaemonSet", "kube-system", "kube-proxy", nodes, { nodes }),
+  ...workload("Deployment", "kube-system", "coredns", 2, { nodes, app: "kube-dns" }),
   ...DNS_SERVICE,
   ...times(pods / REPLICAS, (index) =>
     workload("Deployment", `team-${index % 50}`, `app-${index}`, REPLICAS, {
+      nodes,
       works: index >= (crashing * pods) / REPLICAS,
       first: index * REPLICAS,
     }),

@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { benchDelays } from "./delays.ts";
 import { benchDoctor } from "./doctor.ts";
+import { benchLarge } from "./large.ts";
 import { benchLocal } from "./local.ts";
 import { benchPeer } from "./peer.ts";
 import { benchRoll } from "./roll.ts";
@@ -8,6 +9,7 @@ import { benchSimulatedRoll } from "./roll-simulated.ts";
 import { benchRoundTrips } from "./round-trips.ts";
 import { benchScale } from "./scale.ts";
 import { CLOUDS } from "./site.ts";
+import { benchToken } from "./token.ts";
 
 const BENCHMARKS = {
   peer: benchPeer,
@@ -18,6 +20,8 @@ const BENCHMARKS = {
   roll: benchRoll,
   "roll-simulated": benchSimulatedRoll,
   doctor: benchDoctor,
+  large: benchLarge,
+  token: benchToken,
 };
 
 const { positionals, values } = parseArgs({

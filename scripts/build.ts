@@ -5,7 +5,7 @@ import { build } from "tsdown";
 await build({
   config: false,
   logLevel: "error",
-  entry: { index: "src/index.ts", main: "src/cli/main.ts", slipway: "src/cli/launch.ts" },
+  entry: { index: "src/index.ts", main: "src/cli/main.ts", token: "src/cli/token.ts", slipway: "src/cli/launch.ts" },
   // Node 20 starts scripts sooner than modules.
   format: "cjs",
   outExtensions: () => ({ js: ".js", dts: ".d.ts" }),
@@ -13,6 +13,8 @@ await build({
   shims: true,
   // Every library is bundled: start-up is several times faster, and an install needs nothing else.
   deps: { onlyBundle: false },
+  // So `token` can import one name from the library's index without loading the others.
+  treeshake: { moduleSideEffects: [{ test: /\/src\/index\.ts$/, sideEffects: false }] },
   inputOptions: { resolve: { mainFields: ["module", "main"] } },
   // What every command starts with is one file. Split by who else uses it, it is sixty, and each has to be opened.
   outputOptions: {
@@ -20,7 +22,16 @@ await build({
     dynamicImportInCjs: false,
     comments: { legal: true, annotation: false, jsdoc: false },
     codeSplitting: {
-      groups: [{ name: "core", tags: ["$initial"], test: (id) => !/src\/cli\/|commander|\.d\.[cm]?ts$/.test(id) }],
+      groups: [
+        // `token` needs these, and must not wait for the rest.
+        {
+          name: "base",
+          priority: 2,
+          test: /src\/(core\/credential\/|providers\/issuers|core\/util\/(events|files|scope))/,
+        },
+        { name: "proxy", priority: 1, test: /src\/core\/util\/proxy/ },
+        { name: "core", tags: ["$initial"], test: (id) => !/src\/cli\/|commander|\.d\.[cm]?ts$/.test(id) },
+      ],
     },
   },
   plugins: [

@@ -1,3 +1,4 @@
+export { execCredential } from "./core/credential/exec-credential.ts";
 export type { Check } from "./core/doctor/chain.ts";
 export { LINKS } from "./core/doctor/diagnosis.ts";
 export type { LoadResult, ShellOptions } from "./core/driver.ts";
@@ -16,7 +17,7 @@ export { type Explanation, explain } from "./core/lifecycle/explain.ts";
 export { type Export, type ExportOptions, exportCluster } from "./core/lifecycle/export.ts";
 export { type Answers, defaultName, init, shellRegion, starterFile, TARGET_TITLES } from "./core/lifecycle/init.ts";
 export { installAddons } from "./core/lifecycle/install-addons.ts";
-export { execCredential, kubeconfig, writeKubeconfig } from "./core/lifecycle/kubeconfig.ts";
+export { kubeconfig, writeKubeconfig } from "./core/lifecycle/kubeconfig.ts";
 export { type ClusterList, list } from "./core/lifecycle/list.ts";
 export { type MirrorOptions, mirror } from "./core/lifecycle/mirror.ts";
 export type { NamedCluster, Place } from "./core/lifecycle/named.ts";

@@ -1,5 +1,5 @@
 import { Command, CommanderError, Option } from "commander";
-import { type ClusterFile, type Finding, loadClusterFile, type Options, rehearsalOf } from "../index.ts";
+import type { ClusterFile, Options } from "../index.ts";
 import { progressView } from "./progress.ts";
 import { failed, printJson, reportFailure } from "./report.ts";
 import { type Paint, paintFor } from "./style.ts";
@@ -76,12 +76,8 @@ export function action<Flags = object>(body: (invocation: Invocation<Flags>) => 
     const spelt = (text: string) => namingFile(text, flags);
     const askForCode = (question: string) =>
       view.aside(async () => (await import("./question.ts")).answerTo(question, signal));
-    async function clusterFile(): Promise<ClusterFile> {
-      const loaded = await loadClusterFile(flags.file);
-      const file = flags.local ? rehearsalOf(loaded) : loaded;
-      const withFlags = (finding: Finding) => ({ ...finding, fix: spelt(finding.fix) });
-      return { ...file, locate: (finding, underline) => withFlags(file.locate(finding, underline)) };
-    }
+    // `token` needs no cluster file, and would wait for all that reads one to load.
+    const clusterFile = async () => (await import("./cluster-file.ts")).clusterFileFor(flags, spelt);
     try {
       const { json, text, exitCode } = await body({
         flags,

@@ -6,4 +6,5 @@ if (["apply", "destroy"].includes(process.argv[2] ?? "")) require("node:v8").set
 // From Node 22.
 require("node:module").enableCompileCache?.();
 
-import("./main.ts");
+if (process.argv[2] === "token") import("./token.ts");
+else import("./main.ts");

@@ -48,8 +48,6 @@ export interface TargetDefinition<S extends Spec = Spec> {
   };
   /** The least that credentials need for a cluster of these resources. */
   leastPolicy?(spec: S, graph: readonly Resource[]): Promise<LeastPolicy & { findings: Finding[] }>;
-  /** What its kubeconfig entry's plugin gives kubectl. Apart from `load`, since every kubectl call waits for it. */
-  credential?(of: { cluster: string; region: string }): Promise<Credential>;
   /** Present if `doctor` can ask the cloud about a cluster that another tool made. */
   foreign?: {
     /** What a kubeconfig's context says of the cluster, if it looks like one of this target. It asks nobody. */
@@ -95,11 +93,6 @@ export interface Starter {
   /** The account at hand, and the line that ties the file to it. */
   account?: { find(region: string): Promise<string | undefined>; line(account: string): string };
 }
-
-export type Credential = { expires: Date } & (
-  | { token: string }
-  | { clientCertificateData: string; clientKeyData: string }
-);
 
 /** The part of a target that brings its cloud's SDK. */
 export interface Implementation<S extends Spec = Spec> {

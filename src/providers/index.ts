@@ -19,9 +19,6 @@ export type Target = AnySpec["target"];
 type Names<All> = { readonly [I in keyof All]: SpecOf<All[I]>["target"] };
 export const TARGETS = DEFINITIONS.map(({ name }) => name) as unknown as Names<typeof DEFINITIONS>;
 
-/** The kubeconfig entries of these clusters name no target. */
-export const TOKEN_DEFAULT = eks;
-
 export const definitionOf = ({ target }: { target: string }) =>
   DEFINITIONS.find(({ name }) => name === target) as TargetDefinition;
 

@@ -33,9 +33,9 @@ test("the source has five folders, and the library's index", () => {
   expect(imports.length).toBeGreaterThan(2000);
 });
 
-test("what is shared names no target, and knows the providers only by their list", () => {
+test("what is shared names no target, and knows the providers only by their lists", () => {
   const reached = under("core/", "kubeadm/").filter(({ to }) => SDK.test(to) || to.startsWith("providers/"));
-  expect(linesOf(reached.filter(({ to }) => to !== "providers/index.ts"))).toEqual([]);
+  expect(linesOf(reached.filter(({ to }) => !/^providers\/(index|issuers)\.ts$/.test(to)))).toEqual([]);
   const naming = new RegExp(`["'](${[...TARGETS, "aws", "azure"].join("|")})["'.]|["']container\\.`);
   const lines = files
     .filter(({ file }) => /^(core|kubeadm)\//.test(file))

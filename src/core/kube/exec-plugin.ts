@@ -1,10 +1,10 @@
 import { basename, resolve, sep } from "node:path";
 import { execa } from "execa";
+import { EXEC_API_VERSION } from "../credential/issuer.ts";
 import { reported } from "../util/events.ts";
 import { withoutSecrets } from "../util/secrets.ts";
 import { KubeError } from "./api.ts";
 import { badContext, type KubeContext } from "./context.ts";
-import { EXEC_API_VERSION } from "./transport.ts";
 
 /** The `status` of an ExecCredential. Certificate and key are PEM. */
 interface Credential {

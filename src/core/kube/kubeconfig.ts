@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Document, isMap, isScalar, isSeq, visit, type YAMLMap } from "yaml";
+import { EXEC_API_VERSION } from "../credential/issuer.ts";
 import { failure } from "../util/error.ts";
 import { withHome } from "../util/files.ts";
 import type { Access } from "./api.ts";
 import { BadYaml, documentsOf, inlineAliases, lineAt, noUsage } from "./bounded-yaml.ts";
 import { AS_KUBECTL_READS } from "./kubectl-yaml.ts";
-import { EXEC_API_VERSION, type ExecPlugin } from "./transport.ts";
+import type { ExecPlugin } from "./transport.ts";
 
 // Edits go through YAML's document model, so that the user's other entries and comments stay as they are.
 

@@ -8,8 +8,6 @@ import { reported } from "../util/events.ts";
 import { proxyAgentFor } from "../util/proxy.ts";
 import { attempt, fencedAgent } from "../util/scope.ts";
 
-export const EXEC_API_VERSION = "client.authentication.k8s.io/v1";
-
 /** A kubeconfig's user that runs a program for its token. */
 export interface ExecPlugin {
   apiVersion: string;

@@ -1,15 +1,16 @@
 import { X509Certificate } from "node:crypto";
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { apply, plan, status } from "../../../src/index.ts";
+import { apply, kubeconfig, plan, status } from "../../../src/index.ts";
 import { ROOT } from "../../support/cli.ts";
 import { serveOnLoopback } from "../../support/loopback.ts";
 import { watchRoll } from "../../support/rolls.ts";
 import { IS_FULL } from "../../support/sampling.ts";
 import { build, expectSettled, QUOTAS_UNREADABLE, REGION, refusal, tagsOf, useAccount } from "../support/account.ts";
+import { selfSigned } from "../support/endpoint.ts";
 import { systemWorkload } from "../support/kubernetes.ts";
 import { standInKubeadm } from "./kubeadm.ts";
 import { allClients, machines, putAsNode, settings, TINY, tiny } from "./support.ts";
@@ -87,6 +88,22 @@ test("apply writes a kubeconfig that holds no credential, and its plugin signs a
   expect(certificate.subject).toMatch(/^O=kubeadm:cluster-admins\nCN=arn:aws:/);
   expect(Date.parse(certificate.validTo) - Date.parse(certificate.validFrom)).toBe(65 * 60_000);
   expect(Date.parse(credential.expirationTimestamp)).toBeLessThan(Date.parse(certificate.validTo));
+
+  async function callsFor(flags, env = {}) {
+    const before = account.emulator.calls.length;
+    await execa(command, flags, { env });
+    return account.emulator.calls.length - before;
+  }
+  expect(await callsFor(args)).toBe(0);
+  await writeFile(process.env.AWS_CONFIG_FILE, "[default]\noutput = json\n");
+  expect([await callsFor(args), await callsFor(args, { AWS_SECRET_ACCESS_KEY: "another's" })]).toEqual([2, 2]);
+  expect([await callsFor(args), await callsFor(args)]).toEqual([2, 0]);
+
+  // A cluster that is made again under its name has another authority, which would refuse the last certificate.
+  const { certificate: Value } = await selfSigned("IP:127.0.0.1");
+  const Name = "/slipway/shop/nodes/shared/ca.crt";
+  await allClients().ssm.putParameter({ Name, Value, Type: "SecureString", Overwrite: true });
+  expect(await callsFor(parse((await kubeconfig(tiny())).text).users[0].user.exec.args)).toBe(2);
 });
 
 test("`cni: none` is refused until another plugin has taken flannel's place", async () => {

@@ -133,3 +133,10 @@ test("a token is for the STS of the cluster's own partition", async () => {
   expect(new URL(url).host).toBe("sts.us-iso-east-1.c2s.ic.gov");
   expect(account.emulator.calls).toEqual([]);
 });
+
+test("a token does not wait for the rest of Slipway to load", async () => {
+  const env = { NODE_DEBUG: "module" };
+  const { stderr } = await account.slipway(["token", "--cluster", "shop", "--region", REGION], env);
+  expect(stderr).toMatch(/dist\/base-/);
+  expect(stderr).not.toMatch(/dist\/(core-|main\.js)/);
+});

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { createServer as tlsServer } from "node:https";
 import { connect } from "node:net";
@@ -137,6 +137,41 @@ test("kubectl's plugin asks az for the cluster's subscription", async () => {
   const { status } = await execCredential({ cluster: "shop", region: "westeurope", target: "aks" });
   expect(isForAks(status.token)).toBe(true);
   expect(await log()).toContain(`--subscription ${SUBSCRIPTION}`);
+});
+
+test("kubectl's plugin keeps its token in a private file, for as long as it is good and the caller is the same", async () => {
+  const log = await azWith([AKS_SERVER_APP]);
+  const [state, config] = [join(folder, "kept"), join(folder, "az")];
+  vi.stubEnv("XDG_STATE_HOME", state);
+  vi.stubEnv("AZURE_CONFIG_DIR", config);
+  async function asksAz() {
+    const before = await log();
+    const { status } = await execCredential({ cluster: "shop", region: "westeurope", target: "aks" }, { cache: true });
+    expect(isForAks(status.token)).toBe(true);
+    return (await log()) !== before;
+  }
+  expect([await asksAz(), await asksAz()]).toEqual([true, false]);
+  const kept = join(state, "slipway/credentials");
+  const file = join(kept, `${await readdir(kept)}`);
+  const modes = () => Promise.all([kept, file].map(async (path) => (await stat(path)).mode & 0o777));
+  expect(await modes()).toEqual([0o700, 0o600]);
+
+  await mkdir(config);
+  for (const change of [
+    () => writeFile(join(config, "azureProfile.json"), "{}"),
+    () => vi.stubEnv("AZURE_SUBSCRIPTION_ID", SUBSCRIPTION),
+    () => chmod(file, 0o644),
+    () => writeFile(file, "{"),
+  ]) {
+    await change();
+    expect([await asksAz(), await asksAz(), await modes()]).toEqual([true, false, [0o700, 0o600]]);
+  }
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 59 * 60_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  expect(await asksAz()).toBe(true);
+  // No folder can be made below a file.
+  vi.stubEnv("XDG_STATE_HOME", file);
+  expect(await asksAz()).toBe(true);
 });
 
 test("sign-in and Resource Manager go through HTTPS_PROXY, and trust REQUESTS_CA_BUNDLE", async () => {

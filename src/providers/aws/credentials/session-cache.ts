@@ -3,7 +3,6 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Credentials } from "@aws-sdk/client-sts";
-import writeFileAtomic from "write-file-atomic";
 import { inheritOwner, makePrivateFolder } from "../../../core/util/files.ts";
 
 // An MFA code works once, and kubectl starts Slipway anew for every command. So a session that took a code is kept
@@ -41,6 +40,7 @@ export async function cacheSession(request: Request, session: Credentials): Prom
   const [file, text] = [fileOf(request), JSON.stringify({ Credentials: session })];
   try {
     await makePrivateFolder(dirname(file));
+    const { default: writeFileAtomic } = await import("write-file-atomic");
     await writeFileAtomic(file, text, { mode: 0o600 });
     await inheritOwner(file);
     unsaved.delete(file);

@@ -3,6 +3,7 @@ import { type Access, KubeError } from "../../../core/kube/api.ts";
 import type { ClientCertificate } from "../../../core/kube/client-certificate.ts";
 import { API_PORT } from "../../../core/kube/nodes.ts";
 import { routeFixes } from "../../../core/kube/reach.ts";
+import { shortHash } from "../../../core/util/names.ts";
 import { type Aws, plugin } from "../client/aws.ts";
 import { replied } from "../client/errors.ts";
 import { loadBalancer } from "../kinds/elb/load-balancer.ts";
@@ -29,7 +30,7 @@ export async function ec2Access(aws: Aws, observed: readonly Live[]): Promise<Ac
     server: `https://${host}:${API_PORT}`,
     certificateAuthority: Buffer.from(`${authority.Value.trim()}\n`).toString("base64"),
     remote: true,
-    user: { exec: plugin(aws, "--target", "ec2") },
+    user: { exec: plugin(aws, "--target", "ec2", "--authority", shortHash(authority.Value, 12)) },
     async certificate() {
       if (latest && latest.expires > new Date()) return latest;
       const { adminCertificate } = await import("./admin-certificate.ts");

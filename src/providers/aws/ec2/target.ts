@@ -23,9 +23,5 @@ export const ec2: TargetDefinition<Ec2Spec> = {
     },
     images: async (version) => (await import("./bootstrap/images.ts")).platformImages(version),
   },
-  async credential(of) {
-    const { cert, key, expires } = await (await import("./admin-certificate.ts")).adminCertificate(of);
-    return { clientCertificateData: cert, clientKeyData: key, expires };
-  },
   load: async () => (await import("./driver.ts")).implementation,
 };

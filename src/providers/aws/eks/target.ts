@@ -28,7 +28,6 @@ export const eks: TargetDefinition<EksSpec> = {
   },
   tunedByProvider: ["metrics-server", "storage", "external-dns"],
   impliedAddons: (spec) => [...policySwitch(spec), ...irsaAccounts(spec)],
-  credential: async (of) => (await import("./token.ts")).eksToken(of),
   foreign: { locate: locateEks, open: async (where) => (await import("./foreign.ts")).openForeignEks(where) },
   load: async () => (await import("./driver.ts")).implementation,
 };

@@ -35,7 +35,6 @@ export const aks: TargetDefinition<AksSpec> = {
     formats: ["terraform", "arm"],
     render: async (...args) => (await import("../export/render.ts")).renderAzure(...args),
   },
-  credential: async ({ region }) => (await import("../client/sign-in.ts")).aksToken(region),
   placeInContext: ".+-[0-9a-f]{8}",
   foreign: { locate: locateAks, open: async (...args) => (await import("./foreign.ts")).openForeignAks(...args) },
   load: async () => (await import("./driver.ts")).implementation,
