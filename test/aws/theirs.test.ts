@@ -72,12 +72,14 @@ describe.each(["eks", "ec2"])("on %s, a cluster with only the user's roles, key 
     await expectNoTrace();
   });
 
-  test("converges when apply and destroy are killed after each write", async () => {
+  test("converges when apply and destroy are killed after each write, under every fault", async () => {
     const { fields, expectNoTrace } = await start(target);
     await account.save(fields);
-    await killAfterEachWrite(account, "apply", "--no-wait");
+    const faulty = { ...account, faults: EVERY_FAULT };
+    await killAfterEachWrite(faulty, "apply", "--no-wait");
+    account.emulator.skip(EVERY_FAULT.staleMs);
     await expectSettled(fileOf(fields));
-    await killAfterEachWrite(account, "destroy", "--delete-volumes");
+    await killAfterEachWrite(faulty, "destroy", "--delete-volumes");
     await expectNoTrace();
   }, 1_200_000);
 });

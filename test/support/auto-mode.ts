@@ -2,5 +2,9 @@
 export const AUTO_MODE = {
   ...{ name: "auto", target: "eks", region: "eu-central-1", network: { zones: 2 }, pools: [] },
   addons: ["storage", "coredns"],
-  aws: { autoMode: true, fargate: [{ namespace: "jobs", labels: { size: "small" } }, { namespace: "batch-*" }] },
+  aws: {
+    autoMode: true,
+    nodePolicies: ["cloudwatch-agent"],
+    fargate: [{ namespace: "jobs", labels: { size: "small" } }, { namespace: "batch-*" }],
+  },
 };

@@ -1,7 +1,7 @@
 import { definitionOf } from "../../providers/index.ts";
 import { minorOf } from "../catalog/versions.ts";
 import { type KubeObject, titleOf } from "../kube/objects.ts";
-import { isOwn, type Spec } from "../spec/spec.ts";
+import { hasAddon, isOwn, type Spec } from "../spec/spec.ts";
 import { listOf } from "../spec/words.ts";
 import { caught, type Finding, SlipwayError } from "../util/error.ts";
 import type { Work } from "../util/events.ts";
@@ -87,6 +87,11 @@ function withoutImages(spec: Spec, { name, path }: Addon): Finding {
 /** NodePools and their node classes, whether they are for Karpenter or for a cloud that runs it. */
 const asksForMachines = ({ apiVersion, kind }: KubeObject) =>
   apiVersion.startsWith("karpenter.sh/") || kind.endsWith("NodeClass");
+
+/** The built-in Karpenter and the add-ons that are only its NodePools. Other add-ons' pods may need their nodes. */
+export const bringsNodes = (spec: Spec, { name, builtIn, objects }: Addon): boolean =>
+  hasAddon(spec, "karpenter") &&
+  (builtIn ? name === "karpenter" : objects.length > 0 && objects.every(asksForMachines));
 
 /** A rehearsal has no Karpenter, and so none of its kinds. */
 function withoutNodePools(addon: Addon, findings: Finding[]): Addon {

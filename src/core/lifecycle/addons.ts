@@ -1,7 +1,7 @@
 import { type Addon, isRelease, remoteChartOf } from "../addons/addon.ts";
 import { type AddonChanges, addonChanges, risksOfUpdate } from "../addons/changes.ts";
 import { cniAmong } from "../addons/cni.ts";
-import { type Declared, declaredAddons } from "../addons/declared.ts";
+import { bringsNodes, type Declared, declaredAddons } from "../addons/declared.ts";
 import { awaitHealth } from "../addons/health.ts";
 import { helmProblem } from "../addons/helm/program.ts";
 import { type Destination, installAddon, refsOf, removeAddon } from "../addons/install.ts";
@@ -175,14 +175,20 @@ async function install(
   if (due.length === 0) return [];
 
   await runSteps(driver.imageSteps?.(addons.spec, built) ?? [], run);
+  // A NodePool is not ready without its class, which a later add-on may bring.
+  const destinationOf = (addon: Addon): Destination =>
+    !addon.builtIn && bringsNodes(addons.spec, addon) ? { ...cluster, isBeforeNodes: true } : cluster;
   const stepOf = ({ action, addon }: AddonChanges["due"][number]): Step => ({
     action,
     name: titleOf(addon),
-    run: (work) => installAddon(cluster, addon, found.addons.indexOf(addon), work),
+    run: (work) => installAddon(destinationOf(addon), addon, found.addons.indexOf(addon), work),
   });
-  // Built-ins need nothing of each other. A user's add-on may need any that comes before it.
-  await runSteps(due.filter(({ addon }) => addon.builtIn).map(stepOf), run);
-  for (const each of due.filter(({ addon }) => !addon.builtIn)) await runSteps([stepOf(each)], run);
+  const first = due.filter(({ addon }) => bringsNodes(addons.spec, addon));
+  for (const some of [first, due.filter((each) => !first.includes(each))]) {
+    // Built-ins need nothing of each other. A user's add-on may need any that comes before it.
+    await runSteps(some.filter(({ addon }) => addon.builtIn).map(stepOf), run);
+    for (const each of some.filter(({ addon }) => !addon.builtIn)) await runSteps([stepOf(each)], run);
+  }
   return due.map(({ addon }) => addon);
 }
 

@@ -101,7 +101,7 @@ export const passedByPool = <F extends FieldSet>(more: F) =>
         {
           ...PASSED,
           aliases:
-            "volumeType volumeIOPS volumeThroughput additionalVolumes blockDeviceMappings efaEnabled placement capacityReservation enableDetailedMonitoring cpuCredits ebsOptimized",
+            "volumeType volumeIOPS volumeThroughput additionalVolumes blockDeviceMappings efaEnabled placement capacityReservation enableDetailedMonitoring enableMonitoring detailedInstanceMonitoring cpuCredits ebsOptimized",
           edit: "new nodes",
         },
       ),

@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { EventBridge } from "@aws-sdk/client-eventbridge";
 import { SQS } from "@aws-sdk/client-sqs";
 import { expect, test } from "vitest";
 import { apply, destroy, doctor, installAddons, plan, status } from "../../../src/index.ts";
 import { useStandInCharts, valuesIn } from "../../support/addons.ts";
+import { ROOT } from "../../support/cli.ts";
 import { deniedCalls, leastRole } from "../checks/support.ts";
 import {
   build,
@@ -29,7 +31,7 @@ const addons = ["karpenter"];
 const NODE_ROLE = `shop-${REGION}-karpenter-node`;
 const CLASS = "/apis/karpenter.k8s.aws/v1/ec2nodeclasses/default";
 
-async function withApi() {
+async function withApi(addons = ["karpenter"]) {
   await useStandInCharts({ ...FOUR_LINES, addons }, account.folder);
   const kubernetes = standInKubernetes();
   const { serve, objects } = withObjects(kubernetes.serve);
@@ -148,6 +150,19 @@ test("in a network of the user's its class names the subnets, and once it has no
   expect(JSON.stringify(await account.emulator.inventory(REGION))).not.toMatch(/karpenter|interruption/);
   await destroy(file());
   expect((await account.emulator.inventory(REGION))["ec2.instance"]).toEqual([namesake]);
+});
+
+test("it and its NodePool go in before the add-ons whose pods may need their nodes, which get the file's policies", async () => {
+  const builtIns = ["load-balancer-controller", "karpenter"];
+  await withApi(builtIns);
+  const nodePool = { name: "nodepool", manifest: join(ROOT, "examples/manifests/nodepool.yaml") };
+  const titles = new Set();
+  await apply(small({ addons: [...builtIns, nodePool], aws: { nodePolicies: ["xray"] } }), {
+    onEvent: (event) => titles.add(JSON.stringify(event).match(/install add-on ([\w-]+)/)?.[1]),
+  });
+  expect([...titles].filter(Boolean)).toEqual(["karpenter", "nodepool", "load-balancer-controller"]);
+  const { AttachedPolicies } = await clients().iam.listAttachedRolePolicies({ RoleName: NODE_ROLE });
+  expect(AttachedPolicies.map(({ PolicyName }) => PolicyName)).toContain("AWSXRayDaemonWriteAccess");
 });
 
 test("its machines stay out of the control plane's own subnets, and their disks have the file's key", async () => {

@@ -4,6 +4,7 @@ const TYPES = {
   "/api/v1": ["Namespace", "Secret*", "ServiceAccount*", "ConfigMap*", "PersistentVolumeClaim*"],
   "/apis/apps/v1": ["Deployment*"],
   "/apis/storage.k8s.io/v1": ["StorageClass"],
+  "/apis/karpenter.sh/v1": ["NodePool"],
   "/apis/karpenter.k8s.aws/v1": ["EC2NodeClass"],
 };
 
@@ -18,7 +19,7 @@ const SERVED_BY_THE_CLUSTER = new RegExp(
   [
     "^/(version|livez|readyz|metrics)$",
     "/(nodes|pods|persistentvolumes|poddisruptionbudgets|default/jobs|default/services)\\b",
-    "^/apis/karpenter.sh/|/daemonsets$",
+    "^/apis/karpenter.sh/v1/node(pools|claims)$|/daemonsets$",
     "^/(api/v1/services|apis/apps/v1/(deployments|replicasets|statefulsets))$",
   ].join("|"),
 );

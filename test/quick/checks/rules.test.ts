@@ -90,6 +90,8 @@ const ERRORS = [
     `${AUTO}\nnetwork: { existing: { vpcId: vpc-0a, subnetIds: [subnet-0a, subnet-0b], controlPlaneSubnetIds: [subnet-0c, subnet-0d] } }`,
     "auto-mode-network network.existing.controlPlaneSubnetIds",
   ],
+  ["eks", launch("DisableApiStop: true", "spot: true"), `member-refused ${LAUNCH}.DisableApiStop`],
+  ["eks", "aws: { nodePolicies: [xray] }", "no-such-nodes aws.nodePolicies"],
   ["eks", `${AUTO}\naddons: [karpenter]`, "two-autoscalers addons[0]"],
   ["eks", fargate("{ namespace: a }, { namespace: a, labels: {} }"), "fargate-selector aws.fargate[1]"],
   ["eks", `${fargate('{ namespace: "?" }')}\n${identity("cert-manager")}`, "fargate-identity identities[0]"],
@@ -543,6 +545,10 @@ const WARNINGS = [
 ];
 
 const FINE = [
+  [
+    "eks",
+    `${pool("taints: [CriticalAddonsOnly:NoSchedule]")}\n${addons("karpenter", "ingress", "{ name: a, chart: a/b }")}`,
+  ],
   [
     "eks",
     `pools: []\nnetwork: { policy: false }\n${fargate("{ namespace: kube-system }")}\naddons: [karpenter]\nidentities: [{ serviceAccount: kube-system/karpenter, method: irsa }]`,

@@ -333,6 +333,8 @@ export const SAMPLES = {
   "aws.fargate[].namespace": { beside: FARGATE, values: ["batch-*"] },
   "aws.fargate[].tags": { beside: FARGATE, values: [{ owner: "checkout" }] },
   "aws.fargate[].labels": { beside: FARGATE, values: [{ size: "small" }] },
+  "aws.nodePolicies": { beside: FARGATE, values: [[awsPolicy("CloudWatchAgentServerPolicy"), STATEMENT]] },
+  ...statementIn("aws.nodePolicies", { ...FARGATE, "aws.nodePolicies": [STATEMENT] }),
   "aws.permissionsBoundary": { values: [THEIRS.boundary] },
   "azure.tier": { choices: undefined, values: ["standard", "premium"] },
   "azure.kubeletIdentity": { values: [THEIRS.azureIdentities[1]] },

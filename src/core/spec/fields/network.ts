@@ -142,7 +142,7 @@ export function access<F extends FieldSet>(edits: Record<"public" | "publicKey",
     public: field(flag, "Whether the API has an endpoint on the internet. If absent, a private one stays private.", {
       ...ACCESS,
       default: true,
-      aliases: "publicAccess privateCluster clusterEndpoints",
+      aliases: "publicAccess endpointPublicAccess clusterEndpointPublicAccess privateCluster clusterEndpoints",
       edit: edits.public,
     }),
     allow: field(

@@ -43,7 +43,8 @@ export const pools = <Own>(pool: Type<Own>) =>
     ifAbsent: [{ name: "general" }],
     otherwise: "one pool, `general`, of 2",
     ifBlank: 'add a pool; or write "pools: []" for none, or remove the line for the default pool',
-    aliases: "nodeGroups managedNodeGroups nodePools agentPools agentPoolProfiles instanceGroups workers nodes",
+    aliases:
+      "nodeGroups managedNodeGroups eksManagedNodeGroups selfManagedNodeGroups nodePools agentPools agentPoolProfiles instanceGroups workers nodes",
     edit: "in place",
     rehearsal: "kept",
   });
@@ -160,7 +161,8 @@ export const policies = <Policy>(policy: Type<Policy>, note: string) =>
   field(list(policy), "What its nodes may do in the cloud, beyond joining and pulling images.", {
     default: [],
     note,
-    aliases: "iam withAddonPolicies attachPolicy attachPolicyARNs additionalPolicies iamRoleAdditionalPolicies",
+    aliases:
+      "iam withAddonPolicies attachPolicy attachPolicyARNs additionalPolicies externalPolicies iamRoleAdditionalPolicies",
     edit: "new nodes",
     rehearsal: "left out: identities",
   });

@@ -43,7 +43,9 @@ export const secretsKey = (notes: KeyNotes) => ownKey("Encrypts the cluster's se
 export const disksKey = (notes: KeyNotes) => ownKey("Encrypts the machines' disks.", "volumeKmsKeyId", notes);
 
 export const encryption = <F extends FieldSet>(fields: F) =>
-  group("Keys of your own, which are never changed or deleted.", fields, { aliases: "secretsEncryption kms" });
+  group("Keys of your own, which are never changed or deleted.", fields, {
+    aliases: "secretsEncryption kms kmsKeyId kmsKeyArn encryptionConfig clusterEncryptionConfig",
+  });
 
 /** For `network.policy`. */
 export const networkPolicy = (note: string, fate: Edit = {}) =>

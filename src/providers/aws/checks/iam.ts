@@ -15,6 +15,7 @@ const policyLists = (spec: AwsSpec): [NamedOrStatement[], string, number][] => [
     `${at}.policies`,
     spec.target === "eks" ? 2 : 1,
   ]),
+  [spec.target === "eks" ? spec.aws.nodePolicies : [], "aws.nodePolicies", 3],
   ...withPaths(spec.target === "eks" ? spec.identities : [], "identities").map(
     ([{ policies }, at]): [NamedOrStatement[], string, number] => [policies, `${at}.policies`, 0],
   ),
@@ -50,9 +51,9 @@ export function arnsIn(spec: AwsSpec): [arn: string, path: string, kinds: string
 const arns = rule(ARN_FAULTS, function* (spec: AwsSpec) {
   for (const [arn, path, kinds] of arnsIn(spec)) {
     for (const finding of checkArn(arn, path, kinds, spec)) {
-      const meant = path.includes(".policies[") && nearest(arn, WELL_KNOWN);
-      const orName =
-        /\.policies\[/.test(path) && !arn.startsWith("arn:") ? `, or name ${listOf(WELL_KNOWN, "or")}` : "";
+      const isPolicy = /policies\[/i.test(path);
+      const meant = isPolicy && nearest(arn, WELL_KNOWN);
+      const orName = isPolicy && !arn.startsWith("arn:") ? `, or name ${listOf(WELL_KNOWN, "or")}` : "";
       yield { ...finding, fix: meant ? `did you mean ${quote(meant)}?` : finding.fix + orName };
     }
   }

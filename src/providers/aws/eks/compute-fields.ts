@@ -1,14 +1,21 @@
 import { compound, field, flag, list, map, part, text } from "../../../core/spec/declare.ts";
+import { policy } from "../iam-fields.ts";
 
 export const autoMode = field(
   flag,
   "EKS launches nodes as pods need them, and runs their network, disks and load balancers. Write `pools: []` to have only those nodes.",
   {
     otherwise: "off, unless someone else has turned it on",
-    aliases: "autoModeConfig computeConfig",
+    aliases: "autoModeConfig computeConfig clusterComputeConfig",
     edit: "in place",
     rehearsal: "left out: Auto Mode",
   },
+);
+
+export const nodePolicies = field(
+  list(policy),
+  "What the nodes of Karpenter, Auto Mode and Fargate may do in the cloud, beyond joining and pulling images.",
+  { default: [], note: "As in `identities`.", edit: "in place", rehearsal: "left out: identities" },
 );
 
 // These are Kubernetes' own forms, in which `*` and `?` may stand for any part.

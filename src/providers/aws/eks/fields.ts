@@ -25,7 +25,7 @@ import { KNOWN_EKS_ADDONS } from "../catalog/eks-addons.ts";
 import * as onAws from "../fields.ts";
 import { policy, roleArn, WELL_KNOWN } from "../iam-fields.ts";
 import { CLUSTER, NODE_GROUP } from "../passed/requests.ts";
-import { autoMode, fargate, ownTags } from "./compute-fields.ts";
+import { autoMode, fargate, nodePolicies, ownTags } from "./compute-fields.ts";
 
 export const POOL = section({
   ...onAws.poolFields(["bottlerocket", "windows"]),
@@ -43,7 +43,7 @@ export const POOL = section({
     "Whether pods off the host's network reach the metadata service, and so the node's role.",
     {
       otherwise: "false; a running pool keeps its own",
-      aliases: "disablePodIMDS httpPutResponseHopLimit",
+      aliases: "disablePodIMDS httpPutResponseHopLimit metadataOptions instanceMetadata",
       edit: "new nodes",
       rehearsal: "left out: identities",
     },
@@ -132,7 +132,7 @@ export const fields = file.clusterFile(
       `On eks, each is a managed policy's ARN, a statement in IAM's own spelling, or one of ${WELL_KNOWN.join(", ")}. \`external-dns on example.com\` names where that may write.`,
       { method, role: ownRole, labels: accountLabels, tags: ownTags("the role that Slipway makes for it") },
     ),
-    aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, oidcProvider, autoMode, fargate, cluster }),
+    aws: group("Settings for AWS.", { ...onAws.AWS_SETTINGS, oidcProvider, autoMode, fargate, nodePolicies, cluster }),
     local: rehearsalSettings,
   },
 );

@@ -1,6 +1,6 @@
 import { outputsOf, type Recipe } from "../../../core/addons/recipes.ts";
 import type { Live } from "../../../core/engine/observe.ts";
-import { initialSize, type Taint } from "../../../core/spec/spec.ts";
+import { hasAddon, initialSize, isOwn, type Taint } from "../../../core/spec/spec.ts";
 import { sum } from "../../../core/util/collections.ts";
 import { DEFAULT_DISK_GIB } from "../fields.ts";
 import { ACCOUNTS, controllerTags } from "../graph/addon-settings.ts";
@@ -28,6 +28,10 @@ const isTolerated = ({ key, effect }: Taint) => key === "CriticalAddonsOnly" || 
 /** The nodes that are sure to be there for the controller, which never runs on one of its own. */
 export const hostsForKarpenter = ({ pools }: EksSpec): number =>
   sum(pools.filter(({ os, taints }) => os !== "windows" && taints.every(isTolerated)).map(initialSize));
+
+/** CoreDNS tolerates what Karpenter does, and one of the user's add-ons may be a NodePool for all other pods. */
+export const mayLaunchNodes = (spec: EksSpec): boolean =>
+  hasAddon(spec, "karpenter") && hostsForKarpenter(spec) > 0 && spec.addons.some(isOwn);
 
 /** The subnets of a network of the user's are not ours to tag, so they are named. */
 function subnetTerms({ name, network: { existing }, pools }: EksSpec, built: readonly Live[]) {

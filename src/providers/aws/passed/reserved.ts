@@ -113,6 +113,10 @@ export function ofLaunchTemplate(pool: AwsPool & { managed?: boolean }, { target
       ...all("AvailabilityZone AvailabilityZoneId", "zones", "Placement."),
       "Placement.Tenancy": target === "ec2" ? "network.tenancy" : undefined,
       ...all("InstanceInitiatedShutdownBehavior HibernationOptions", notManaged),
+      ...all(
+        "DisableApiTermination DisableApiStop",
+        pool.spot ? only(false, "EC2 protects no spot machine") : undefined,
+      ),
       "InstanceMarketOptions.SpotOptions": "spot",
       "InstanceMarketOptions.MarketType":
         pool.managed && !pool.spot ? only("capacity-block", "the field spot chooses the market") : "spot",

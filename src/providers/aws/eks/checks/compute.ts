@@ -152,6 +152,21 @@ const autoMode = rule(
   },
 );
 
+const nodePolicies = rule(
+  { "no-such-nodes": "`aws.nodePolicies` is given, and all nodes are those of pools" },
+  function* (spec: EksSpec) {
+    const { nodePolicies, autoMode, fargate } = spec.aws;
+    if (nodePolicies.length === 0 || autoMode || fargate.length > 0 || hasAddon(spec, "karpenter")) return;
+    yield {
+      rule: "no-such-nodes",
+      path: "aws.nodePolicies",
+      uses: ["addons", "aws.autoMode", "aws.fargate"],
+      message: "these are for the nodes of Karpenter, Auto Mode and Fargate, and the file has none of them",
+      fix: "move them to the `policies` of a pool",
+    };
+  },
+);
+
 const MOST_LABELS = 5;
 
 const fargate = rule(
@@ -205,4 +220,4 @@ const fargate = rule(
   },
 );
 
-export const COMPUTE_RULES = { autoMode, fargate, karpenter, scalers };
+export const COMPUTE_RULES = { autoMode, fargate, karpenter, nodePolicies, scalers };

@@ -23,6 +23,7 @@ import { hasDnsOnFargate } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
 import type { EksPool } from "../graph/facts.ts";
 import { leastUserDataBytes } from "../graph/user-data.ts";
+import { mayLaunchNodes } from "../karpenter.ts";
 import { ACCESS_RULES } from "./access.ts";
 import { ADDON_RULES } from "./addons.ts";
 import { COMPUTE_RULES } from "./compute.ts";
@@ -187,7 +188,7 @@ export const checks: Checks<EksSpec> = {
     nodeRange: { shortestPrefix: LARGEST_VPC, needs: (spec, cidr) => addressNeeds(spec, cidr, podsOf) },
     tunesDns: true,
     podRangeUses: () => undefined,
-    runsPodsWithoutPools: (spec) => spec.aws.autoMode || hasDnsOnFargate(spec),
+    runsPodsWithoutPools: (spec) => spec.aws.autoMode || hasDnsOnFargate(spec) || mayLaunchNodes(spec),
     servicePrefixes: [12, 24],
     keptLabel: (key, { managed }) =>
       managed && KEPT_DOMAINS.includes(domainOf(key))

@@ -1,7 +1,7 @@
 import { ec2Principals } from "../../client/partition.ts";
 import type { Builder } from "../../graph/builder.ts";
 import { usingDiskKey } from "../../graph/policies.ts";
-import { addRole, awsPolicy } from "../../graph/security.ts";
+import { addRoleWith, awsPolicy } from "../../graph/security.ts";
 import type { Statement } from "../../graph/statements.ts";
 import { AUTO_NODE } from "../compute.ts";
 import type { EksSpec } from "../fields.ts";
@@ -14,10 +14,14 @@ export function autoModeRights({ aws: { autoMode }, encryption: { disks } }: Eks
 }
 
 /** The cluster's properties for Auto Mode, and what they wait for. EKS makes the nodes' access entry and profile. */
-export function addAutoMode(graph: Builder, { aws: { autoMode }, region }: EksSpec) {
+export function addAutoMode(graph: Builder, spec: EksSpec) {
+  const { autoMode, nodePolicies } = spec.aws;
   if (!autoMode) return { props: { ...(autoMode === false && { autoMode }) }, ready: [] };
   const policies = ["AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"];
   const arns = policies.map((name) => awsPolicy(graph, name));
-  const { arn, ready } = addRole(graph, AUTO_NODE, { for: ec2Principals(region) }, arns);
+  const { arn, ready } = addRoleWith(graph, spec, AUTO_NODE, { for: ec2Principals(spec.region) }, [
+    ...arns,
+    ...nodePolicies,
+  ]);
   return { props: { autoMode, autoNodeRole: arn }, ready };
 }

@@ -3,7 +3,7 @@ import { fit, shortHash } from "../../../../core/util/names.ts";
 import { partitionOf, servicePrincipal } from "../../client/partition.ts";
 import type { Builder } from "../../graph/builder.ts";
 import type { Network } from "../../graph/facts.ts";
-import { addRole, awsPolicy } from "../../graph/security.ts";
+import { addRoleWith, awsPolicy } from "../../graph/security.ts";
 import { accessEntry } from "../../kinds/eks/access-entry.ts";
 import type { ClusterOutputs } from "../../kinds/eks/cluster.ts";
 import { fargateProfile } from "../../kinds/eks/fargate-profile.ts";
@@ -22,8 +22,14 @@ export function addFargate(graph: Builder, spec: EksSpec, network: Network, clus
   if (aws.fargate.length === 0) return [];
   const { add, tags } = graph;
   const onBehalfOf = `arn:${partitionOf(region).name}:eks:${region}:${aws.account ?? "*"}:fargateprofile/${name}/*`;
-  const policies = [awsPolicy(graph, "AmazonEKSFargatePodExecutionRolePolicy")];
-  const role = addRole(graph, "fargate", { for: [servicePrincipal("eks-fargate-pods")], onBehalfOf }, policies);
+  const policies = [awsPolicy(graph, "AmazonEKSFargatePodExecutionRolePolicy"), ...aws.nodePolicies];
+  const role = addRoleWith(
+    graph,
+    spec,
+    "fargate",
+    { for: [servicePrincipal("eks-fargate-pods")], onBehalfOf },
+    policies,
+  );
   // EKS would make this too, but might leave it behind, where it would not admit a later role of the same ARN.
   const entry = add(accessEntry, graph.named("fargate"), {
     cluster: ref(cluster, "name"),

@@ -18,7 +18,7 @@ export function addKarpenter(graph: Builder, spec: EksSpec, facts: Facts, cluste
   if (!hasAddon(spec, "karpenter")) return;
   const { add, tags } = graph;
   // With no SSH key, Session Manager is the only way into these nodes. Karpenter's own guide grants it too.
-  const policies = [awsPolicy(graph, "AmazonSSMManagedInstanceCore")];
+  const policies = [awsPolicy(graph, "AmazonSSMManagedInstanceCore"), ...spec.aws.nodePolicies];
   nodeRoles(graph, spec, facts, cluster)({ managed: false, os: "al2023", policies }, KARPENTER_NODE);
 
   const settings = { retentionSeconds: RETENTION_SECONDS, encrypted: true, onlyFromRules: true, tags };
