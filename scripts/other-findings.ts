@@ -95,6 +95,8 @@ export const OTHER_FINDINGS: Record<string, Record<string, string>> = {
       "Objects that the cluster was made with, such as those of CoreDNS or kube-proxy, are missing or damaged",
   },
   "Rolls and upgrades": {
+    "group-selected":
+      "Pods select their nodes by the cloud's name for a group that is replaced, as with `agentpool` or `eks.amazonaws.com/nodegroup`",
     "too-little-room":
       "The pods of the nodes to be drained would not fit on the other nodes, even with autoscaled pools at their `max`",
     "volume-stranded": "No node would be left in a zone that has persistent volumes",
@@ -157,7 +159,7 @@ export const OTHER_FINDINGS: Record<string, Record<string, string>> = {
       "Another tool made the cluster, it has no `id` yet, or its adoption was interrupted. `apply --adopt` takes it over",
     "already-adopted": "The cluster that you want to import is managed by Slipway already",
     "adoption-disrupts":
-      "The file differs from the cluster in a way that would replace something or move pods, which adoption never does",
+      "The file differs from the cluster in a way that would replace something, move pods or take access away, which adoption never does",
     "old-owner": "Warning: the tool that made an adopted cluster can still change it or delete its nodes",
     "left-running":
       "Parts of an adopted cluster are not managed by Slipway. It is a warning, but stops `destroy` on eks",
@@ -243,6 +245,7 @@ export const OTHER_FINDINGS: Record<string, Record<string, string>> = {
     "unusable-key": "The Key Vault of `encryption.secrets` cannot be found, or uses access policies instead of roles",
     "aks-setting-kept":
       "Warning: the cluster or a pool keeps a setting that the file does not give, such as an SSH key or a policy engine",
+    "role-given-already": "Warning: someone else has given a role that the file gives, so that assignment stays theirs",
     "aks-still-failed": "Warning: the cluster's state is Failed, and stays so until its failed pool has gone",
     "volumes-at-risk":
       "The cluster was not deleted, because the disks of its persistent volumes could not be moved to safety",

@@ -111,6 +111,8 @@ export interface Resolved {
   pools: ResolvedPool[];
   /** The cloud launches a node for any pod that the pools have no room for. */
   launchesOnDemand?: boolean;
+  /** The labels in which the cloud gives a node the name of its group. */
+  groupLabels?: string[];
   /** The labels and taints that Slipway keeps on this node, and those that it started with. */
   labelsAndTaintsFor(node: Node): { wanted: LabelsAndTaints; bootedWith: LabelsAndTaints } | undefined;
 }
@@ -164,6 +166,8 @@ export interface Adoption<S extends Spec = Spec> {
   steps: Step[];
   /** Warnings, such as of what is left running. */
   findings: Finding[];
+  /** In words, the access, labels and taints that the cluster has and the file would take away. */
+  losses?: string[];
   owner: OldOwner;
 }
 

@@ -170,6 +170,8 @@ test("a pool is replaced by the ordinary roll, and keeps its groups, role, hops 
     SecurityGroupIds: expect.arrayContaining(fields.pools[1].securityGroups),
     MetadataOptions: { HttpPutResponseHopLimit: 2 },
   });
+  const { clusterSecurityGroupId } = (await eks.describeCluster({ name: clusterName })).cluster.resourcesVpcConfig;
+  expect(LaunchTemplateVersions[0].LaunchTemplateData.SecurityGroupIds).not.toContain(clusterSecurityGroupId);
   expect(isEmpty(await plan(fileOf(fields)))).toBe(true);
 });
 

@@ -6,12 +6,13 @@ import type { Run } from "../util/events.ts";
 import { SECOND_CNI } from "./cni.ts";
 
 export const TOO_LITTLE_ROOM = "too-little-room";
+export const GROUP_SELECTED = "group-selected";
 
-/** The checks of the account, but for the guards among them, and those of the room for pods and of a second CNI. No other rule can be overruled. */
+/** The checks of the account, but for the guards among them, and those of the places for pods and of a second CNI. No other rule can be overruled. */
 async function ignorableRules(spec: Spec): Promise<string[]> {
   const { accountRules, lookUpRules = {} } = definitionOf(spec).checks;
   const ids = (await accountRules()).flatMap(({ id, isGuard }) => (isGuard ? [] : id));
-  return [...new Set([...ids, ...Object.keys(lookUpRules), SECOND_CNI, TOO_LITTLE_ROOM])].sort();
+  return [...new Set([...ids, ...Object.keys(lookUpRules), SECOND_CNI, TOO_LITTLE_ROOM, GROUP_SELECTED])].sort();
 }
 
 export async function requireIgnorable(spec: Spec, rules: readonly string[]): Promise<void> {

@@ -1,5 +1,7 @@
 import { definitionOf, openDriver, targetsWith } from "../../providers/index.ts";
+import { requireNameOfNew } from "../adoption/name.ts";
 import { observe } from "../engine/observe.ts";
+import { ADOPTED_TAG } from "../engine/tags.ts";
 import type { Format, ManualStep } from "../export/exporter.ts";
 import { writeFolder } from "../export/folder.ts";
 import { readmeOf, withManualSteps } from "../export/manual-steps.ts";
@@ -30,6 +32,7 @@ export interface Export {
 }
 
 function rendererOf(spec: Spec, { format, import: imports }: ExportOptions) {
+  requireNameOfNew(spec.name);
   const { exports } = definitionOf(spec);
   if (!exports?.formats.includes(format)) {
     const fix = exports
@@ -58,6 +61,13 @@ function rendererOf(spec: Spec, { format, import: imports }: ExportOptions) {
 async function toImport(spec: Spec, run: Run) {
   const driver = await openDriver(spec, run);
   const observed = await observe(driver.cloud);
+  if (observed.some(({ props }) => Object(props).tags?.[ADOPTED_TAG])) {
+    throw failure({
+      rule: "export-format",
+      message: "this cluster was adopted, and an export would give it the sign-in, nodes and network of a new one",
+      fix: "export it without --import, for a new cluster; or let the other tool import the running one by itself",
+    });
+  }
   requireOwn(driver, spec.name, observed);
   return runningCluster(driver, spec, observed, run);
 }

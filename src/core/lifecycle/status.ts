@@ -92,12 +92,15 @@ async function statusOf(file: ClusterFile, run: Run): Promise<Status> {
   };
   const hosts = observed.flatMap((live) => driver.nodesOn(live) ?? []);
   const describe = (node: Node) => {
+    const pool = provisionerOf(node) ?? node.metadata.labels?.[POOL_LABEL];
+    // Such as a self-managed node of an adopted cluster.
+    const isOthers = !pool && !driver.kubeadm;
     // Kubernetes takes most of a minute to notice a stopped machine.
-    const up = provisionerOf(node) ?? hosts.find((host) => host.includes(node))?.running;
+    const up = provisionerOf(node) ?? hosts.find((host) => host.includes(node))?.running ?? isOthers;
     const problem = up ? whyNotReady(node) : "its machine is not running";
     return {
       name: node.metadata.name,
-      pool: provisionerOf(node) ?? node.metadata.labels?.[POOL_LABEL] ?? CONTROL_PLANE,
+      pool: pool ?? (isOthers ? "(unmanaged)" : CONTROL_PLANE),
       ready: problem === undefined,
       cordoned: node.spec?.unschedulable,
       problem,

@@ -14,6 +14,7 @@ import type { Finding } from "../util/error.ts";
 import type { Run } from "../util/events.ts";
 import { type Mover, type Shortage, shortageOf } from "./fit.ts";
 import { placeIn, placeOn } from "./places.ts";
+import { tiedToGroups } from "./tied.ts";
 
 /** A DaemonSet's pods and static ones end with their node, nothing makes a bare one again, and a Job's can wait. */
 const NEEDS_NO_PLACE = [undefined, "DaemonSet", "Node", "Job"];
@@ -59,12 +60,15 @@ function findingOf({ resource, needed, free, pods }: Shortage): Finding {
   };
 }
 
-/** Refuses an edit whose drains would leave pods with no room, even once every autoscaled pool is at its `max`. */
+/** Refuses an edit whose drains would leave pods with no node that they select, or no room even once every autoscaled pool is at its `max`. */
 export async function lackOfRoom(driver: Driver, found: Observation, api: KubeApi, run: Run): Promise<Finding[]> {
   const { spec, resolved } = found;
   const going = removalsOf(driver.cloud, found.diff).late.flatMap((live) => driver.nodesOn(live) ?? []);
   if (going.length === 0 && !resolved.shrinks?.length) return [];
   const [nodes, pods] = await Promise.all([listNodes(api), list(api, "/api/v1/pods", { keep: summaryOf })]);
+  const old = found.replacements.flatMap((each) => each.old.flatMap((live) => driver.nodesOn(live) ?? []));
+  const replaced = nodes.filter((node) => old.some((host) => host.includes(node)));
+  const tied = await overruled(tiedToGroups(pods, replaced, resolved.groupLabels ?? []), spec, run);
   const scalers = new Set(pods.map(({ scaler }) => scaler));
   // Karpenter makes whatever nodes the pods need. A cloud may run it out of sight.
   if (
@@ -72,7 +76,7 @@ export async function lackOfRoom(driver: Driver, found: Observation, api: KubeAp
     scalers.has("karpenter") ||
     nodes.some(({ metadata }) => metadata.labels?.["karpenter.sh/nodepool"])
   )
-    return [];
+    return tied;
 
   const podsOn = new Map(nodes.map(({ metadata }) => [metadata.name, [] as typeof pods]));
   for (const pod of pods) podsOn.get(pod.nodeName)?.push(pod);
@@ -97,5 +101,5 @@ export async function lackOfRoom(driver: Driver, found: Observation, api: KubeAp
     [...leaving].flatMap(on).filter(({ moves }) => moves),
     [...staying, ...coming],
   );
-  return shortage ? overruled([findingOf(shortage)], spec, run) : [];
+  return [...tied, ...(shortage ? await overruled([findingOf(shortage)], spec, run) : [])];
 }

@@ -164,9 +164,9 @@ test("a pool that is behind is adopted at its version", async () => {
 });
 
 test("what cannot be imported is refused with the reason", async () => {
-  await eksctlCluster({ name: "My_Shop" });
-  expect(await refusal(importCluster({ ...named, name: "My_Shop" }))).toMatchObject({ rule: "cannot-adopt" });
-  expect(await refusal(importCluster(named))).toMatchObject({ rule: "no-cluster", evidence: ["it has My_Shop"] });
+  await eksctlCluster({ name: "shop_" });
+  expect(await refusal(importCluster({ ...named, name: "shop_" }))).toMatchObject({ rule: "cannot-adopt" });
+  expect(await refusal(importCluster(named))).toMatchObject({ rule: "no-cluster", evidence: ["it has shop_"] });
   expect(await refusal(importCluster({ ...named, target: "ec2" }))).toMatchObject({ rule: "wrong-target" });
   for (const args of [[], ["--target", "eks"], ["eksctl.yaml", "--name", "shop"]]) {
     expect((await account.slipway(["import", ...args])).exitCode).toBe(64);

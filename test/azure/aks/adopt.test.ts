@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:https";
 import { join } from "node:path";
@@ -5,7 +6,9 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { apply, check, destroy, exportCluster, importCluster, plan } from "../../../src/index.ts";
 import { selfSigned } from "../../aws/support/endpoint.ts";
+import { jobPod } from "../../aws/support/kubernetes.ts";
 import { EVERY_FAULT, SCENARIO_PRINCIPAL, WORKSPACE } from "../../emulator/azure/index.ts";
+import { ROLES } from "../../emulator/azure/kinds/role-definitions.ts";
 import { killAfterEachWrite } from "../../support/interruptions.ts";
 import { THEIRS } from "../../support/walk/samples.ts";
 import {
@@ -13,6 +16,7 @@ import {
   CLUSTER,
   expectSettled,
   fileOf,
+  findingsOf,
   GROUP,
   linesOf,
   NODE_GROUP,
@@ -168,16 +172,83 @@ test("adoption survives a kill at each write, and what is half adopted cannot be
   expect(await refusal(importCluster(SHOP))).toMatchObject({ rule: "already-adopted" });
 });
 
+test("adoption takes no administrator, label or taint away that the file lacks", async () => {
+  const aadProfile = { managed: true, adminGroupObjectIDs: [THEIRS.people[1]] };
+  await theirCluster({ aadProfile }, { web: { nodeLabels: { tier: "web" }, nodeTaints: ["web=true:NoSchedule"] } });
+  const { access: _, ...fields } = await imported();
+  const pools = fields.pools.map((pool) => ({ ...pool, labels: undefined, taints: undefined }));
+  expect(await refusal(adopt({ ...fields, pools }))).toMatchObject({
+    rule: "adoption-disrupts",
+    evidence: [
+      `take ${THEIRS.people[1]} out of access.admins`,
+      "take the label tier=web off the pool web",
+      "take the taint web=true:NoSchedule off the pool web",
+    ],
+  });
+});
+
+test("a cluster with an underscore in its name, or a version that AKS has dropped, is adopted", async () => {
+  const id = CLUSTER.replace(/shop$/, "My_Shop");
+  await put(GROUP);
+  const properties = { dnsPrefix: "shop", agentPoolProfiles: [{ name: "nodepool1", mode: "System", ...SMALL }] };
+  await put(id, { identity: { type: "SystemAssigned" }, properties });
+  await emulator.plant(id, { properties: { currentKubernetesVersion: "1.30.9" } });
+  await emulator.plant(`${id}/agentPools/nodepool1`, { properties: { currentOrchestratorVersion: "1.30.9" } });
+  const { text, findings } = await importCluster({ ...SHOP, name: "My_Shop" });
+  expect(findings).toContainEqual(expect.objectContaining({ rule: "import-choice", path: "version" }));
+  const fields = { ...parse(text), protect: false };
+  await adopt(fields);
+  await expectSettled(fileOf(fields));
+  await destroy(fileOf(fields));
+  expect((await read(id)).error).toBeDefined();
+  expect(await refusal(plan(fileOf(fields)))).toMatchObject({ rule: "invalid-name" });
+});
+
 describe("an adopted cluster", () => {
+  test("keeps workload identity, its default NodePools, and a role that its old owner gave", async () => {
+    await theirCluster({
+      networkProfile: { networkPlugin: "azure", networkPluginMode: "overlay", networkDataplane: "cilium" },
+      nodeProvisioningProfile: { mode: "Auto", defaultNodePools: "Auto" },
+      oidcIssuerProfile: { enabled: true },
+      securityProfile: { workloadIdentity: { enabled: true } },
+    });
+    const principalId = (await read(CLUSTER)).properties.identityProfile.kubeletidentity.objectId;
+    const roleDefinitionId = ROLES.find(({ roleName }) => roleName === "AcrPull").name;
+    const theirs = await put(`${GROUP}/providers/Microsoft.Authorization/roleAssignments/${randomUUID()}`, {
+      properties: { principalId, principalType: "ServicePrincipal", roleDefinitionId },
+    });
+    const fields = await imported();
+    await adopt(fields);
+    const { securityProfile: _, ...properties } = fields.azure.cluster.properties;
+    const plain = { ...fields, azure: { ...fields.azure, cluster: { properties } } };
+    const pools = [{ ...fields.pools[0], policies: ["AcrPull"] }];
+    const withRoles = fileOf({ ...plain, pools, identities: [{ serviceAccount: "a/b", policies: ["Reader"] }] });
+    await build(withRoles);
+    expect(await findingsOf(withRoles)).toContain("warning role-given-already");
+    await build(fileOf(plain));
+    expect((await read(CLUSTER)).properties.securityProfile.workloadIdentity.enabled).toBe(true);
+    expect((await read(theirs)).error).toBeUndefined();
+    const { changes } = await plan(fileOf({ ...plain, azure: { ...plain.azure, cluster: undefined } }));
+    expect(changes).toMatchObject([{ kind: "azure.aks-cluster", risks: ["disruption"] }]);
+  });
+
   test("keeps its pools' systems and lack of zones through a replacement, and a pool that the file leaves out", async () => {
-    await subscription.withKubernetes();
-    await theirCluster({}, { win: { osType: "Windows" }, other: {} });
+    const kubernetes = await subscription.withKubernetes();
+    await theirCluster({}, { win: { osType: "Windows", osDiskType: "Managed" }, other: {} });
     const fields = await imported();
     fields.pools = fields.pools.filter(({ name }) => name !== "other");
     const warnings = [];
     await adopt(fields, { onEvent: ({ finding }) => finding && warnings.push(finding.rule) });
     expect(warnings).toEqual(expect.arrayContaining(["left-running", "old-owner"]));
     const larger = fileOf({ ...fields, pools: fields.pools.map((pool) => ({ ...pool, machine: "Standard_D4s_v5" })) });
+    const pod = jobPod((await read(`${CLUSTER}/agentPools/win/machines`)).value[0].name);
+    const matchExpressions = [{ key: "kubernetes.azure.com/agentpool", operator: "In", values: ["win"] }];
+    const nodeAffinity = {
+      requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions }] },
+    };
+    kubernetes.served.set("/api/v1/pods", { items: [{ ...pod, spec: { ...pod.spec, affinity: { nodeAffinity } } }] });
+    expect(await refusal(apply(larger))).toMatchObject({ rule: "group-selected" });
+    kubernetes.served.delete("/api/v1/pods");
     await apply(larger);
     await expectSettled(larger);
     const found = Object.values(await pools()).map((each) => [
@@ -186,6 +257,7 @@ describe("an adopted cluster", () => {
       each.availabilityZones,
       each.vnetSubnetID,
     ]);
+    expect(Object.values(await pools()).find(({ osType }) => osType === "Windows").osDiskType).toBe("Managed");
     expect(found.sort()).toEqual([
       ["Ubuntu", "Standard_D2s_v5", undefined, undefined],
       ["Ubuntu", "Standard_D4s_v5", undefined, undefined],

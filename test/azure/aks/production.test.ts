@@ -246,14 +246,28 @@ describe("passed members", () => {
     expect((await settings()).autoScalerProfile).toEqual({ "scan-interval": "10s", expander: "priority" });
   });
 
-  test("outbound addresses of the user's take the place of AKS's", async () => {
+  test("outbound addresses of the user's take the place of AKS's, and the cluster's identity may use them", async () => {
     await build(fileOf());
-    const outboundIPs = { publicIPs: [{ id: `${GROUP}/providers/Microsoft.Network/publicIPAddresses/out` }] };
-    await build(passing({ networkProfile: { loadBalancerProfile: { outboundIPs } } }));
+    const id = await subscription.put(`${SCOPE}/resourceGroups/logs/providers/Microsoft.Network/publicIPAddresses/out`);
+    const file = passing({ networkProfile: { loadBalancerProfile: { outboundIPs: { publicIPs: [{ id }] } } } });
+    await build(file);
+    await expectSettled(file);
     expect(Object.keys((await settings()).networkProfile.loadBalancerProfile)).toEqual([
       "backendPoolType",
       "outboundIPs",
     ]);
+    await destroy(file);
+    expect([await grants(), (await read(id)).name]).toEqual([[], "out"]);
+  });
+
+  test("a private cluster may write into the user's DNS zone", async () => {
+    const privateDNSZone = await subscription.put(
+      `${SCOPE}/resourceGroups/logs/providers/Microsoft.Network/privateDnsZones/privatelink.westeurope.azmk8s.io`,
+      { location: "global" },
+    );
+    const cluster = { properties: { apiServerAccessProfile: { privateDNSZone } } };
+    await build(fileOf({ access: { api: { public: false } }, azure: { cluster } }));
+    expect(await grants()).toContain("b12aa53e privateDnsZones/privatelink.westeurope.azmk8s.io");
   });
 
   test("of a pool: some change in place, and a removed one is not inherited by the new nodes", async () => {

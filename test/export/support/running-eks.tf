@@ -96,7 +96,7 @@ resource "aws_launch_template" "web" {
     spec:
       kubelet:
         config: { maxPods: 25 }
-      containerd: { config: "" }
+      containerd: { config: "version = 2" }
     --//--
   END
   )

@@ -15,24 +15,27 @@ import {
   type Values,
 } from "../declare.ts";
 import { nearest, type Problem, quote } from "../words.ts";
-import { dnsLabel } from "./kubernetes.ts";
+import { labelProblem } from "./kubernetes.ts";
 
 /** Running rehearsals carry it. */
-export const rehearsalName = (name: string) => fit(`${name}-rehearsal`, 63);
+export const rehearsalName = (name: string) => fit(`${name.toLowerCase().replaceAll("_", "-")}-rehearsal`, 63);
 
 const apiVersion = converted(choice(["slipway/v1"], { "slipway/v1": "v1" }), () => undefined);
 const id = text("4 to 40 lower-case letters, digits and hyphens", "7kq2m9xw4d", /^[a-z0-9][a-z0-9-]{3,39}$/);
 
+/** `adopted` matches the names beyond DNS labels that another tool may have given a cluster. */
+const clusterName = (adopted?: RegExp) =>
+  locating(
+    field(
+      text("a DNS label", "shop", (value) => (adopted?.test(value) ? undefined : labelProblem(value, "shop"))),
+      "The cluster's name. Names derived from it are shortened with a hash to fit. An adopted cluster keeps the name that it has.",
+      { required: true, aliases: "clusterName metadata", edit: "another cluster", rehearsal: rehearsalName },
+    ),
+  );
+
 const HEADING = {
   apiVersion: field(apiVersion, "The version of this format.", { required: true, edit: "refused", rehearsal: "kept" }),
-  name: locating(
-    field(dnsLabel("shop"), "The cluster's name. Names derived from it are shortened with a hash to fit.", {
-      required: true,
-      aliases: "clusterName metadata",
-      edit: "another cluster",
-      rehearsal: rehearsalName,
-    }),
-  ),
+  name: clusterName(),
   id: locating(
     field(id, "Ties the cluster to this file: one that has an id obeys only files with that id. `init` writes one.", {
       aliases: "clusterId uid",
@@ -45,7 +48,12 @@ const HEADING = {
 /** A target's file: the lines that all start with, and then its own fields in the order of the reference. */
 export function clusterFile<const Name extends string, F extends FieldSet>(
   name: Name,
-  { aliases = "", note, otherTools }: { aliases?: string; note?: string } & Pick<Fields, "otherTools">,
+  {
+    aliases = "",
+    note,
+    otherTools,
+    adoptedNames,
+  }: { aliases?: string; note?: string; adoptedNames?: RegExp } & Pick<Fields, "otherTools">,
   fields: F,
 ): Fields<Values<typeof HEADING & F> & { target: Name }, Values<typeof HEADING & F, 1>> {
   const target = field(choice([name], { [name]: aliases }), "Where it runs.", {
@@ -56,7 +64,10 @@ export function clusterFile<const Name extends string, F extends FieldSet>(
     edit: "another cluster",
     rehearsal: "left out",
   });
-  return { root: section({ ...HEADING, target: locating(target), ...fields }), otherTools };
+  return {
+    root: section({ ...HEADING, name: clusterName(adoptedNames), target: locating(target), ...fields }),
+    otherTools,
+  };
 }
 
 export const region = (example: string) =>

@@ -20,7 +20,12 @@ export const LOOK_UP_RULES = {
 
 export const EKS_LOOK_UP_RULES = {
   ...LOOK_UP_RULES,
-  "adopted-pool-replaced": "Warning: an adopted node group is replaced, and the new nodes get only what the file says",
+  "adopted-pool-replaced":
+    "Warning: an adopted node group is replaced, and the new nodes get only what the file says. An image that joins by bootstrap.sh is an error",
+  "pool-cut-off": "The security groups of an adopted cluster's nodes would not admit those of a new pool",
+  "node-role-in-use":
+    "The last managed group in a role would go, and with it the access of other nodes that have that role",
+  "pod-prefixes": "Warning: a pool's `maxPods` needs prefixes, and an adopted cluster's CNI is not told to use them",
   "self-managed-addon":
     "Warning: an upgrade leaves an adopted cluster's own CNI, CoreDNS or kube-proxy behind, or EKS's add-on overwrites it. `network.policy` with such a CNI is an error",
   "addon-needs-restart": "Warning: a running add-on of EKS gets another role by IRSA, which only new pods take",

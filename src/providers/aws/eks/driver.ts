@@ -19,7 +19,7 @@ import { likelyReads } from "../resolve/likely-reads.ts";
 import { apiFixes, eksAccess } from "./access.ts";
 import { awaitCompute } from "./await-compute.ts";
 import { EKS_DIAGNOSES } from "./diagnoses/index.ts";
-import type { EksSpec } from "./fields.ts";
+import { type EksSpec, mayAdopt } from "./fields.ts";
 import { VITAL_SERVICES } from "./graph/facts.ts";
 import { listEks } from "./list.ts";
 import { requireOnlyOwnNodes } from "./resolve/adopted.ts";
@@ -41,11 +41,8 @@ function eksDriver(aws: Aws): Driver<EksSpec> {
     ...awsDriver(aws, EKS_KINDS, async (observed) => eksAccess(aws, observed), KARPENTER_KINDS),
     resolve: (spec, observed, _, stage) => resolveEks(aws, spec, observed, stage),
     likelyReads: (spec) => [...likelyReads(aws, spec), listVersions(aws)],
-    // Only a file that names its network and its role can describe a cluster that another tool made.
     adoptable: async (spec) =>
-      spec.network.existing && spec.managedControlPlane.role
-        ? (await import("./adoption/index.ts")).adoptableEks(aws, spec, eksDriver)
-        : undefined,
+      mayAdopt(spec) ? (await import("./adoption/index.ts")).adoptableEks(aws, spec, eksDriver) : undefined,
     requireDeletable: (observed) => requireOnlyOwnNodes(aws, observed),
     versions: { running: runningOn, offered: (asked) => offeredVersion(aws, asked) },
     rollable: (spec, observed) =>

@@ -100,9 +100,16 @@ const oidcProvider = field(
 /** A file may say so, but EKS has no other, so the spec does not. */
 const sharedTenancy = converted(choice(["default"]), () => undefined);
 
+/** Those of EKS's names that fit into a label of Kubernetes. */
+export const ADOPTED_NAMES = /^[A-Za-z0-9](?:[\w-]{0,61}[A-Za-z0-9])?$/;
+
+/** Only a file that names its network and its role can describe a cluster that another tool made. */
+export const mayAdopt = ({ network, managedControlPlane }: EksSpec): boolean =>
+  Boolean(network.existing && managedControlPlane.role);
+
 export const fields = file.clusterFile(
   "eks",
-  { aliases: "aws", otherTools: { "eksctl.io": "eksctl" } },
+  { aliases: "aws", otherTools: { "eksctl.io": "eksctl" }, adoptedNames: ADOPTED_NAMES },
   {
     region: onAws.region,
     version: { ...file.managedVersion, note: "eks takes no patch." },

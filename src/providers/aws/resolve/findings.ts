@@ -54,7 +54,7 @@ async function vpcsSharing({ ec2 }: Aws, groupId: string): Promise<(string | und
 }
 
 /** The user's own security groups. AWS would find a missing one only after minutes of other work. */
-export async function missingGroups(aws: Aws, spec: AwsSpec): Promise<Finding[]> {
+export async function missingGroups(aws: Aws, spec: AwsSpec, isAdopted = false): Promise<Finding[]> {
   const { pools, network } = spec;
   const { groupIds } = passedToCluster(spec.target === "eks" ? spec.aws.cluster : undefined);
   const named = [
@@ -81,6 +81,8 @@ export async function missingGroups(aws: Aws, spec: AwsSpec): Promise<Finding[]>
     }
     if (
       !path.startsWith("pools") ||
+      // There, such a group takes the place of the nodes' own.
+      isAdopted ||
       !isTaggedFor(aws.cluster, group?.Tags) ||
       EKS_GROUP_TAG in fromList(group?.Tags) ||
       ownership(aws, fromList(group?.Tags))

@@ -215,7 +215,7 @@ const encryption = security.encryption({
 
 export const fields = file.clusterFile(
   "aks",
-  { aliases: "azure" },
+  { aliases: "azure", adoptedNames: /^[a-z0-9](?:[a-z0-9_-]{0,61}[a-z0-9])?$/ },
   {
     region: { ...file.region("westeurope"), edit: "refused" },
     version: file.managedVersion,

@@ -1,5 +1,4 @@
 import { keyOf, type Resource } from "../../../core/engine/resource.ts";
-import { ADOPTED_TAG } from "../../../core/engine/tags.ts";
 import { placeholder } from "../../../core/export/deferred-value.ts";
 import { entriesOf, withNotes, withPlaceholders } from "../../../core/export/entries.ts";
 import type { Format, ManualStep, Rendering } from "../../../core/export/exporter.ts";
@@ -141,13 +140,6 @@ export async function renderAzure(spec: AksSpec, format: Format, found?: Running
       path: "azure.resourceGroup",
       message: `Terraform's azurerm provider does not take the name "${azure.resourceGroup}"`,
       fix: "export arm, or name the group with A to Z, digits, dashes, underscores, periods and parentheses",
-    });
-  }
-  if ([...(found?.running.values() ?? [])].some(({ props }) => Object(props).tags?.[ADOPTED_TAG])) {
-    throw failure({
-      rule: "export-format",
-      message: "this cluster was adopted, and an export would give it the sign-in, identity and network of a new one",
-      fix: "export it without --import, for a new cluster; or let the other tool import the running one by itself",
     });
   }
   const graph = withPlaceholders(found?.graph ?? (await openGraph(spec)));

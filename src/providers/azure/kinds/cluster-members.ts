@@ -76,7 +76,10 @@ export function memberRisks(given?: Passed, live?: Passed): Risk[] {
   const switchedOff = edits.filter(({ from, to }) => from === true && to === false);
   return risksWhere({
     disruption:
-      switchedOff.some(({ name }) => name.endsWith(".enabled")) || edits.some(({ name }) => DISRUPTIVE.test(name)),
+      switchedOff.some(({ name }) => name.endsWith(".enabled")) ||
+      edits.some(({ name }) => DISRUPTIVE.test(name)) ||
+      // AKS deletes those NodePools, and drains and deletes their nodes.
+      edits.some(({ name, from }) => name.endsWith(".defaultNodePools") && from === "Auto"),
     exposure:
       switchedOff.some(({ name }) => GUARDS.test(name)) ||
       edits.some(({ name, to }) => /(networkPolicy|nodeOSUpgradeChannel)$/.test(name) && /^none$/i.test(`${to}`)),

@@ -24,6 +24,8 @@ type Successor = Pick<PoolSettings, "vmSize" | "osType" | "osSKU" | "availabilit
   spot: boolean;
   /** The file says whether the nodes have public addresses. */
   decidesAddresses: boolean;
+  /** Another tool may have chosen managed disks, where AKS by itself would take ephemeral ones. */
+  isAdopted: boolean;
 };
 
 export function inheritedByPool({ props, outputs: { settings } }: LivePool, next: Successor): Inherited {
@@ -43,6 +45,7 @@ export function inheritedByPool({ props, outputs: { settings } }: LivePool, next
     ...(props.osSKU?.startsWith(next.osSKU) && { osSKU: props.osSKU }),
     // AKS deallocates no node that has an ephemeral disk.
     ...(inherited.scaleDownMode === "Deallocate" && { osDiskType: "Managed" }),
+    ...(next.isAdopted && withoutNoted(settings).osDiskType === "Managed" && { osDiskType: "Managed" }),
     // A spot pool cannot surge.
     ...(next.spot && { "upgradeSettings.maxSurge": null, "upgradeSettings.maxUnavailable": null }),
   };

@@ -67,11 +67,27 @@ function checkKeys(arm: Arm, cluster: Resource<Cluster>): void {
   }
 }
 
+/** The guides for outbound addresses and for private clusters give the cluster's identity a role on these first. */
+function checkLinked(arm: Arm, cluster: Resource<Cluster>): void {
+  const { networkProfile, apiServerAccessProfile } = Object(cluster.properties);
+  const zone = apiServerAccessProfile?.privateDNSZone;
+  const addresses: { id: string }[] = networkProfile?.loadBalancerProfile?.outboundIPs?.publicIPs ?? [];
+  const needs = [
+    ...addresses.map(({ id }) => [id, "Microsoft.Network/publicIPAddresses/join/action"]),
+    ...(zone?.startsWith("/") ? [[zone, "Microsoft.Network/privateDnsZones/A/write"]] : []),
+  ];
+  for (const [id, action] of needs.filter(([each]) => !isWithin(each, nodeGroupOf(cluster)))) {
+    if (!may(arm, principalOf(arm, cluster), action, id))
+      refuse("LinkedAuthorizationFailed", `The cluster's identity may not perform ${action} on ${id}.`);
+  }
+}
+
 export function checkFeatures(arm: Arm, cluster: Resource<Cluster>, stored: Cluster | undefined): void {
   checkTier(cluster);
   checkPolicyEngine(cluster.properties, stored);
   checkKubeletIdentity(arm, cluster);
   checkKeys(arm, cluster);
+  checkLinked(arm, cluster);
   if (cluster.properties.nodeProvisioningProfile?.mode === "Auto" && !cluster.identity)
     invalid("nodeProvisioningProfile.mode", "Node auto-provisioning needs a managed identity.");
 }

@@ -46,6 +46,8 @@ export const ROLES = [
   role("Azure Kubernetes Service RBAC Writer", "a7ffa36f-339b-4b5c-8bdf-e2c188b2c0eb"),
   role("Azure Kubernetes Service RBAC Admin", "3498e952-d568-435e-9b2c-8d77e338d7f7"),
   role("Key Vault Crypto User", "12338af0-0e69-4776-bea7-57ae8d297424", ["Microsoft.KeyVault/vaults/keys/*"]),
+  role("Key Vault Contributor", "f25e0fa2-a7c8-4377-a976-54943a77a395"),
+  role("Private DNS Zone Contributor", "b12aa53e-6015-4669-85d0-8515ebb3ae7f", ["Microsoft.Network/privateDnsZones/*"]),
   role("AcrPull", "7f951dda-4ed3-4680-a7ca-43fe172d538d", ["Microsoft.ContainerRegistry/registries/pull/read"]),
   role("DNS Zone Contributor", "befefa01-2a29-4197-83a8-272ff33ce314", ["Microsoft.Network/dnsZones/*"]),
   role("Monitoring Metrics Publisher", "3913510d-42f4-4e42-8a64-420c390055eb"),

@@ -4,13 +4,15 @@ import { BUILT_IN_ADDONS } from "../../../../core/spec/spec.ts";
 import { listOf } from "../../../../core/spec/words.ts";
 import { EVERYONE } from "../../../../core/util/cidr.ts";
 import { failure } from "../../../../core/util/error.ts";
-import { asLabel } from "../../../../core/util/names.ts";
 import { SELF_MANAGED } from "../../catalog/eks-addons.ts";
 import type { Aws } from "../../client/aws.ts";
 import { CLUSTER_TAG } from "../../client/tags.ts";
+import { tableOf } from "../../kinds/ec2/route-table.ts";
 import { parseConfiguration } from "../../kinds/eks/addon-configuration.ts";
 import { logTypesIn } from "../../kinds/eks/cluster-security.ts";
 import { isRunning } from "../../kinds/eks/common.ts";
+import { leadEverywhere, routesOut } from "../../resolve/vpc.ts";
+import { ADOPTED_NAMES } from "../fields.ts";
 import { CLUSTER_ADMIN, POLICIES } from "../graph/access.ts";
 import { CNI_ACCOUNT } from "../service-accounts.ts";
 import { teamsTags } from "./owner.ts";
@@ -24,7 +26,8 @@ function obstacleTo(cluster: Cluster): [why: string, fix: string] | undefined {
   const move = "make a new cluster with `slipway init`, and move the workloads";
   if (CLUSTER_TAG in tags) return ["it is Slipway's already", "use the file that it has"];
   if (!isRunning(cluster)) return [`it is ${status}`, "try again once it is ACTIVE"];
-  if (asLabel(name) !== name) return ["a file's name is a DNS label, and EKS cannot rename a cluster", move];
+  if (!ADOPTED_NAMES.test(name))
+    return ["a file's name has at most 63 characters, and ends in a letter or a digit", move];
   if (kubernetesNetworkConfig?.ipFamily === "ipv6") return ["its pods have IPv6, and Slipway's nodes only IPv4", move];
   return outpostConfig || connectorConfig ? ["its control plane does not run in the region", move] : undefined;
 }
@@ -40,9 +43,11 @@ function networkOf(running: Running) {
   const { resourcesVpcConfig: { vpcId, subnetIds: ofControlPlane = [] } = {} } = running.cluster;
   const ofNodes = [...new Set([...groupsByPool(running).values()].flatMap(({ subnets = [] }) => subnets))];
   const isApart = ofNodes.length > 0 && !ofNodes.some((id) => ofControlPlane.includes(id));
-  return isApart
-    ? { vpcId, subnetIds: ofNodes, controlPlaneSubnetIds: ofControlPlane }
-    : { vpcId, subnetIds: [...new Set([...ofControlPlane, ...ofNodes])] };
+  if (isApart) return { vpcId, subnetIds: ofNodes, controlPlaneSubnetIds: ofControlPlane };
+  // No node could join from a subnet that has no way out. The control plane stays in it all the same.
+  const usable = ofControlPlane.filter((id) => leadEverywhere(routesOut(tableOf(id, running.vpc.tables))));
+  const subnetIds = [...new Set([...usable, ...ofNodes])];
+  return { vpcId, subnetIds: subnetIds.length > 0 ? subnetIds : ofControlPlane };
 }
 
 type Person = Running["people"][number];
@@ -121,7 +126,11 @@ function* choicesFor({ cluster, addons }: Running): Iterable<Note> {
   }
   if (cluster.accessConfig?.authenticationMode !== "API") {
     const message = "the ConfigMap aws-auth goes on admitting whom it lists, and the file does not show them";
-    yield importChoice("access", message, "to manage them in the file, add them to access.admins and access.users");
+    yield importChoice(
+      "access",
+      message,
+      "to manage them in the file, add them to access.admins, or with all their groups to access.users: an entry overrides aws-auth",
+    );
   }
   if (!cluster.resourcesVpcConfig?.endpointPrivateAccess) {
     const message = "nodes reach the API by its public endpoint, unlike on a new cluster; that stays as it is";

@@ -18,8 +18,10 @@ function retention(stacks: string[], region: string): string[] {
   return [
     `For each STACK of ${stacks.join(", ")}, in this order:`,
     `aws cloudformation get-template ${of} --query TemplateBody > stack.json`,
-    `jq '.Resources[].DeletionPolicy = "Retain"' stack.json > retained.json  # in YAML, add that to each resource`,
-    `aws cloudformation deploy ${of} --template-file retained.json --capabilities CAPABILITY_NAMED_IAM`,
+    // CloudFormation may see no update in a policy alone, and does in metadata.
+    `jq -c '.Resources[] |= (.DeletionPolicy = "Retain" | .Metadata.Retained = true)' stack.json > retained.json  # in YAML, add both to each resource`,
+    `aws cloudformation update-stack ${of} --template-body file://retained.json --capabilities CAPABILITY_NAMED_IAM  # give any parameter UsePreviousValue=true`,
+    `aws cloudformation wait stack-update-complete ${of}`,
     "Go on only once get-template shows Retain on every resource.",
     `aws cloudformation update-termination-protection ${of} --no-enable-termination-protection`,
     `aws cloudformation delete-stack ${of}`,

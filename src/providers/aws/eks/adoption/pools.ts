@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import type { LaunchTemplateBlockDeviceMapping } from "@aws-sdk/client-ec2";
 import { importChoice, type Note, notImported } from "../../../../core/adoption/running.ts";
 import { listOf } from "../../../../core/spec/words.ts";
@@ -9,7 +10,7 @@ import { isPublic } from "../../resolve/vpc.ts";
 import { EFFECTS } from "../graph/pools.ts";
 import { teamsTags } from "./owner.ts";
 import type { Running, RunningGroup } from "./read.ts";
-import { settingsIn } from "./user-data.ts";
+import { SETTINGS_IN } from "./user-data.ts";
 
 // An adopted group runs on as it is. So what is said here matters only for the nodes that replace it.
 
@@ -28,8 +29,20 @@ export function groupsByPool({ groups }: Running): Map<string, RunningGroup> {
   return named;
 }
 
-const osOf = ({ amiType = "CUSTOM", data }: RunningGroup) => {
-  const userData = amiType === "CUSTOM" ? atob(data?.UserData ?? "") : "";
+export function userDataOf({ data }: RunningGroup): string {
+  const bytes = Buffer.from(data?.UserData ?? "", "base64");
+  // Terraform's cloudinit_config compresses unless it is told not to.
+  const isCompressed = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  return (isCompressed ? gunzipSync(bytes) : bytes).toString();
+}
+
+/** None: EKS gives the nodes the cluster's own. */
+export const securityGroupsOf = ({ data }: RunningGroup): string[] =>
+  data?.SecurityGroupIds ?? data?.NetworkInterfaces?.[0]?.Groups ?? [];
+
+const osOf = (group: RunningGroup) => {
+  const { amiType = "CUSTOM" } = group;
+  const userData = amiType === "CUSTOM" ? userDataOf(group) : "";
   if (amiType.startsWith("BOTTLEROCKET") || /^\[settings\b/m.test(userData)) return "bottlerocket";
   return amiType.startsWith("WINDOWS") || userData.includes("<powershell>") ? "windows" : "al2023";
 };
@@ -78,7 +91,7 @@ const some = <T>(list: T[]) => (list.length > 0 ? list : undefined);
 /** The members of its template that no field of a pool stands for. */
 function passedData(group: RunningGroup) {
   const { NetworkInterfaces = [], ...data } = group.data ?? {};
-  const inFields = /^(ImageId|InstanceType|KeyName|UserData|TagSpecifications|SecurityGroup|MetadataOptions|Block)/;
+  const inFields = /^(ImageId|InstanceType|UserData|TagSpecifications|SecurityGroup|MetadataOptions|Block)/;
   const interfaces = NetworkInterfaces.map(({ Groups: _, DeleteOnTermination: __, ...rest }) => rest);
   const isPlain = interfaces.every((each) =>
     Object.values(each)
@@ -87,6 +100,7 @@ function passedData(group: RunningGroup) {
   );
   return {
     ...Object.fromEntries(Object.entries(data).filter(([member]) => !inFields.test(member))),
+    KeyName: data.KeyName ?? group.remoteAccess?.ec2SshKey,
     BlockDeviceMappings: some(disksOf(group).mappings),
     NetworkInterfaces: isPlain ? undefined : interfaces,
   };
@@ -108,29 +122,47 @@ function passedGroup({
   };
 }
 
-function userDataOf(group: RunningGroup) {
-  const text = Buffer.from(group.data?.UserData ?? "", "base64").toString();
-  if (osOf(group) === "al2023") return settingsIn(text);
-  return { fields: {}, lost: text.trim() ? ["all of it"] : [] };
+/** What the group and its user data say together. */
+function settingsOf(group: RunningGroup) {
+  const { labels = {}, taints = [], lost, ...settings } = SETTINGS_IN[osOf(group)](userDataOf(group));
+  const more = taints.map((taint) => taint.replace("=:", ":")).filter((taint) => !taintsOf(group).includes(taint));
+  // As a taint of the group, it would evict the pods of any node from which someone has taken it off.
+  const evicting = more.filter((taint) => taint.endsWith(":NoExecute"));
+  const own = Object.entries(labels).filter(([key]) => !key.startsWith("eks.amazonaws.com/"));
+  return {
+    ...settings,
+    labels: { ...Object.fromEntries(own), ...group.labels },
+    taints: [...taintsOf(group), ...more.filter((taint) => !evicting.includes(taint))],
+    lost: [...lost, ...evicting.map((taint) => `the taint ${taint}`)],
+  };
+}
+
+/** What the group's nodes have, and those that replace them lack. */
+export function lossesOf(group: RunningGroup, diskKey: string | undefined): [what: string, fix: string][] {
+  const { lost } = settingsOf(group);
+  const all: [unknown, string, string][] = [
+    [
+      lost.length > 0,
+      `the user data (${listOf(lost, "and")})`,
+      "after adoption, say it in the pool's kubelet, taints or preBootstrap",
+    ],
+    [group.remoteAccess?.ec2SshKey, "the open port for SSH", "after adoption, open port 22 in the pool's ingress"],
+    [
+      !diskKey && mappingsOf(group).some(({ Ebs }) => Ebs?.KmsKeyId),
+      "the disks' KMS key",
+      "after adoption, name one key for all pools in encryption.disks, by its ARN",
+    ],
+    [metadataOf(group).needsNoToken, "IMDSv1", "before then, update each AWS SDK that is too old for IMDSv2"],
+  ];
+  return all.filter(([isLost]) => isLost).map(([, what, fix]) => [what, fix]);
 }
 
 function* notesOn(group: RunningGroup, at: string, diskKey: string | undefined): Iterable<Note> {
-  const { nodegroupName, amiType = "CUSTOM", remoteAccess, data } = group;
-  const lacks = (what: string, fix: string) =>
-    notImported(`${what} of the node group ${nodegroupName}`, "its nodes keep that until they are replaced", fix);
-  const { lost } = userDataOf(group);
-  if (lost.length > 0) {
-    yield lacks(
-      `the user data (${listOf(lost, "and")})`,
-      "after adoption, say it in the pool's kubelet or preBootstrap",
-    );
-  }
-  if (remoteAccess?.ec2SshKey || data?.KeyName) yield lacks("the SSH key", "after adoption, add access.ssh");
-  if (!diskKey && mappingsOf(group).some(({ Ebs }) => Ebs?.KmsKeyId)) {
-    yield lacks("the disks' KMS key", "after adoption, name one key for all pools in encryption.disks, by its ARN");
+  const { nodegroupName, amiType = "CUSTOM" } = group;
+  for (const [what, fix] of lossesOf(group, diskKey)) {
+    yield notImported(`${what} of the node group ${nodegroupName}`, "its nodes keep that until they are replaced", fix);
   }
   const { hops, needsNoToken } = metadataOf(group);
-  if (needsNoToken) yield lacks("IMDSv1", "before then, update each AWS SDK that is too old for IMDSv2");
   if (hops > 1 || needsNoToken) {
     const message = "pods can use their node's role, unlike on a new cluster; that stays as it is";
     yield importChoice(`${at}.podsUseNodeRole`, message, "once they have identities, write `podsUseNodeRole: false`");
@@ -166,7 +198,10 @@ export function poolsOf(running: Running, site: Site) {
     const machines = group.instanceTypes?.length ? group.instanceTypes : [data?.InstanceType];
     const ofMachines = fromList(data?.TagSpecifications?.find(({ ResourceType }) => ResourceType === "instance")?.Tags);
     const tags = Object.entries(teamsTags({ ...ofMachines, ...group.tags }));
-    const groupIds = data?.SecurityGroupIds ?? data?.NetworkInterfaces?.[0]?.Groups ?? [];
+    const theirs = securityGroupsOf(group).filter((id) => id !== cluster.resourcesVpcConfig?.clusterSecurityGroupId);
+    // New nodes get EKS's group unasked, but not beside another that has the cluster's tag.
+    const groupIds = theirs.some((id) => running.taggedGroups.includes(id)) ? securityGroupsOf(group) : theirs;
+    const { labels, taints, lost: _, ...settings } = settingsOf(group);
     return {
       name,
       machine: machines.length > 1 ? machines : machines[0],
@@ -177,13 +212,13 @@ export function poolsOf(running: Running, site: Site) {
       image: data?.ImageId,
       diskGiB: disksOf(group).diskGiB,
       subnets: `${subnets.toSorted()}` === `${inside.toSorted()}` ? undefined : subnets,
-      labels: group.labels,
-      taints: some(taintsOf(group)),
+      labels,
+      taints: some(taints),
       tags: Object.fromEntries(tags.filter(([key, value]) => site.tags[key] !== value)),
       role: group.nodeRole,
       podsUseNodeRole: hops > 1 || needsNoToken || undefined,
-      securityGroups: some(groupIds.filter((id) => id !== cluster.resourcesVpcConfig?.clusterSecurityGroupId)),
-      ...userDataOf(group).fields,
+      securityGroups: some(groupIds),
+      ...settings,
       aws: { launchTemplate: passedData(group), nodeGroup: passedGroup(group) },
     };
   });

@@ -8,9 +8,11 @@ import type { Cluster, Nodegroup } from "@aws-sdk/client-eks";
 import { gather } from "../../../../core/util/concurrency.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent, unlessUnasked } from "../../client/errors.ts";
-import { fromList, kubernetesTag } from "../../client/tags.ts";
+import { CLUSTER_TAG, fromList, kubernetesTag } from "../../client/tags.ts";
 import { scalingGroupsWhere } from "../../kinds/autoscaling/machines.ts";
 import { instancesWhere } from "../../kinds/ec2/machine-tags.ts";
+import { groupsWhere } from "../../kinds/ec2/security-group.ts";
+import { where } from "../../kinds/ec2/tagging.ts";
 import { listEntries } from "../../kinds/eks/access-entry.ts";
 import { policiesOf } from "../../kinds/eks/access-policy.ts";
 import { allAddons } from "../../kinds/eks/addon.ts";
@@ -27,49 +29,62 @@ export interface RunningGroup extends Nodegroup {
   metadata?: Pick<LaunchTemplateInstanceMetadataOptions, "HttpTokens" | "HttpPutResponseHopLimit">;
 }
 
-async function templateOf({ ec2 }: Aws, { launchTemplate }: Nodegroup) {
-  if (!launchTemplate) return undefined;
-  const { id: LaunchTemplateId, version = "$Default" } = launchTemplate;
+export async function withTemplate({ ec2 }: Aws, group: Nodegroup): Promise<RunningGroup> {
+  if (!group.launchTemplate) return group;
+  const { id: LaunchTemplateId, version = "$Default" } = group.launchTemplate;
   const request = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: [version] });
-  return (await ec2.send(request).catch(unlessAbsent))?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;
+  const reply = await ec2.send(request).catch(unlessAbsent);
+  return { ...group, data: reply?.LaunchTemplateVersions?.[0]?.LaunchTemplateData };
 }
 
-const isManaged = ({ Tags }: AutoScalingGroup) => "eks:nodegroup-name" in fromList(Tags);
+const taggedFor = ({ cluster }: Aws) => ({ "tag-key": kubernetesTag(cluster) });
+
+/** The cluster's Auto Scaling groups that are neither EKS's nor Slipway's. */
+export const selfManagedGroups = async (aws: Aws): Promise<AutoScalingGroup[]> =>
+  (await scalingGroupsWhere(aws, where(taggedFor(aws)))).filter(
+    ({ Tags }) => !["eks:nodegroup-name", CLUSTER_TAG].some((key) => key in fromList(Tags)),
+  );
+
+export const taggedGroups = async (aws: Aws, vpcId: string): Promise<string[]> =>
+  (await groupsWhere(aws, where({ ...taggedFor(aws), "vpc-id": vpcId }))).map(({ GroupId = "" }) => GroupId);
 
 export type Running = Awaited<ReturnType<typeof readRunning>>;
 
 /** All that the account shows of a cluster, whoever made it. */
 export async function readRunning(own: Aws, cluster: Cluster) {
   const aws = { ...own, isForeign: true };
-  const tagged = { "tag-key": kubernetesTag(aws.cluster) };
+  const tagged = taggedFor(aws);
   const vpcId = cluster.resourcesVpcConfig?.vpcId ?? "";
-  const [vpc, nodeGroups, addons, entries, identities, profiles, scalingGroups, instances] = await Promise.all([
-    readVpc(aws, vpcId),
-    allNodeGroups(aws),
-    allAddons(aws),
-    listEntries(aws),
-    associations(aws, {}),
-    // The least policy of a file without Fargate does not have this call.
-    fargateProfileNames(aws).catch(unlessUnasked),
-    scalingGroupsWhere(aws, { Filters: [{ Name: "tag-key", Values: [kubernetesTag(aws.cluster)] }] }),
-    instancesWhere(aws, { ...tagged, "vpc-id": vpcId }),
-  ]);
+  const [vpc, nodeGroups, addons, entries, identities, profiles, selfManaged, instances, firewalls] = await Promise.all(
+    [
+      readVpc(aws, vpcId),
+      allNodeGroups(aws),
+      allAddons(aws),
+      listEntries(aws),
+      associations(aws, {}),
+      // The least policy of a file without Fargate does not have this call.
+      fargateProfileNames(aws).catch(unlessUnasked),
+      selfManagedGroups(aws),
+      instancesWhere(aws, { ...tagged, "vpc-id": vpcId }),
+      taggedGroups(aws, vpcId),
+    ],
+  );
   const groupOf = ({ Tags }: (typeof instances)[number]) => fromList(Tags)["aws:autoscaling:groupName"];
   const groups = await gather(nodeGroups, async (group): Promise<RunningGroup> => {
     const name = group.resources?.autoScalingGroups?.[0]?.name;
     const machine = instances.find((each) => name && groupOf(each) === name);
-    return { ...group, data: await templateOf(aws, group), metadata: machine?.MetadataOptions };
+    return { ...(await withTemplate(aws, group)), metadata: machine?.MetadataOptions };
   });
   const people = await gather(
     entries.filter(({ type }) => type === "STANDARD"),
     async (entry) => ({ ...entry, policies: (await policiesOf(aws, entry.principalArn ?? "")) ?? [] }),
   );
   return {
-    ...{ cluster, vpc, addons, people, profiles },
+    ...{ cluster, vpc, addons, people, profiles, selfManaged },
+    taggedGroups: firewalls,
     groups: groups.sort((a, b) => `${a.nodegroupName}`.localeCompare(`${b.nodegroupName}`, "en")),
     // An add-on's association is part of the add-on.
     identities: identities.filter(({ ownerArn }) => !ownerArn),
-    selfManaged: scalingGroups.filter((group) => !isManaged(group)),
     /** Such as Karpenter's. */
     looseMachines: instances.filter((each) => !groupOf(each) && fromList(each.Tags)[tagged["tag-key"]] === "owned"),
   };

@@ -1,4 +1,5 @@
 import { bringsOwnCni } from "../../../../core/addons/cni.ts";
+import { clusterName } from "../../../../core/adoption/name.ts";
 import { KUBELET_MAX_PODS } from "../../../../core/catalog/versions.ts";
 import { allowedRanges } from "../../../../core/checks/cloud.ts";
 import type { Fault, Quota } from "../../../../core/checks/limits.ts";
@@ -20,7 +21,7 @@ import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
 import { EKS_ADDONS } from "../../graph/addon-settings.ts";
 import { hasDnsOnFargate } from "../compute.ts";
-import type { EksSpec } from "../fields.ts";
+import { type EksSpec, mayAdopt } from "../fields.ts";
 import type { EksPool } from "../graph/facts.ts";
 import { leastUserDataBytes } from "../graph/user-data.ts";
 import { mayLaunchNodes } from "../karpenter.ts";
@@ -213,6 +214,7 @@ export const checks: Checks<EksSpec> = {
     { eksPools, kubeletOfSystem, maxPods, networkPolicy, ownCni, podSlots, poolSizes, serviceRange },
     {
       addonReach: addonReach((name) => !EKS_ADDONS[name]),
+      clusterName: clusterName(mayAdopt),
       controllerTagKeys,
       groupTags: groupTags<EksSpec>((pool) => !pool.managed, "warning"),
       preBootstrap,

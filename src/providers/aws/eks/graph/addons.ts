@@ -62,9 +62,11 @@ function cniConfiguration(spec: EksSpec, facts: Facts) {
   // An adopted CNI serves adopted nodes as it is, and any setting would restart it.
   const tags = facts.adopted ? {} : controllerTags(spec.tags);
   const pools = spec.pools.filter(({ name }) => !facts.adopted?.groups.has(groupName(spec.name, name)));
-  const needsPrefixes = pools.some(
-    ({ name, os, maxPods = 0 }) => os !== "windows" && maxPods > (facts.pools.get(name)?.choice.podAddresses ?? 0),
-  );
+  const needsPrefixes =
+    !facts.adopted &&
+    pools.some(
+      ({ name, os, maxPods = 0 }) => os !== "windows" && maxPods > (facts.pools.get(name)?.choice.podAddresses ?? 0),
+    );
   const env = {
     ...(needsPrefixes && { ENABLE_PREFIX_DELEGATION: "true" }),
     ...(Object.keys(tags).length > 0 && { ADDITIONAL_ENI_TAGS: JSON.stringify(tags, Object.keys(tags).sort()) }),

@@ -16,6 +16,10 @@ export interface AddonAccounts {
 export interface Adopted {
   /** The control plane's. */
   subnetIds: string[];
+  /** The security group that EKS made. */
+  clusterGroup: string;
+  /** The security groups that carry Kubernetes' tag for the cluster. */
+  taggedGroups: string[];
   hasPrivateEndpoint: boolean;
   /** Whether Slipway's firewall is on that endpoint. */
   opensApi: boolean;
@@ -26,6 +30,13 @@ export interface Adopted {
   /** By name: the adopted node groups that are as the file says. */
   groups: Map<string, { templateId?: string; subnetIds?: string[] }>;
 }
+
+/**
+ * Controllers open a load balancer's ports in the one group of a node that has the cluster's tag, and give up where it
+ * has two. So a group that another tool tagged stays in the place of EKS's.
+ */
+export const joinsClusterGroup = ({ securityGroups }: EksPool, adopted?: Adopted): boolean =>
+  !securityGroups.some((id) => adopted?.taggedGroups.includes(id));
 
 /** All that the graph needs beside the file. */
 export interface Facts {

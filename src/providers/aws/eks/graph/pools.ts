@@ -23,7 +23,7 @@ import { passedToNodeGroup } from "../../passed/node-group.ts";
 import { NODE_GROUP } from "../../passed/requests.ts";
 import type { EksSpec } from "../fields.ts";
 import { PAUSE_BEFORE_THE_END } from "./drain.ts";
-import { type EksPool, type Facts, nodeSettingsOf, takesSsh } from "./facts.ts";
+import { type EksPool, type Facts, joinsClusterGroup, nodeSettingsOf, takesSsh } from "./facts.ts";
 import { nodeRoles, partOf } from "./node-roles.ts";
 import { type BootHook, drainsItself, nodeUserData } from "./user-data.ts";
 
@@ -85,7 +85,7 @@ export function addPools(setting: Setting): Resource[] {
         ...rolledSettings(poolFacts),
         instanceProfile: role.profile,
         keyName: takesSsh(pool) ? key : undefined,
-        groupIds: [ref(cluster, "groupId"), ...groupIds],
+        groupIds: [...(joinsClusterGroup(pool, facts.adopted) ? [ref(cluster, "groupId")] : []), ...groupIds],
         disks: disksOf(pool, choice.rootDevice),
         metadata: metadataOf(pool),
         userData: nodeUserData(spec, pool, endpoint, pool.managed ? undefined : setting.bootHook?.(name, role.name)),

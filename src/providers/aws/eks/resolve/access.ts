@@ -2,7 +2,7 @@ import { type Live, liveOf } from "../../../../core/engine/observe.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unless } from "../../client/errors.ts";
 import { globalArn } from "../../client/partition.ts";
-import { ownership } from "../../client/tags.ts";
+import { isAdopted, ownership } from "../../client/tags.ts";
 import { roleName } from "../../graph/builder.ts";
 import { accessEntry } from "../../kinds/eks/access-entry.ts";
 import { cluster } from "../../kinds/eks/cluster.ts";
@@ -21,7 +21,8 @@ async function callersOf(aws: Aws, { access }: EksSpec, observed: readonly Live[
   if (!principalArn) return earlier.length > 0 ? earlier : undefined;
   // An entry that someone else made for the caller decides what the caller may do.
   const holder = await accessEntry.holder?.(aws, "", { principalArn });
-  return holder && !ownership(aws, holder) ? earlier : [...earlier, principalArn];
+  const isListed = access.users.some(({ principal }) => principal === principalArn);
+  return holder && (!ownership(aws, holder) || (isAdopted(holder) && isListed)) ? earlier : [...earlier, principalArn];
 }
 
 async function theirProviderOf(aws: Aws, spec: EksSpec, observed: readonly Live[]): Promise<string | undefined> {

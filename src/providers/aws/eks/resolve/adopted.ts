@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { valueAt } from "../../../../core/addons/values.ts";
+import { poolsOf } from "../../../../core/checks/rule.ts";
 import { type Live, liveOf } from "../../../../core/engine/observe.ts";
-import type { Resource } from "../../../../core/engine/resource.ts";
 import { listOf } from "../../../../core/spec/words.ts";
 import { type Finding, failure } from "../../../../core/util/error.ts";
 import { SELF_MANAGED } from "../../catalog/eks-addons.ts";
@@ -8,14 +9,16 @@ import type { Aws } from "../../client/aws.ts";
 import { unlessUnasked } from "../../client/errors.ts";
 import { isAdopted, ownership } from "../../client/tags.ts";
 import { resourceName } from "../../graph/builder.ts";
+import { groupName } from "../../graph/facts.ts";
 import { ingressRule } from "../../kinds/ec2/ingress-rule.ts";
-import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import { addon } from "../../kinds/eks/addon.ts";
 import { cluster } from "../../kinds/eks/cluster.ts";
 import { fargateProfile, fargateProfileNames } from "../../kinds/eks/fargate-profile.ts";
 import { allNodeGroups, nodeGroup } from "../../kinds/eks/node-group.ts";
 import { podIdentity } from "../../kinds/eks/pod-identity.ts";
 import { eksEntry } from "../addon-entries.ts";
+import { type Edit, hazardsOf } from "../adoption/hazards.ts";
+import { selfManagedGroups, taggedGroups } from "../adoption/read.ts";
 import type { EksSpec } from "../fields.ts";
 import type { Adopted, Facts } from "../graph/facts.ts";
 import { builtInsWithPodIdentity, identityPart, usesIrsa } from "../service-accounts.ts";
@@ -59,35 +62,37 @@ function endpointOf({ access: { api }, aws, name }: EksSpec, observed: readonly 
   };
 }
 
-export function adoptedFacts(
+export async function adoptedFacts(
+  aws: Aws,
   spec: EksSpec,
   observed: readonly Live[],
   facts: Pick<Facts, "addonAccounts">,
   current: readonly (Live | undefined)[],
-): Adopted | undefined {
+): Promise<Adopted | undefined> {
   const live = adoptedCluster(observed);
   if (!live) return undefined;
   const groups = liveOf(observed, nodeGroup).filter((group) => current.includes(group) && isAdopted(group.props.tags));
   return {
     ...endpointOf(spec, observed),
     subnetIds: live.props.subnetIds ?? [],
+    clusterGroup: live.outputs.groupId,
+    taggedGroups: await taggedGroups(aws, live.props.vpcId ?? ""),
     addons: liveOf(observed, addon).map(({ name }) => name),
     needsAgent: needsAgent(spec, facts, observed),
     groups: new Map(groups.map(({ name, props }) => [name, props])),
   };
 }
 
-function* firstReplacements(graph: Resource[], observed: readonly Live[]): Iterable<Finding> {
-  for (const { name, outputs, props } of liveOf(observed, nodeGroup)) {
-    const getsTemplate = graph.some((each) => each.kind === launchTemplate.name && each.name === name);
-    if (!isAdopted(props.tags) || !getsTemplate) continue;
-    yield {
-      rule: "adopted-pool-replaced",
-      severity: "warning",
-      path: "pools",
-      message: `the adopted node group ${outputs.name} gives way to one with another name, whose nodes get only what the file says`,
-      fix: "first carry over what `import` left out of its launch template, and let no pod select eks.amazonaws.com/nodegroup",
-    };
+/** Prefixes would change how every node gets its addresses, and the pool may have had its pods without them. */
+function* withoutPrefixes({ spec, adopted }: Edit, pools: Facts["pools"]): Iterable<Finding> {
+  const setting = "env.ENABLE_PREFIX_DELEGATION";
+  if (!adopted.addons.includes("vpc-cni") || valueAt(eksEntry(spec, "vpc-cni")?.values, setting) !== undefined) return;
+  for (const [{ name, os, maxPods = 0 }, at] of poolsOf(spec)) {
+    const { podAddresses = maxPods } = pools.get(name)?.choice ?? {};
+    if (os === "windows" || maxPods <= podAddresses || adopted.groups.has(groupName(spec.name, name))) continue;
+    const message = `these nodes have addresses for ${podAddresses} pods unless the CNI uses prefixes, which Slipway does not switch on in an adopted cluster`;
+    const fix = `set ${setting} in the values of vpc-cni: to "true", or to "false" if pods get their addresses elsewhere`;
+    yield { rule: "pod-prefixes", severity: "warning", path: `${at}.maxPods`, message, fix };
   }
 }
 
@@ -111,28 +116,33 @@ function* selfManaged(spec: EksSpec, { addons }: Adopted, isUpgrade: boolean): I
   }
 }
 
-export const adoptedFindings = (
-  spec: EksSpec,
-  adopted: Adopted | undefined,
-  { graph, observed, isUpgrade }: { graph: Resource[]; observed: readonly Live[]; isUpgrade: boolean },
-): Finding[] => (adopted ? [...firstReplacements(graph, observed), ...selfManaged(spec, adopted, isUpgrade)] : []);
+export const adoptedFindings = async (aws: Aws, edit: Edit, pools: Facts["pools"], isUpgrade: boolean) => [
+  ...(await hazardsOf(aws, edit)),
+  ...withoutPrefixes(edit, pools),
+  ...selfManaged(edit.spec, edit.adopted, isUpgrade),
+];
 
-/** EKS deletes no cluster that has these, and Slipway would find that out only when the rest has gone. */
+/**
+ * EKS deletes no cluster that has others' node groups or profiles, and Slipway would find that out only when the rest has
+ * gone. Self-managed machines would run on without a cluster, and hold on to its interfaces and security groups.
+ */
 export async function requireOnlyOwnNodes(aws: Aws, observed: readonly Live[]): Promise<void> {
   if (!adoptedCluster(observed)) return;
-  const [groups, profiles = []] = await Promise.all([
+  const [groups, profiles = [], scalingGroups] = await Promise.all([
     allNodeGroups(aws),
     fargateProfileNames(aws).catch(unlessUnasked),
+    selfManagedGroups(aws),
   ]);
   const ours = liveOf(observed, fargateProfile).map(({ outputs }) => outputs.name);
   const evidence = [
     ...groups.flatMap(({ nodegroupName, tags }) => (ownership(aws, tags) ? [] : `the node group ${nodegroupName}`)),
     ...profiles.flatMap((name) => (ours.includes(name) ? [] : `the Fargate profile ${name}`)),
+    ...scalingGroups.map(({ AutoScalingGroupName: name }) => `the self-managed group ${name}`),
   ];
   if (evidence.length === 0) return;
   throw failure({
     rule: "left-running",
-    message: `nothing was deleted, since the cluster ${aws.cluster} has parts that were not adopted, and EKS keeps it while it has`,
+    message: `nothing was deleted, since the cluster ${aws.cluster} has parts that were not adopted, and cannot go while it has`,
     evidence,
     fix: "delete those yourself, and run `slipway destroy` again",
   });

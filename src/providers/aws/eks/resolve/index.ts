@@ -1,3 +1,4 @@
+import { requireNameOfNew } from "../../../../core/adoption/name.ts";
 import type { Resolved } from "../../../../core/driver.ts";
 import { type Live, liveOf } from "../../../../core/engine/observe.ts";
 import { generationFor } from "../../../../core/plan/node-images.ts";
@@ -48,6 +49,7 @@ export async function resolveEks(
   observed: readonly Live[],
   stage?: Stage,
 ): Promise<Resolved> {
+  if (!adoptedCluster(observed)) requireNameOfNew(given.name);
   const { spec, findings } = await withMethods(aws, given, observed);
   const serviceCidr = liveOf(observed, cluster).find(({ broken }) => !broken)?.props.serviceCidr;
   const site = { barred: NEEDS.barred, leastZones: 2, ranges: { serviceCidr } };
@@ -112,7 +114,8 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
   if (hopesForPodIdentity && reachable && getsAgent) findings.push(UNSEEN_POD_IDENTITY);
 
   const byName = new Map(pools.map((each) => [each.pool.name, each]));
-  const adopted = adoptedFacts(
+  const adopted = await adoptedFacts(
+    aws,
     spec,
     observed,
     addonFacts,
@@ -137,20 +140,21 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
   );
   const resources = versionAt(stage, "add-ons") ? await withAddonsFor(aws, version, graph, observed) : graph;
   const lookedUp = await Promise.all([
-    isOlder(running, version) ? upgradeObstacles(aws, file, images, version) : [],
+    isOlder(running, version) ? upgradeObstacles(aws, file, images, version, adopted) : [],
     nameClashes(aws, EKS_KINDS, resources, observed),
-    missingGroups(aws, spec),
+    missingGroups(aws, spec, adopted !== undefined),
     computeFindings(aws, spec, network, observed),
     builtInFindings(aws, spec, { version, podIdentity: podIdentity && reachable, observed, ...addonFacts }),
     asked.findingsFor(resources),
     restartsDue(resources, observed),
-    adoptedFindings(spec, adopted, { graph, observed, isUpgrade: isOlder(running, version) }),
+    adopted ? adoptedFindings(aws, { spec, adopted, graph, observed }, byName, isOlder(running, version)) : [],
   ]);
   return {
     resources,
     findings: [...findings, ...lookedUp.flat(), ...(stage ? keptImages(file, images, version) : [])],
     preparations: [],
     launchesOnDemand: spec.aws.autoMode,
+    groupLabels: ["eks.amazonaws.com/nodegroup"],
     ...resolvedPools(pools, groups),
   };
 }

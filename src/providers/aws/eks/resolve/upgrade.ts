@@ -9,6 +9,7 @@ import { ownership } from "../../client/tags.ts";
 import { groupName } from "../../graph/facts.ts";
 import { allNodeGroups } from "../../kinds/eks/node-group.ts";
 import type { EksSpec } from "../fields.ts";
+import type { Adopted } from "../graph/facts.ts";
 import type { NewImage } from "./own-images.ts";
 
 // What EKS would have against taking its control plane to `version`, asked before any round of the upgrade begins.
@@ -48,20 +49,27 @@ async function groupsBehind(aws: Aws, spec: EksSpec, images: NewImage[], version
 /** The upgrade itself brings nodes and add-ons up to date, and has rules of its own for those that it does not. */
 const MENDED = /skew|add-?on/i;
 
-function insightFinding({ id, name = "", insightStatus }: InsightSummary, { cluster, region }: Aws): Finding {
+const isMended = (name: string, adopted?: Adopted) =>
+  MENDED.test(name) && !(/kube-proxy/i.test(name) && adopted && !adopted.addons.includes("kube-proxy"));
+
+function insightFinding(
+  { id, name = "", insightStatus }: InsightSummary,
+  { cluster, region }: Aws,
+  adopted?: Adopted,
+): Finding {
   const isAboutApis = /deprecated api/i.test(name);
   const more = `\`aws eks describe-insight --region ${region} --cluster-name ${cluster} --id ${id}\``;
   const flag = isAboutApis ? "--ignore-removed-apis" : "--ignore upgrade-insight";
   return {
     rule: isAboutApis ? "removed-api" : "upgrade-insight",
-    severity: insightStatus?.status === "ERROR" && !MENDED.test(name) ? "error" : "warning",
+    severity: insightStatus?.status === "ERROR" && !isMended(name, adopted) ? "error" : "warning",
     path: "version",
     message: `EKS's upgrade insight "${name}" reports: ${insightStatus?.reason ?? insightStatus?.status}`,
     fix: `mend what ${more} lists; EKS looks again once a day, so until it has, add ${flag}`,
   };
 }
 
-async function insights(aws: Aws, version: string): Promise<Finding[]> {
+async function insights(aws: Aws, version: string, adopted?: Adopted): Promise<Finding[]> {
   const pages = paginateListInsights(
     { client: aws.eks },
     { clusterName: aws.cluster, filter: { categories: ["UPGRADE_READINESS"] } },
@@ -70,7 +78,7 @@ async function insights(aws: Aws, version: string): Promise<Finding[]> {
     return (await allPages(pages, (page) => page.insights))
       .filter(({ insightStatus }) => insightStatus?.status === "ERROR" || insightStatus?.status === "WARNING")
       .filter(({ kubernetesVersion = version }) => !isOlder(version, kubernetesVersion))
-      .map((insight) => insightFinding(insight, aws));
+      .map((insight) => insightFinding(insight, aws, adopted));
   } catch (error) {
     // Neither every partition nor the first release's policy has that call.
     if (!(error instanceof AwsError)) throw error;
@@ -86,4 +94,6 @@ export const upgradeObstacles = async (
   spec: EksSpec,
   images: NewImage[],
   version: string,
-): Promise<Finding[]> => (await Promise.all([groupsBehind(aws, spec, images, version), insights(aws, version)])).flat();
+  adopted?: Adopted,
+): Promise<Finding[]> =>
+  (await Promise.all([groupsBehind(aws, spec, images, version), insights(aws, version, adopted)])).flat();

@@ -28,15 +28,18 @@ export function madeByKubernetes({ cluster, target }: Aws, list: TagList | undef
   return (named || tags[kubernetesTag(cluster)] === "owned") && !(RESOURCE_TAG in tags);
 }
 
+const MARKS =
+  /^(kubernetes\.io\/service-name|cluster\.k8s\.amazonaws\.com\/name|(ingress|service|gateway)\.(k8s\.aws|eks\.amazonaws\.com)[\w.]*\/stack)$/;
+
 /**
- * eksctl and Terraform's modules give the cluster's tag to what they make, too. So in an adopted cluster only what also
- * has a controller's own tag or name counts.
+ * eksctl and Terraform's modules give the cluster's tag to what they make, too, and a target group of the user's needs
+ * the controller's to be bound to a Service. So in an adopted cluster only what also names its object or its node, or has
+ * a controller's kind of name, counts.
  */
 export async function controllersOwn(aws: Aws): Promise<(list: TagList | undefined, name?: string) => boolean> {
   const ours = (await listGroups(aws)).map(({ Tags }) => fromList(Tags)).filter((tags) => ownership(aws, tags));
-  const marks = [BALANCER_CONTROLLER_TAG, VPC_CNI_TAG, EKS_CLUSTER_TAG, "kubernetes.io/service-name"];
   const isMarked = (list: TagList | undefined, name = "") =>
-    name.startsWith("k8s-elb-") || marks.some((key) => key in fromList(list));
+    /^k8s-(elb|traffic)-/.test(name) || Object.keys(fromList(list)).some((key) => MARKS.test(key));
   return (list, name) => madeByKubernetes(aws, list) && (!ours.some(isAdopted) || isMarked(list, name));
 }
 

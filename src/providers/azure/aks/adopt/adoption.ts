@@ -16,13 +16,13 @@ import { azureRetrySeconds, unlessStatus } from "../../client/errors.ts";
 import { AKS_API, cluster, clusterAddress, clusterId, whenIdle } from "../../kinds/cluster.ts";
 import { noteTags, PROTECT_TAG } from "../../kinds/cluster-props.ts";
 import { withoutPoolEchoes } from "../../kinds/echoes.ts";
-import { armBody, regionName, valueAt } from "../../kinds/fields.ts";
+import { alike, armBody, regionName, valueAt } from "../../kinds/fields.ts";
 import { idKey, ownerOf } from "../../kinds/kind.ts";
-import { pool } from "../../kinds/pool.ts";
+import { isAzures, ownTaints, pool } from "../../kinds/pool.ts";
 import type { AksPool, AksSpec } from "../fields.ts";
 import { features } from "../graph/cluster.ts";
 import { pinsOf } from "../graph/facts.ts";
-import { poolTags } from "../graph/pools.ts";
+import { azureTaint, poolTags } from "../graph/pools.ts";
 import { describeCluster } from "./describe.ts";
 import { getCluster } from "./find.ts";
 import { type RunningPool, whyNotAdoptable } from "./pools.ts";
@@ -126,6 +126,22 @@ const leftRunning = (each: RunningPool): Finding => ({
   fix: "it keeps running, and goes with the cluster; upgrade it yourself, or move its pods to a pool of the file and delete it",
 });
 
+/** AKS keeps each of these lists whole, so what the file lacks would go. */
+function lossesFor(spec: AksSpec, asItRuns: AksSpec, pools: RunningPool[]): string[] {
+  const admins = asItRuns.access.admins.filter((group) => !spec.access.admins.some((each) => alike(each, group)));
+  const ofPools = pools.flatMap(({ name, properties: { nodeLabels, nodeTaints } }) => {
+    const { labels = {}, taints = [] } = spec.pools.find((each) => each.name === name) ?? {};
+    const kept = ownTaints(taints.map(azureTaint));
+    return [
+      ...Object.entries(nodeLabels ?? {})
+        .filter(([key, value]) => !isAzures(key) && key !== POOL_LABEL && labels[key] !== value)
+        .map(([key, value]) => `the label ${key}=${value}`),
+      ...ownTaints(nodeTaints).flatMap((taint) => (kept.includes(taint) ? [] : `the taint ${taint}`)),
+    ].map((what) => `take ${what} off the pool ${name}`);
+  });
+  return [...admins.map((group) => `take ${group} out of access.admins`), ...ofPools];
+}
+
 export async function adoptableAks(
   azure: Azure,
   spec: AksSpec,
@@ -150,7 +166,8 @@ export async function adoptableAks(
     fix: howToAdopt(
       `--target aks --name ${spec.name} --region ${spec.region} --resource-group ${shellWord(azure.group)}`,
     ),
-    adoption: async () => ({
+    adoption: async (asItRuns) => ({
+      losses: lossesFor(spec, asItRuns, taken),
       driver: driverFor(seeingMarks(azure, marks)),
       steps: [
         ...taken.map(({ id, name, marks }) =>

@@ -1,6 +1,9 @@
 import { type Description, importChoice, type Note, notImported } from "../../../../core/adoption/running.ts";
+import { versionsOf } from "../../../../core/catalog/versions.ts";
+import { isOlder } from "../../../../core/plan/upgrade-route.ts";
 import { DEFAULT_POD_CIDR } from "../../../../core/spec/defaults.ts";
 import { failure } from "../../../../core/util/error.ts";
+import { AKS_VERSIONS } from "../../catalog/index.ts";
 import type { ArmResource } from "../../client/arm.ts";
 import type { Azure } from "../../client/azure.ts";
 import { cluster, type runningCluster } from "../../kinds/cluster.ts";
@@ -55,6 +58,10 @@ function* notesOn(found: ArmResource, { props, outputs }: Live): Iterable<Note> 
       "give your people their roles, and run `az aks update --enable-aad --enable-azure-rbac --disable-local-accounts`";
     yield importChoice("access", message, fix);
   }
+  if (props["aadProfile.enableAzureRBAC"]) {
+    const message = "the roles that people and the kubelet have stay yours, and the file does not show them";
+    yield importChoice("access.users", message, "give further ones in access.users, and in a pool's policies");
+  }
   if (props["networkProfile.networkPlugin"] === "none") {
     const fix = 'for Slipway to manage it, list its chart in addons and write "cni: none" under network';
     yield importChoice("network.cni", "the cluster's CNI stays yours to manage", fix);
@@ -69,6 +76,20 @@ function* notesOn(found: ArmResource, { props, outputs }: Live): Iterable<Note> 
   }
 }
 
+const tooOld = (version?: string) =>
+  importChoice(
+    "version",
+    `AKS no longer offers Kubernetes ${version}, so the file has no version, and the cluster keeps its own`,
+    "go to a supported one with `az aks upgrade`, which can skip those in between, and then write it",
+  );
+
+const heldBack = (pool: string, index: number) =>
+  importChoice(
+    `pools[${index}].version`,
+    `the pool ${pool} is behind the control plane, and upgrades leave it there`,
+    "to have it follow, remove this line after adoption",
+  );
+
 function requireAdoptable(title: string, found: ArmResource, { outputs }: Live, systemPools: RunningPool[]): void {
   const refusal = (why: string, fix: string) =>
     failure({ rule: "cannot-adopt", message: `${title} cannot be adopted: ${why}`, fix });
@@ -77,7 +98,7 @@ function requireAdoptable(title: string, found: ArmResource, { outputs }: Live, 
     throw refusal("AKS Automatic manages its pools itself", "move it to the Base SKU with `az aks update --sku base`");
   if (systemPools.length === 0)
     throw refusal(
-      "none of its system pools is a scale set of Ubuntu or Azure Linux",
+      "none of its system pools is a running scale set of Ubuntu or Azure Linux, with only the taints that AKS allows there",
       "add one with `az aks nodepool add`",
     );
 }
@@ -125,7 +146,9 @@ export async function describeCluster(azure: Azure, found: RunningCluster) {
   const subnetId = systemPools[0]?.properties.vnetSubnetID;
   const network = networkOf(live, subnetId);
   const isOnChannel = /^(stable|rapid)$/i.test(`${valueAt(found, "autoUpgradeProfile.upgradeChannel")}`);
-  const version = isOnChannel ? undefined : minorIn(props.kubernetesVersion);
+  // `check` refuses a version that AKS no longer offers.
+  const isTooOld = isOlder(props.kubernetesVersion ?? "", versionsOf(AKS_VERSIONS)[0]?.version ?? "");
+  const version = isOnChannel || isTooOld ? undefined : minorIn(props.kubernetesVersion);
   const tags = usersTags(found.tags);
   const around = { region, plugin: network.plugin, subnetId, version, tags, systemPools: systemPools.length };
   const isPrivate = props["apiServerAccessProfile.enablePrivateCluster"];
@@ -167,6 +190,8 @@ export async function describeCluster(azure: Azure, found: RunningCluster) {
   };
   const notes = [
     ...notesOn(found, live),
+    ...(isTooOld ? [tooOld(props.kubernetesVersion)] : []),
+    ...fields.pools.flatMap(({ name, version }, index) => (version ? heldBack(name, index) : [])),
     ...running.flatMap((each) => {
       const why = whyNotAdoptable(each);
       return why ? notImported(`agentPools.${each.name}`, why, STAYS) : [];

@@ -26,6 +26,8 @@ export function whyNotAdoptable({ properties: seen }: RunningPool): string | und
   if (seen.type !== "VirtualMachineScaleSets") return `it is of the type ${seen.type}, and no scale set`;
   if (alike(seen.mode, "Gateway")) return "it is a gateway pool";
   if (!osOf(seen.osSKU)) return `it runs ${seen.osSKU}`;
+  const barred = ownTaints(seen.nodeTaints).find((taint) => !/^CriticalAddonsOnly\b|:PreferNoSchedule$/.test(taint));
+  if (barred && alike(seen.mode, "System")) return `it has the taint ${barred}, which AKS now refuses on a system pool`;
   return isStopped(seen) ? "it is stopped" : undefined;
 }
 

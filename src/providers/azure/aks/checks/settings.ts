@@ -1,3 +1,4 @@
+import { clusterName } from "../../../../core/adoption/name.ts";
 import { errorIf, mostWorkers, POOL_SIZES, poolsOf, rule, withPaths } from "../../../../core/checks/rule.ts";
 import { tagKeysOf } from "../../../../core/checks/tags.ts";
 import { quote } from "../../../../core/spec/words.ts";
@@ -247,6 +248,7 @@ const principals = rule(
 export const SETTING_RULES = {
   aksIngress,
   aksSettings,
+  clusterName: clusterName<AksSpec>(({ azure }) => azure.subscription !== undefined),
   existingNetwork,
   freeTier,
   overlayNames,

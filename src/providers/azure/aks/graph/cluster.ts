@@ -72,6 +72,7 @@ export function features(spec: AksSpec, facts: Pick<Facts, "kept" | "earlierFeat
     }),
     // AKS's default NodePools have no limits, and no machine is launched unasked.
     ...(wanted.karpenter &&
+      !facts.kept?.adopted?.provisionsNodes &&
       !valueAt(passed, "nodeProvisioningProfile.defaultNodePools") && {
         "nodeProvisioningProfile.defaultNodePools": "None" as const,
       }),
@@ -79,7 +80,10 @@ export function features(spec: AksSpec, facts: Pick<Facts, "kept" | "earlierFeat
       "securityProfile.azureKeyVaultKms.enabled": true as const,
       "securityProfile.azureKeyVaultKms.keyId": spec.encryption.secrets,
     }),
-    "securityProfile.workloadIdentity.enabled": state("identities"),
+    // The pods of an adopted cluster may sign in as identities that no file knows.
+    "securityProfile.workloadIdentity.enabled": facts.kept?.adopted
+      ? wanted.identities || undefined
+      : state("identities"),
     "storageProfile.diskCSIDriver.enabled": hasAddon(spec, "storage") || undefined,
     "addonProfiles.omsagent.enabled": state("logs"),
     ...(wanted.logs && {

@@ -55,6 +55,8 @@ export interface AdoptedForm {
   hasOwnCni: boolean;
   /** Its network lies in the node resource group, and goes with the cluster. */
   inAksNetwork: boolean;
+  /** Node auto-provisioning is on, and its nodes may be those of AKS's default NodePools. */
+  provisionsNodes: boolean;
 }
 
 export const hasAzureRoles = (adopted?: AdoptedForm): boolean => !adopted || adopted.signIn === "Azure's roles";

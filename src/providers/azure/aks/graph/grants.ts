@@ -1,10 +1,18 @@
 import { declare } from "../../../../core/engine/kind.ts";
 import type { Input, Ref, Resource } from "../../../../core/engine/resource.ts";
 import { shortHash } from "../../../../core/util/names.ts";
+import { valueAt } from "../../kinds/fields.ts";
 import { type PrincipalType, roleAssignment } from "../../kinds/role-assignment.ts";
 import type { AksSpec } from "../fields.ts";
 import { type Facts, networkScopesOf } from "./facts.ts";
-import { CLUSTER_USER_ROLE, knownRoleId, policyGrants, USER_ROLES } from "./identities.ts";
+import {
+  CLUSTER_USER_ROLE,
+  knownRoleId,
+  NETWORK_ROLE,
+  PRIVATE_DNS_ROLE,
+  policyGrants,
+  USER_ROLES,
+} from "./identities.ts";
 
 export const grant = (
   name: string,
@@ -25,8 +33,35 @@ export const grant = (
 
 const distinct = (grants: Resource[]) => [...new Map(grants.map((each) => [each.name, each])).values()];
 
+const BALANCER = "networkProfile.loadBalancerProfile";
+
+/** The addresses and the DNS zone that passed members name. */
+function rolesOnPassed({ azure, pools }: AksSpec) {
+  const ofCluster = (member: string) => [valueAt(azure.cluster ?? {}, member), `azure.cluster.properties.${member}`];
+  const named = [
+    [NETWORK_ROLE, ...ofCluster(`${BALANCER}.outboundIPs.publicIPs`)],
+    [NETWORK_ROLE, ...ofCluster(`${BALANCER}.outboundIPPrefixes.publicIPPrefixes`)],
+    [PRIVATE_DNS_ROLE, ...ofCluster("apiServerAccessProfile.privateDNSZone")],
+    ...pools.map((pool, index) => [
+      NETWORK_ROLE,
+      valueAt(pool.azure.agentPool ?? {}, "nodePublicIPPrefixID"),
+      `pools[${index}].azure.agentPool.properties.nodePublicIPPrefixID`,
+    ]),
+  ] as [role: string, value: unknown, path: string][];
+  const needs = named.flatMap(([role, value, path]) =>
+    [value]
+      .flat()
+      .map((each) => `${Object(each).id ?? each}`)
+      .filter((id) => /^\/subscriptions\//i.test(id))
+      .map((scope) => ({ label: `uses-${shortHash(scope.toLowerCase(), 6)}`, role, scope, path })),
+  );
+  return [...new Map(needs.map((need) => [need.label, need])).values()];
+}
+
 /** The user's things other than a network on which the cluster's identity needs a role, by the assignment's label. */
-export function rolesOnOwnThings({ azure, encryption }: AksSpec, vaultId?: string) {
+export function rolesOnOwnThings(spec: AksSpec, vaultId?: string) {
+  const { azure, encryption } = spec;
+  const access = valueAt(azure.cluster ?? {}, "securityProfile.azureKeyVaultKms.keyVaultNetworkAccess");
   return [
     {
       label: "kubelet",
@@ -36,6 +71,14 @@ export function rolesOnOwnThings({ azure, encryption }: AksSpec, vaultId?: strin
     },
     { label: "disks-key", role: "Reader", scope: encryption.disks, path: "encryption.disks" },
     { label: "secrets-key", role: "Key Vault Crypto User", scope: vaultId, path: "encryption.secrets" },
+    // AKS makes a private link to such a vault.
+    {
+      label: "secrets-link",
+      role: "Key Vault Contributor",
+      scope: access === "Private" ? vaultId : undefined,
+      path: "encryption.secrets",
+    },
+    ...rolesOnPassed(spec),
   ].flatMap(({ scope, ...need }) => (scope ? { ...need, scope } : []));
 }
 

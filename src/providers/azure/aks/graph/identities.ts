@@ -8,6 +8,7 @@ import { type Facts, groupIdIn } from "./facts.ts";
 import { identitiesOf, identityName } from "./identity-names.ts";
 
 export const NETWORK_ROLE = "Network Contributor";
+export const PRIVATE_DNS_ROLE = "Private DNS Zone Contributor";
 export const ADMIN_ROLE = "Azure Kubernetes Service RBAC Cluster Admin";
 export const CLUSTER_USER_ROLE = "Azure Kubernetes Service Cluster User Role";
 export const USER_ROLES = {
@@ -27,6 +28,8 @@ const BUILT_IN = new Map(
     [USER_ROLES.admin]: "3498e952-d568-435e-9b2c-8d77e338d7f7",
     "Managed Identity Operator": "f1a07417-d97a-45cb-824c-7a7467783830",
     "Key Vault Crypto User": "12338af0-0e69-4776-bea7-57ae8d297424",
+    "Key Vault Contributor": "f25e0fa2-a7c8-4377-a976-54943a77a395",
+    [PRIVATE_DNS_ROLE]: "b12aa53e-6015-4669-85d0-8515ebb3ae7f",
     Reader: "acdd72a7-3385-48ef-bd42-f606fba81ae7",
     Contributor: "b24988ac-6180-42a0-ab88-20f7382dd24c",
     AcrPull: "7f951dda-4ed3-4680-a7ca-43fe172d538d",

@@ -7,6 +7,9 @@ import { ASSOCIATION_NAME, collectionLink, collectionRule } from "../../kinds/mo
 import type { AksSpec } from "../fields.ts";
 import type { Facts } from "./facts.ts";
 
+/** An adopted cluster's name may have underscores, which neither a workspace's nor a rule's can. */
+const nameFor = ({ name }: AksSpec, longest: number) => fit(`${name.replaceAll("_", "-")}-logs`, longest);
+
 const streams = ["Microsoft-ContainerInsights-Group-Default"];
 
 /** With a managed identity, the monitoring add-on collects nothing until a rule is linked to the cluster. */
@@ -16,7 +19,7 @@ export function logCollection(spec: AksSpec, facts: Facts, clusterId: Ref<string
   const extensionSettings = { dataCollectionSettings: { enableContainerLogV2: true } };
   const rule = declare(
     collectionRule,
-    fit(`${spec.name}-logs`, 64),
+    nameFor(spec, 64),
     {
       location: facts.workspaceLocation ?? spec.region,
       tags: spec.tags,
@@ -55,7 +58,7 @@ export function controlPlaneLogs(spec: AksSpec, facts: Facts, clusterId: Ref<str
   if (types.length === 0) return [];
   const own = declare(
     workspace,
-    fit(`${spec.name}-logs`, 63),
+    nameFor(spec, 63),
     {
       location: spec.region,
       tags: spec.tags,

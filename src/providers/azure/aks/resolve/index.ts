@@ -1,3 +1,4 @@
+import { requireNameOfNew } from "../../../../core/adoption/name.ts";
 import type { Resolved } from "../../../../core/driver.ts";
 import { diff } from "../../../../core/engine/diff.ts";
 import { type Live, liveOf } from "../../../../core/engine/observe.ts";
@@ -20,7 +21,8 @@ import { autoscales, type Facts, FEATURES_TAG } from "../graph/facts.ts";
 import { aksGraph } from "../graph/index.ts";
 import { returnVolumes } from "../volumes.ts";
 import { fitDefaults } from "./defaults.ts";
-import { keptBy, keptDefaults } from "./kept.ts";
+import { givenByOthers, without } from "./given-roles.ts";
+import { adoptedForm, keptBy, keptDefaults } from "./kept.ts";
 import { callersOf, networkFacts, ownPrincipal, roleIds, workspaceLocation } from "./look-ups.ts";
 import { dnsZoneIds, identityIds, vaultId } from "./own-things.ts";
 import { keptSettings, poolFacts, shrinkOf } from "./pools.ts";
@@ -96,6 +98,7 @@ export async function resolveAks(
   observed: readonly Live[],
   stage?: Stage,
 ): Promise<Resolved> {
+  if (!adoptedForm(observed)) requireNameOfNew(written.name);
   if (!runningCluster(observed)) readAhead(() => [statesOfProviders(azure, written)]);
   const { spec, findings: choices } = await fitDefaults(azure, written, observed);
   refuseEdits(spec, observed);
@@ -113,7 +116,12 @@ export async function resolveAks(
   );
   const leaving = liveOf(observed, pool).filter(({ id }) => !kept.has(id));
   const running = runningCluster(observed);
-  const resources = aksGraph(spec, { ...facts, pools });
+  const graph = aksGraph(spec, { ...facts, pools });
+  const given = running ? await givenByOthers(azure, graph, observed) : [];
+  const resources = without(
+    graph,
+    given.map(({ key }) => key),
+  );
   // Sending a Failed cluster again retries all its pools, so it would fail on one that the file has given up.
   const isHeldUp =
     leaving.some(({ outputs }) => outputs.failure) && liveOf(observed, cluster).some(({ outputs }) => outputs.failure);
@@ -122,6 +130,7 @@ export async function resolveAks(
     spec,
     findings: [
       ...choices,
+      ...given.map(({ finding }) => finding),
       ...(isHeldUp ? [STILL_FAILED] : []),
       ...keptSettings(spec, observed),
       ...keptDefaults(spec, facts, observed),
@@ -129,6 +138,7 @@ export async function resolveAks(
     ],
     preparations: [...(await registrations(azure, spec, intents)), ...returns, ...starts(azure, intents, observed)],
     shrinks,
+    groupLabels: ["kubernetes.azure.com/agentpool", "agentpool"],
     pools: [...facts.pools].map(([name, { size, present, zones }]) => ({
       ...{ name, size, present },
       scalesItself: spec.pools.some((each) => each.name === name && autoscales(spec, each)),

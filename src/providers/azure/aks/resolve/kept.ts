@@ -20,6 +20,7 @@ export function adoptedForm(observed: readonly Live[]): AdoptedForm | undefined 
     hasSystemIdentity: alike(props["identity.type"], "SystemAssigned"),
     hasOwnCni: props["networkProfile.networkPlugin"] === "none",
     inAksNetwork: !outputs.subnetId,
+    provisionsNodes: props["nodeProvisioningProfile.mode"] === "Auto",
   };
 }
 

@@ -88,6 +88,7 @@ export async function poolFacts(
     availabilityZones: zones,
     spot: pool.spot,
     decidesAddresses,
+    isAdopted,
   };
   // Of two, the one that failed to replace the other has nothing of its own.
   const predecessor = namesakes.find(({ outputs }) => !outputs.failure) ?? namesakes[0];

@@ -13,7 +13,7 @@ const READER = roleGuid(knownRoleId("Reader"));
 export const ownIdentityRoles: AzureRule = {
   id: "identity-lacks-role",
   description:
-    "The identity in `controlPlane.role` has no role on your subnet, kubelet identity or disk encryption set",
+    "The identity in `controlPlane.role` has no role on your subnet, kubelet identity, disk encryption set, addresses or private DNS zone",
   looksAt: "the roles of the cluster's identity",
   async *check({ client, spec, diff }) {
     const { role: id } = spec.managedControlPlane;
