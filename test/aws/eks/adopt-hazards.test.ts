@@ -71,7 +71,9 @@ test("nodes keep one security group with the cluster's tag, and a new pool has t
     GroupId,
     IpPermissions: [{ IpProtocol: "udp", FromPort: 53, ToPort: 53, UserIdGroupPairs: [{ GroupId }] }],
   });
-  await eks.createAddon({ clusterName: "shop", addonName: "vpc-cni", resolveConflicts: "OVERWRITE" });
+  const vpcCni = { clusterName: "shop", addonName: "vpc-cni" };
+  const configurationValues = JSON.stringify({ podAnnotations: { "vendor/api-key": "hunter2", team: "a" } });
+  await eks.createAddon({ ...vpcCni, configurationValues, resolveConflicts: "OVERWRITE" });
   await ec2.createKeyPair({ KeyName: "team" });
   const UserData = archiveOf(
     ["application/node.eks.aws", "spec: { kubelet: { config: { maxPods: 110 } } }"],
@@ -79,7 +81,9 @@ test("nodes keep one security group with the cluster's tag, and a new pool has t
   );
   await addGroup("web", { SecurityGroupIds: [GroupId], KeyName: "team", UserData });
   const fields = parse((await imported()).text);
+  expect(fields.addons).toEqual([{ name: "vpc-cni", values: { podAnnotations: { team: "a" } } }]);
   await adopt(fields, { wait: true });
+  expect((await eks.describeAddon(vpcCni)).addon.configurationValues).toBe(configurationValues);
   expect((await warningsOf(fields)).map(({ rule }) => rule)).not.toContain("no-load-balancer");
 
   const withNew = (pool) => fileOf({ ...fields, pools: [...fields.pools, { name: "new", ...pool }] });

@@ -35,7 +35,7 @@ async function instances() {
     where("instance-state-name", "pending", "running"),
   );
   const ofGroups = Reservations.flatMap(({ Instances = [] }) => Instances).filter(
-    ({ Tags }) => tagsOf(Tags)["slipway-group"],
+    ({ Tags }) => tagsOf(Tags)["slipway-group"] ?? tagsOf(Tags)["eks:nodegroup-name"],
   );
   return ofGroups.map((instance) => {
     const name = instance.InstanceId ?? "";

@@ -257,7 +257,8 @@ describe("an adopted cluster", () => {
       each.availabilityZones,
       each.vnetSubnetID,
     ]);
-    expect(Object.values(await pools()).find(({ osType }) => osType === "Windows").osDiskType).toBe("Managed");
+    const made = emulator.calls.find(({ path, body }) => body && /agentPools\/win\w{3}$/.test(path));
+    expect(made.body.properties.osDiskType).toBe("Managed");
     expect(found.sort()).toEqual([
       ["Ubuntu", "Standard_D2s_v5", undefined, undefined],
       ["Ubuntu", "Standard_D4s_v5", undefined, undefined],

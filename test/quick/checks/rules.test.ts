@@ -283,6 +283,8 @@ const ERRORS = [
   ["aks", 'azure: { maintenance: [{ for: releases, start: "02:00" }] }', "maintenance-window azure.maintenance[0]"],
   ["aks", `addons: [karpenter]\n${pool("min: 1, max: 3")}`, "aks-karpenter pools[0].max"],
   ["aks", pool("mode: user"), "aks-system-pool pools"],
+  ["aks", pool("policies: [AcrPull, Contributor]"), "pods-use-node-role pools[0].policies[1] (warning)"],
+  ["aks", "name: my_shop", "invalid-name name"],
   ["aks", "pools: [{ name: a }, { name: windows, os: windows }]", "aks-pool-name pools[1].name"],
   ["aks", "network: { serviceCidr: 172.30.0.0/16 }", "reserved-range network.serviceCidr"],
   ["aks", "network: { podCidr: 10.1.0.0/16 }\nazure: { networkPlugin: azure }", "conflicting-fields network.podCidr"],

@@ -4,11 +4,12 @@ import { BUILT_IN_ADDONS } from "../../../../core/spec/spec.ts";
 import { listOf } from "../../../../core/spec/words.ts";
 import { EVERYONE } from "../../../../core/util/cidr.ts";
 import { failure } from "../../../../core/util/error.ts";
+import { SECRET_NAME, withoutSecrets } from "../../../../core/util/secrets.ts";
 import { SELF_MANAGED } from "../../catalog/eks-addons.ts";
 import type { Aws } from "../../client/aws.ts";
 import { CLUSTER_TAG } from "../../client/tags.ts";
 import { tableOf } from "../../kinds/ec2/route-table.ts";
-import { parseConfiguration } from "../../kinds/eks/addon-configuration.ts";
+import { flatten, parseConfiguration, unflatten } from "../../kinds/eks/addon-configuration.ts";
 import { logTypesIn } from "../../kinds/eks/cluster-security.ts";
 import { isRunning } from "../../kinds/eks/common.ts";
 import { leadEverywhere, routesOut } from "../../resolve/vpc.ts";
@@ -153,9 +154,23 @@ function passedOf({ resourcesVpcConfig, upgradePolicy, zonalShiftConfig, ...clus
   };
 }
 
+/** In a list of variables, the name that tells of a secret is itself a value. */
+function holdsSecret([path, value]: [string, unknown]): boolean {
+  const text = JSON.stringify(value);
+  const names = Array.isArray(value) ? value.map((item) => Object(item).name) : [];
+  const own = typeof value === "string" && value !== "" ? JSON.parse(path).slice(-1) : [];
+  return [...own, ...names].some((name) => SECRET_NAME.test(name ?? "")) || withoutSecrets(text) !== text;
+}
+
+/** A setting that the file lacks stays in EKS, so none that may be a secret has to be in it. */
 function addonOf({ addonName: name, configurationValues }: Running["addons"][number]) {
-  const values = parseConfiguration(configurationValues);
-  return Object.keys(values).length > 0 ? { name, values } : name;
+  const all = [...flatten(parseConfiguration(configurationValues))];
+  const plain = all.filter((setting) => !holdsSecret(setting));
+  const notes = all.filter(holdsSecret).map(([path]) => {
+    const setting = `the value ${JSON.parse(path).join(".")} of the add-on ${name}`;
+    return notImported(setting, "it looks like a secret", "nothing is needed: it stays in EKS");
+  });
+  return { entry: plain.length > 0 ? { name, values: unflatten(new Map(plain)) } : name, notes };
 }
 
 export function describeRunning({ account, region }: Aws, running: Running): Description {
@@ -167,6 +182,7 @@ export function describeRunning({ account, region }: Aws, running: Running): Des
   const rights = people.flatMap((person) => rightsOf(person) ?? []);
   // With a version, the file would ask for the upgrade of pools that are behind.
   const isLevel = [...groupsByPool(running).values()].every((group) => group.version === cluster.version);
+  const listed = addons.filter(isListable).map(addonOf);
   const fields = {
     name: cluster.name,
     target: "eks",
@@ -186,7 +202,7 @@ export function describeRunning({ account, region }: Aws, running: Running): Des
     },
     controlPlane: { role: cluster.roleArn },
     pools,
-    addons: some(addons.filter(isListable).map(addonOf)),
+    addons: some(listed.map(({ entry }) => entry)),
     identities: some(
       identities.filter(isPlain).map(({ namespace, serviceAccount, roleArn }) => ({
         serviceAccount: `${namespace}/${serviceAccount}`,
@@ -198,6 +214,6 @@ export function describeRunning({ account, region }: Aws, running: Running): Des
   return {
     title: `the EKS cluster ${cluster.name} (account ${account}, ${region})`,
     fields,
-    notes: [...leftRunning(running), ...notes, ...choicesFor(running)],
+    notes: [...leftRunning(running), ...notes, ...listed.flatMap((each) => each.notes), ...choicesFor(running)],
   };
 }

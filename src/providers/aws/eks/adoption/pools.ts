@@ -3,6 +3,7 @@ import type { LaunchTemplateBlockDeviceMapping } from "@aws-sdk/client-ec2";
 import { importChoice, type Note, notImported } from "../../../../core/adoption/running.ts";
 import { listOf } from "../../../../core/spec/words.ts";
 import { asLabel } from "../../../../core/util/names.ts";
+import { withoutSecrets } from "../../../../core/util/secrets.ts";
 import { fromList, type Tags } from "../../client/tags.ts";
 import { DEFAULT_DISK_GIB } from "../../fields.ts";
 import { whyBroken } from "../../kinds/eks/node-group.ts";
@@ -161,6 +162,11 @@ function* notesOn(group: RunningGroup, at: string, diskKey: string | undefined):
   const { nodegroupName, amiType = "CUSTOM" } = group;
   for (const [what, fix] of lossesOf(group, diskKey)) {
     yield notImported(`${what} of the node group ${nodegroupName}`, "its nodes keep that until they are replaced", fix);
+  }
+  const { preBootstrap = "" } = settingsOf(group);
+  if (withoutSecrets(preBootstrap) !== preBootstrap) {
+    const message = `the script of ${nodegroupName} looks as if it holds a secret, and is in the file as it is`;
+    yield importChoice(`${at}.preBootstrap`, message, "read it before you commit the file");
   }
   const { hops, needsNoToken } = metadataOf(group);
   if (hops > 1 || needsNoToken) {

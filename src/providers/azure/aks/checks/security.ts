@@ -1,5 +1,6 @@
-import { poolsOf, rule } from "../../../../core/checks/rule.ts";
+import { poolsOf, rule, withPaths } from "../../../../core/checks/rule.ts";
 import type { AksSpec } from "../fields.ts";
+import { readPolicy } from "../graph/identities.ts";
 import { againstCilium, passedEngine } from "../graph/network-policy.ts";
 
 const CALICO = '"networkProfile: { networkPolicy: calico }" in azure.cluster.properties';
@@ -88,6 +89,26 @@ const ownThings = rule(
   },
 );
 
+const PULLS_IMAGES = /^(AcrPull|Container Registry Repository Reader|7f951dda-4ed3-4680-a7ca-43fe172d538d)$/i;
+
+const kubeletRoles = rule(
+  {
+    "pods-use-node-role":
+      "Warns that every pod on aks can use a role in a pool's `policies`, unless it only pulls images",
+  },
+  function* (spec: AksSpec) {
+    for (const [policy, path] of poolsOf(spec).flatMap(([{ policies }, at]) => withPaths(policies, `${at}.policies`))) {
+      if (PULLS_IMAGES.test(readPolicy(policy).role) || policy.startsWith("arn:")) continue;
+      yield {
+        ...{ rule: "pods-use-node-role", severity: "warning", path },
+        message:
+          "every pod of every pool can use this role, since it reaches the kubelet's identity through the metadata service",
+        fix: "give it to a service account in `identities` instead",
+      };
+    }
+  },
+);
+
 const RETENTION = { least: 30, most: 730 };
 
 const aksLogs = rule(
@@ -105,4 +126,4 @@ const aksLogs = rule(
   },
 );
 
-export const SECURITY_RULES = { aksLogs, aksNetworkPolicy, ownThings };
+export const SECURITY_RULES = { aksLogs, aksNetworkPolicy, kubeletRoles, ownThings };
