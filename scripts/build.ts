@@ -27,9 +27,9 @@ await build({
         {
           name: "base",
           priority: 2,
-          test: /src\/(core\/credential\/|providers\/issuers|core\/util\/(events|files|scope))/,
+          test: /src\/(core\/credential\/|providers\/issuers|core\/util\/(events|files|scope))(?!.*\.d\.ts$)/,
         },
-        { name: "proxy", priority: 1, test: /src\/core\/util\/proxy/ },
+        { name: "proxy", priority: 1, test: /src\/core\/util\/proxy\.ts$/ },
         { name: "core", tags: ["$initial"], test: (id) => !/src\/cli\/|commander|\.d\.[cm]?ts$/.test(id) },
       ],
     },

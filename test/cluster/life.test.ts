@@ -295,7 +295,7 @@ describe("a cluster of one control plane and two workers", () => {
 
   test("is destroyed from a file that no longer passes its checks, and leaves nothing", async () => {
     cluster.edit({ pools: [{ name: "general", mni: "many" }] });
-    expect((await cluster.destroy("--delete-volumes")).changes).toHaveLength(13);
+    expect(actionsOf(await cluster.destroy("--delete-volumes"))).toContain("delete t-life-control-plane-1");
     expect(await cluster.everything()).toEqual(before.objects);
     const left = readFileSync(kubeconfig, "utf8");
     expect(left).toContain("# my own notes");

@@ -5,8 +5,8 @@ import { parse } from "yaml";
 import { refusal } from "../support/operations.ts";
 import { exported, manyFiles, STORIES } from "./support/files.ts";
 
-/** Warnings about a zone or an ARN that the cluster file itself names. */
-const FROM_THE_FILE = ["W3010", "W9002", "W9013"];
+/** Warnings about a zone, an ARN or a statement that the cluster file itself names. */
+const FROM_THE_FILE = ["W2512", "W3010", "W9002", "W9013"];
 
 test("the stories and random files pass AWS's validator", async () => {
   const engine = new CompositeEngine();

@@ -132,7 +132,8 @@ test.for(sample(Object.entries(CLUSTERS), 1, "apply"))(
     await expectHandedOver(fields);
     if (target === "eks") {
       const [eks, addon] = [clients(fields.region).eks, { clusterName: fields.name, addonName: "vpc-cni" }];
-      await eks.updateAddon({ ...addon, configurationValues: '{"enableNetworkPolicy":"true"}' });
+      const { serviceAccountRoleArn } = (await eks.describeAddon(addon)).addon;
+      await eks.updateAddon({ ...addon, serviceAccountRoleArn, configurationValues: '{"enableNetworkPolicy":"true"}' });
       expect((await tofu(["state", "show", "aws_eks_addon.coredns"])).all).toMatch(/on_update += "PRESERVE"/);
     }
     expect((await tofu(["plan", "-parallelism=30"])).all).toContain("No changes.");

@@ -28,10 +28,11 @@ const retainedIn = (text) =>
   );
 
 const BACKUPS = ["AWS::S3::Bucket", "AWS::S3::BucketPolicy"];
+const AUDIT_LOG = "AWS::Logs::LogGroup";
 
 test.for([
-  [kubeadm, ["AWS::EC2::Volume", "AWS::KMS::Key"], BACKUPS],
-  [twoGroups, ["AWS::EKS::Cluster"], []],
+  [kubeadm, ["AWS::EC2::Volume", "AWS::KMS::Key"], [...BACKUPS, AUDIT_LOG]],
+  [twoGroups, ["AWS::EKS::Cluster"], [AUDIT_LOG]],
 ])("a stack keeps its data until the README's commands lift the guard (%#)", async ([fields, data, always]) => {
   const output = join(root, fields.name);
   const read = (path) => readFileSync(join(output, path), "utf8");

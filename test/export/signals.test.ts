@@ -133,7 +133,7 @@ describe("on ec2", () => {
   /** The exported scripts, with their steps replaced by one that ends as told, and the metadata service by answers. */
   function bootOf(text, join) {
     const files = Object.fromEntries(parse(text).write_files.map(({ path, content }) => [path.slice(1), content]));
-    const steps = `for name in prepare_machine run_pre_bootstrap equip_machine start_containerd containerd_started; do eval "$name() { :; }"; done
+    const steps = `for name in prepare_machine fetch_stored_files run_pre_bootstrap equip_machine start_containerd containerd_started; do eval "$name() { :; }"; done
       boot_role() { step "joining the cluster" bash -c '${join}'; }
       metadata() { case $1 in instance-id) echo i-1 ;; */the-role) echo '${CREDENTIALS}' ;; *) echo the-role ;; esac; }`;
     return {

@@ -5,8 +5,9 @@ import type { Cloud, Kind } from "../engine/kind.ts";
 import { type Live, observe } from "../engine/observe.ts";
 import { dependenciesOf, keyOf } from "../engine/resource.ts";
 import type { Access } from "../kube/api.ts";
+import type { Run } from "../util/events.ts";
 import { installCni } from "./addons.ts";
-import type { Applying } from "./build.ts";
+import type { Plan } from "./consent.ts";
 import type { Observation } from "./observe-and-diff.ts";
 
 /** Whether the cloud itself waits for a new group's nodes to be Ready, which they cannot be without a CNI. */
@@ -14,7 +15,7 @@ const awaitsNodes = ({ doctor }: Driver, kind: string) => doctor?.joiningKinds?.
 
 /** With `cni: none`: installs the user's CNI once, ahead of the first wait for nodes, whoever's wait that is. */
 export function ownCni(
-  { driver, run, agreed, skipAddons }: Applying,
+  { driver, run, agreed, skipAddons }: { driver: Driver; run: Run; agreed: Plan; skipAddons?: boolean },
   { spec, addons }: Observation,
   onAccess: (access: Access) => Promise<unknown>,
 ) {

@@ -132,7 +132,7 @@ export function fieldsOf(schema = fileSchema, path = "", around?: ListedField): 
   }
   return schema.keys.flatMap((entry) => {
     const on = entry.declared.map(([target, member]) => {
-      const { edit, rehearsal } = member.edit ? member : (around?.on[target] ?? member);
+      const { edit, rehearsal } = member.edit || "isGroup" in member ? member : (around?.on[target] ?? member);
       return [target, { edit, rehearsal, example: exampleOf(entry.type, target) }];
     });
     const targets = entry.targets ?? around?.targets ?? [...TARGETS];

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { apply, kubeconfig, plan, status } from "../../../src/index.ts";
+import { apply, plan, status } from "../../../src/index.ts";
 import { ROOT } from "../../support/cli.ts";
 import { serveOnLoopback } from "../../support/loopback.ts";
 import { watchRoll } from "../../support/rolls.ts";
@@ -103,7 +103,8 @@ test("apply writes a kubeconfig that holds no credential, and its plugin signs a
   const { certificate: Value } = await selfSigned("IP:127.0.0.1");
   const Name = "/slipway/shop/nodes/shared/ca.crt";
   await allClients().ssm.putParameter({ Name, Value, Type: "SecureString", Overwrite: true });
-  expect(await callsFor(parse((await kubeconfig(tiny())).text).users[0].user.exec.args)).toBe(2);
+  const { stdout } = await account.slipway(["kubeconfig", "--output", "-"]);
+  expect(await callsFor(parse(stdout).users[0].user.exec.args)).toBe(2);
 });
 
 test("`cni: none` is refused until another plugin has taken flannel's place", async () => {

@@ -42,8 +42,8 @@ async function theirCluster(clusterName = "shop", resourcesVpcConfig = {}) {
       ...{ MetadataOptions: { HttpTokens: "required" }, ...data },
       UserData: Buffer.from(UserData).toString("base64") || undefined,
     };
-    await ec2.createLaunchTemplate({ LaunchTemplateName: nodegroupName, LaunchTemplateData });
-    const launchTemplate = { name: nodegroupName };
+    const launchTemplate = { name: `for-${nodegroupName}` };
+    await ec2.createLaunchTemplate({ LaunchTemplateName: launchTemplate.name, LaunchTemplateData });
     await eks.createNodegroup({ clusterName, nodegroupName, nodeRole, subnets, launchTemplate, ...more });
   }
   async function addFirewall(GroupName, Tags = OWNED) {

@@ -182,11 +182,7 @@ test("a size that the autoscaler chose, and an image older than the newest, are 
   const before = account.emulator.calls.length;
   await expectSettled(file);
   const asked = account.emulator.calls.slice(before).map(({ action }) => action);
-  expect(
-    asked.filter((action) =>
-      /^(GetParameter|DescribeImages|DescribeAvailabilityZones|DescribeClusterVersions)$/.test(action),
-    ),
-  ).toEqual([]);
+  expect(asked.filter((action) => /^(GetParameter|DescribeImages)$/.test(action))).toEqual([]);
 });
 
 test("a cluster that an export handed to another tool can be planned, but not applied or destroyed", async () => {

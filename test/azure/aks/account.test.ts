@@ -27,9 +27,11 @@ const NETWORK_PARTS = `${SCOPE}/resourceGroups/net/providers/Microsoft.Network`;
 const SUBNET = "network.existing.subnetIds[0]";
 
 test.each(FILES)("%s passes, and check writes nothing", async (_, fields) => {
-  expect((await findingsOf(fileOf(fields))).filter((line) => !/kubenet-retires|aks-legacy-logs/.test(line))).toEqual(
-    [],
-  );
+  expect(
+    (await findingsOf(fileOf(fields))).filter(
+      (line) => !/kubenet-retires|policy-not-enforced|aks-legacy-logs/.test(line),
+    ),
+  ).toEqual([]);
   expect(emulator.calls.filter(({ writes }) => writes)).toEqual([]);
 });
 

@@ -229,7 +229,7 @@ test.each([
     properties: { routes },
   });
   const found = await findingsOf(fileOf(inSubnet(await subscription.usersSubnet({ routeTable: { id } }), fields)));
-  expect(found.filter((line) => !line.includes("kubenet-retires"))).toEqual([expected]);
+  expect(found.filter((line) => !/kubenet-retires|policy-not-enforced/.test(line))).toEqual([expected]);
 });
 
 test.each([

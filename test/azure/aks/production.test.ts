@@ -34,7 +34,7 @@ async function grants() {
     read(`${group}/providers/Microsoft.Authorization/roleAssignments`),
   );
   return (await Promise.all(lists))
-    .flatMap(({ value }) => value.map(({ properties }) => properties))
+    .flatMap(({ value = [] }) => value.map(({ properties }) => properties))
     .filter(({ description }) => description)
     .map(
       ({ roleDefinitionId, scope }) => `${roleDefinitionId.slice(-36, -28)} ${scope.split("/").slice(-2).join("/")}`,
@@ -256,6 +256,7 @@ describe("passed members", () => {
       "backendPoolType",
       "outboundIPs",
     ]);
+    expect(await grants()).toContainEqual(expect.stringContaining("publicIPAddresses/out"));
     await destroy(file);
     expect([await grants(), (await read(id)).name]).toEqual([[], "out"]);
   });

@@ -27,7 +27,7 @@ async function azWith(audiences, { cloud = "AzureCloud", error = RUN_OUT } = {})
   const reply = (audience) => ({ accessToken: emulator.token(audience), expires_on: Date.now() / 1000 + 3600 });
   const script = `#!/bin/sh
 echo "$*" >>${log}
-case "$*" in
+case "$* " in
 "account show"*) echo '${JSON.stringify({ id: SUBSCRIPTION, environmentName: cloud })}' ;;
 ${audiences.map((each) => `*"--resource ${each} "*) echo '${JSON.stringify(reply(each))}' ;;`).join("\n")}
 *) echo "ERROR: ${error}" >&2; exit 1 ;;

@@ -41,7 +41,8 @@ function rsa(modulusLength) {
 /** `target@region` names another region than the usual one. */
 function findings(where, lines) {
   const [target, region] = where.split("@");
-  return check(fileFor(target, lines).replace(/(?<=region: ).*/, (usual) => region ?? usual));
+  const text = fileFor(target, lines).replace(/(?<=region: ).*/, (usual) => region ?? usual);
+  return check(lines.startsWith("name: ") ? text.replace("name: shop\n", "") : text);
 }
 
 const DEVELOPERS = "arn:aws:iam::111122223333:role/developers";
@@ -283,8 +284,8 @@ const ERRORS = [
   ["aks", 'azure: { maintenance: [{ for: releases, start: "02:00" }] }', "maintenance-window azure.maintenance[0]"],
   ["aks", `addons: [karpenter]\n${pool("min: 1, max: 3")}`, "aks-karpenter pools[0].max"],
   ["aks", pool("mode: user"), "aks-system-pool pools"],
-  ["aks", pool("policies: [AcrPull, Contributor]"), "pods-use-node-role pools[0].policies[1] (warning)"],
   ["aks", "name: my_shop", "invalid-name name"],
+  ["aks", "access: { users: [{ principal: ada, role: view }] }", "invalid-group-id access.users[0].principal"],
   ["aks", "pools: [{ name: a }, { name: windows, os: windows }]", "aks-pool-name pools[1].name"],
   ["aks", "network: { serviceCidr: 172.30.0.0/16 }", "reserved-range network.serviceCidr"],
   ["aks", "network: { podCidr: 10.1.0.0/16 }\nazure: { networkPlugin: azure }", "conflicting-fields network.podCidr"],
@@ -442,6 +443,7 @@ const ERRORS = [
 ];
 
 const WARNINGS = [
+  ["aks", pool("policies: [AcrPull, Contributor]"), "pods-use-node-role pools[0].policies[1]"],
   ["eks", ownCni("metrics-server"), "overlay-unreachable addons[0]"],
   ["local", "version: 1.31", "anonymous-requests version"],
   ["ec2", flag("apiServer", "oidc-client-id: shop"), "anonymous-requests kubernetes.apiServer.oidc-client-id"],

@@ -9,6 +9,7 @@ const bootstrap = {
   cluster: {
     ...{ name: "shop", apiAddress: "api", apiAliases: [], controlPlaneAddresses: [] },
     ...{ podCidr: "10.244.0.0/16", serviceCidr: "10.96.0.0/16" },
+    own: {},
   },
   nodeCount: 2,
 };

@@ -14,7 +14,7 @@ test("a local cluster is one control plane and two workers", () => {
     tags: {},
     protect: false,
     addons: [],
-    network: { nat: "single", podCidr: "10.244.0.0/16", serviceCidr: "172.20.0.0/16" },
+    network: { cni: "default", nat: "single", podCidr: "10.244.0.0/16", serviceCidr: "172.20.0.0/16" },
     controlPlane: { count: 1 },
     pools: [{ name: "general", min: 2, max: 2, labels: {}, taints: [] }],
     artifacts: {},
@@ -49,7 +49,7 @@ test("the default service range moves out of the way", () => {
 test("an existing network has no range, zones or NAT of ours", () => {
   const existing = { vpcId: "vpc-0abc", subnetIds: ["subnet-0a", "subnet-0b"] };
   const { network } = specOf("eks", `network: { existing: ${JSON.stringify(existing)} }`);
-  expect(network).toEqual({ existing, serviceCidr: "172.20.0.0/16" });
+  expect(network).toEqual({ existing, cni: "default", serviceCidr: "172.20.0.0/16" });
 });
 
 test("the first pool on aks is the system pool, unless another is", () => {

@@ -49,11 +49,14 @@ export function randomEdits(target, paths = /^/) {
   const pools = ofPools.length > 0 ? fc.array(someOf(ofPools, anySample), { minLength: 1, maxLength: 3 }) : undefined;
   return fc.tuple(ofCluster, pools ?? fc.constant([])).map(([chosen, byPool]) => (start) => {
     const names = ["general", "web", "web2"];
-    const addPool = (file, values, index) =>
-      combine(
-        { ...file, pools: [...(file.pools ?? []).slice(0, index), { name: names[index], min: 1, max: 3 }] },
-        values,
-      );
+    function addPool(file, values, index) {
+      const withMax = (max) => ({
+        ...file,
+        pools: [...(file.pools ?? []).slice(0, index), { name: names[index], min: 1, max }],
+      });
+      // Not every cluster can have a pool with a range.
+      return combine(isValid(withMax(3)) ? withMax(3) : withMax(1), values);
+    }
     return byPool.reduce(addPool, combine(start, chosen));
   });
 }

@@ -37,7 +37,8 @@ function betterFix(schema: Schema, text: string, choices: string[] | undefined):
 
 export function readScalar(schema: Schema, tree: Scalar, path: string, target?: string): { value: unknown } | Problem {
   const text = spelling(schema, tree.text, path);
-  const fault = nulProblem(text) ?? (schema.kind === "text" ? schema.problemOf?.(text) : undefined);
+  const declared = schema.on.get(target) ?? schema;
+  const fault = nulProblem(text) ?? (declared.kind === "text" ? declared.problemOf?.(text) : undefined);
   if (fault) return fault;
 
   const value = coerce(schema, text);

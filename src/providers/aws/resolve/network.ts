@@ -11,13 +11,13 @@ import { EVERYONE } from "../../../core/util/cidr.ts";
 import type { Finding } from "../../../core/util/error.ts";
 import type { Aws } from "../client/aws.ts";
 import { allPages } from "../client/reading.ts";
-import type { EndpointService, NetworkFacts } from "../graph/facts.ts";
+import type { EndpointService } from "../graph/facts.ts";
 import { endpointType } from "../graph/network.ts";
 import { isService } from "../kinds/ec2/route-table.ts";
 import { vpc } from "../kinds/ec2/vpc.ts";
 import type { AwsSpec } from "../spec.ts";
 import { readExistingNetwork, SUBNETS } from "./existing-network.ts";
-import { ownSubnets } from "./pool-subnets.ts";
+import { ownSubnets, type Placement } from "./pool-subnets.ts";
 import { hiddenNetworks, refuseOverlaps } from "./ranges.ts";
 import { unfitForBalancers, unfitForController } from "./service-balancers.ts";
 import { chooseZones } from "./zones.ts";
@@ -64,9 +64,7 @@ export interface Needs {
   without: Record<string, string>;
 }
 
-export interface ResolvedNetwork {
-  network: NetworkFacts;
-  zones: string[];
+export interface ResolvedNetwork extends Placement {
   /** Services that some nodes have no way to. */
   unreachable: string[];
   /** Those, and the ones to which there may be a way that cannot be seen from here. */

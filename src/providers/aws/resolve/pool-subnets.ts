@@ -2,11 +2,10 @@ import { poolsOf } from "../../../core/checks/rule.ts";
 import { listOf } from "../../../core/spec/words.ts";
 import { problem } from "../../../core/util/error.ts";
 import type { AwsPool } from "../fields.ts";
-import { type Network, subnetsFor } from "../graph/facts.ts";
+import { type Network, type NetworkFacts, subnetsFor } from "../graph/facts.ts";
 import { tableOf } from "../kinds/ec2/route-table.ts";
 import type { AwsSpec } from "../spec.ts";
 import { listedIn, SUBNETS } from "./existing-network.ts";
-import type { ResolvedNetwork } from "./network.ts";
 import { isPublic, leadEverywhere, routesOut, toInternetGateway, type UsersVpc } from "./vpc.ts";
 
 // The subnets of a user's network that a pool or the control plane has to itself.
@@ -75,15 +74,15 @@ export function ownSubnets(
   return { namedSubnets, controlPlaneSubnets };
 }
 
+export interface Placement {
+  network: NetworkFacts;
+  zones: string[];
+}
+
 const zonesIn = (subnets: Network["subnets"]) => [...new Set(subnets.map(({ zone }) => zone))];
 
-export const controlPlaneZones = ({
-  network: { existing },
-  zones,
-}: Pick<ResolvedNetwork, "network" | "zones">): string[] =>
+export const controlPlaneZones = ({ network: { existing }, zones }: Placement): string[] =>
   existing?.controlPlaneSubnets ? zonesIn(existing.controlPlaneSubnets) : zones;
 
-export const poolZones = (
-  pool: AwsPool,
-  { network: { existing }, zones }: Pick<ResolvedNetwork, "network" | "zones">,
-): string[] => (existing && pool.subnets !== "private" ? zonesIn(subnetsFor(pool, existing)) : zones);
+export const poolZones = (pool: AwsPool, { network: { existing }, zones }: Placement): string[] =>
+  existing && pool.subnets !== "private" ? zonesIn(subnetsFor(pool, existing)) : zones;

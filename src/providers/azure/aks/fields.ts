@@ -242,7 +242,11 @@ export const fields = file.clusterFile(
       { public: "refused", publicKey: "refused" },
       {
         admins: identity.admins(text("an Entra group id", SOME_GUID), "Entra group ids on aks."),
-        users: identity.users(guid, "On aks, the object id of an Entra user, group or service principal.", false),
+        users: identity.users(
+          text("a GUID", SOME_GUID),
+          "On aks, the object id of an Entra user, group or service principal.",
+          false,
+        ),
       },
     ),
     // A spec has `controlPlane` only where its machines are Slipway's.

@@ -35,14 +35,23 @@ export async function imageFor(
 /** EKS launches from a copy of the user's template. Any security group in it keeps the cluster's group out. */
 export function ownTemplateData(
   { cluster }: StoredCluster,
-  { ownName }: StoredNodegroup,
+  { ownName, nodegroup }: StoredNodegroup,
   data: ResponseLaunchTemplateData,
   ImageId: string | undefined,
 ) {
   const groups = data.SecurityGroupIds ??
     data.NetworkInterfaces?.[0]?.Groups ?? [cluster.resourcesVpcConfig?.clusterSecurityGroupId];
+  // Amazon Linux 2023 requires tokens, and has one hop in a group without a launch template ("Upgrade from Amazon
+  // Linux 2 to Amazon Linux 2023", in EKS's user guide).
+  const isAl2023 = nodegroup.amiType?.startsWith("AL2023");
+  const HttpPutResponseHopLimit = isAl2023 && !nodegroup.launchTemplate ? 1 : 2;
   return {
     ...data,
+    MetadataOptions: {
+      HttpPutResponseHopLimit,
+      HttpTokens: isAl2023 ? "required" : "optional",
+      ...data.MetadataOptions,
+    },
     ImageId,
     SecurityGroupIds: data.NetworkInterfaces ? undefined : groups,
     IamInstanceProfile: { Name: ownName },

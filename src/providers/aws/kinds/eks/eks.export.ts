@@ -94,7 +94,12 @@ export const eksExporters = {
       ],
       cloudformation: {
         type: "AWS::EKS::Cluster",
-        properties: capitalised({ ...request, logging }),
+        // EKS now encrypts every resource, and CloudFormation warns of the list that Terraform still requires.
+        properties: capitalised({
+          ...request,
+          logging,
+          encryptionConfig: request.encryptionConfig?.map(({ provider }) => ({ provider })),
+        }),
         policies: retention(props.protect),
         attributes: {
           server: "Endpoint",

@@ -225,7 +225,7 @@ const podRange = rule({ "conflicting-fields": "`podCidr` with the azure plugin" 
 
 const principals = rule(
   {
-    "invalid-group-id": "An admin is not the id of an Entra group",
+    "invalid-group-id": "An admin or a user is not given by an object id of Entra",
     "invalid-role": "An identity or a pool has an AWS policy in place of an Azure role",
   },
   function* (spec: AksSpec) {
@@ -233,6 +233,14 @@ const principals = rule(
       if (GUID.test(admin)) continue;
       const fix = 'use the id that "az ad group show --group NAME" prints';
       yield { rule: "invalid-group-id", path, message: `${quote(admin)} is not the id of an Entra group`, fix };
+    }
+    for (const [{ principal }, at] of withPaths(spec.access.users, "access.users")) {
+      if (GUID.test(principal)) continue;
+      const [message, fix] = [
+        `${quote(principal)} is not an object id`,
+        'use the id that "az ad user show --id NAME" prints',
+      ];
+      yield { rule: "invalid-group-id", path: `${at}.principal`, message, fix };
     }
     for (const [, path] of policiesOf(spec).filter(([policy]) => policy.startsWith("arn:"))) {
       yield {

@@ -17,6 +17,8 @@ export function givenByOthers(azure: Azure, graph: Resource[], observed: readonl
     ({ kind, name }) =>
       kind === roleAssignment.name && !liveOf(observed, roleAssignment).some((each) => each.name === name),
   );
+  // An export does not note the scopes outside the group, so its own assignments there are found only here.
+  const isExported = observed.some(({ managedBy }) => managedBy);
   return gather(coming, async (resource) => {
     const props = resolve(resource.props, ({ resource: key, output }) =>
       Reflect.get(observed.find((each) => keyOf(each) === key)?.outputs ?? {}, output),
@@ -26,20 +28,22 @@ export function givenByOthers(azure: Azure, graph: Resource[], observed: readonl
     if (!outer || !principalId) return undefined;
     const scope = namespace ? `${outer}/namespaces/${namespace}` : outer;
     const held = (await grantsAt(azure, scope, principalId).catch(unlessStatus(403))) ?? [];
-    const isGiven = held.some(
+    const given = held.find(
       (each) =>
-        nameOf(azure, each) === undefined &&
         alike(each.properties.principalId, principalId) &&
         alike(parentOf(each.id), scope) &&
         roleGuid(each.properties.roleDefinitionId) === roleGuid(roleDefinitionId),
     );
+    if (!given) return undefined;
+    const key = keyOf(resource);
+    if (nameOf(azure, given) !== undefined) return isExported ? { key, findings: [] } : undefined;
     const finding: Finding = {
       rule: "role-given-already",
       severity: "warning",
       message: `someone else has given ${principalId} the role ${roleName} on ${scope}, so it stays if it leaves the file`,
       fix: "for Slipway to own it, delete that assignment and apply again",
     };
-    return isGiven ? { key: keyOf(resource), finding } : undefined;
+    return { key, findings: [finding] };
   });
 }
 

@@ -130,7 +130,7 @@ export async function resolveAks(
     spec,
     findings: [
       ...choices,
-      ...given.map(({ finding }) => finding),
+      ...given.flatMap(({ findings }) => findings),
       ...(isHeldUp ? [STILL_FAILED] : []),
       ...keptSettings(spec, observed),
       ...keptDefaults(spec, facts, observed),
