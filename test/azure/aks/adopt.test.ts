@@ -192,8 +192,10 @@ test("a cluster with an underscore in its name, or a version that AKS has droppe
   await put(GROUP);
   const properties = { dnsPrefix: "shop", agentPoolProfiles: [{ name: "nodepool1", mode: "System", ...SMALL }] };
   await put(id, { identity: { type: "SystemAssigned" }, properties });
-  await emulator.plant(id, { properties: { currentKubernetesVersion: "1.30.9" } });
-  await emulator.plant(`${id}/agentPools/nodepool1`, { properties: { currentOrchestratorVersion: "1.30.9" } });
+  await emulator.plant(id, { properties: { kubernetesVersion: "1.30", currentKubernetesVersion: "1.30.9" } });
+  await emulator.plant(`${id}/agentPools/nodepool1`, {
+    properties: { orchestratorVersion: "1.30", currentOrchestratorVersion: "1.30.9" },
+  });
   const { text, findings } = await importCluster({ ...SHOP, name: "My_Shop" });
   expect(findings).toContainEqual(expect.objectContaining({ rule: "import-choice", path: "version" }));
   const fields = { ...parse(text), protect: false };

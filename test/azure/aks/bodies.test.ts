@@ -7,15 +7,21 @@ const subscription = await useSubscription();
 const { emulator } = subscription;
 
 const changeable = randomEdits("aks", /^(pools(?!\[\]\.version)|tags|protect|addons|identities)/);
-// Not those that name what the subscription lacks.
+// Not those that name what the subscription lacks, nor an identity whose roles its owner would have to give.
 const fixed = randomEdits(
   "aks",
-  /^(?!pools|tags|protect|addons|identities|region|network\.existing|azure\.(subscription|servicePrincipal\.))/,
+  /^(?!pools|tags|protect|addons|identities|region|controlPlane\.role|network\.existing|azure\.(subscription|servicePrincipal\.))/,
 );
 
 test("random valid files are built and edited with no call refused and no drift", async () => {
   const property = fc.asyncProperty(fixed, changeable, changeable, async (base, ...edits) => {
-    const files = edits.map((edit) => fileOf(edit(base(FOUR_LINES))));
+    const written = edits.map((edit) => edit(base(FOUR_LINES)));
+    // A cluster that was made without Windows runs Cilium, and so can never get it.
+    const [hadWindows, hasWindows] = written.map(({ pools }) => pools.some(({ os }) => os === "windows"));
+    fc.pre(hadWindows || !hasWindows);
+    // Karpenter cannot join the autoscaler, which any pool with a range has.
+    fc.pre(written[0].addons?.includes("karpenter") || !written[1].addons?.includes("karpenter"));
+    const files = written.map((fields) => fileOf(fields));
     await emulator.reset();
     await subscription.usersThings();
     await build(files[0]);

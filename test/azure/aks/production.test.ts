@@ -295,3 +295,13 @@ describe("passed members", () => {
     await expectSettled(fileOf());
   });
 });
+
+test("karpenter takes the autoscaler's place in two steps", async () => {
+  await build(fileOf({ pools: [{ name: "general", min: 1, max: 3 }], addons: ["autoscaler"] }));
+  const fixed = { pools: [{ name: "general", min: 1 }] };
+  const file = fileOf({ ...fixed, addons: ["karpenter"] });
+  expect(await refusal(plan(file))).toMatchObject({ rule: "cannot-change", path: "addons" });
+  await build(fileOf(fixed));
+  await build(file);
+  expect((await settings()).nodeProvisioningProfile.mode).toBe("Auto");
+});

@@ -163,12 +163,14 @@ test("what a cluster stores in Azure stays the same", async () => {
         "slipway-cluster=/subscriptions/00000000-0000-0000-0000-000000000000/resourcegroups/shop-rg/shop slipway-resource=shop-shop-api-737a40-8d87c8",
       ],
       "ids": [
+        "TXT/kind-65953c2d42892566",
         "TXT/lease-1",
         "TXT/region",
         "TXT/scope-1687596e19ab97ad",
         "agentPools/general",
         "dataCollectionRuleAssociations/ContainerInsightsExtension",
         "dataCollectionRules/shop-logs",
+        "diagnosticSettings/slipway",
         "federatedIdentityCredentials/shop-shop-api-737a40",
         "managedClusters/shop",
         "networkSecurityGroups/shop-nodes",
@@ -182,7 +184,7 @@ test("what a cluster stores in Azure stays the same", async () => {
       ],
       "tags": {
         "slipway-cluster": "shop",
-        "slipway-features": "ingress logs identities",
+        "slipway-features": "ingress logs identities audit",
         "slipway-protect": "true",
         "slipway-resource": "shop",
         "slipway-tags": "11425 c4795 ca8b2",

@@ -38,10 +38,8 @@ export function users(principal: Type<string>, note: string, hasGroups = true) {
       { aliases: "kubernetesGroups" },
     ),
   };
-  const { groups: _, role, ...others } = parts;
-  const entry = hasGroups
-    ? compound(parts, ["role", "groups"])
-    : compound({ ...others, role: { ...role, required: true } });
+  const { groups: _, ...others } = parts;
+  const entry = hasGroups ? compound(parts, ["role", "groups"]) : compound(others, ["role"]);
   return field(list(entry as Type<Values<typeof parts>>), "Users who are not administrators.", {
     ...ACCESS,
     default: [],
@@ -60,12 +58,11 @@ export function identities<Policy, More extends Record<string, Part<unknown>>>(
     serviceAccount: part(serviceAccount, "The service account, as namespace/name.", { required: true }),
     ...more,
     policies: part(nonEmptyList(policy), "What it may do.", {
-      ...(!takesRole && { required: true }),
       note,
       aliases: "wellKnownPolicies attachPolicyARNs permissionPolicy permissionPolicyARNs",
     }),
   };
-  const written = compound(parts, takesRole ? ["policies", "role", "method"] : undefined) as Type<{
+  const written = compound(parts, takesRole ? ["policies", "role", "method"] : ["policies"]) as Type<{
     serviceAccount: string;
     policies?: Policy[];
   }>;

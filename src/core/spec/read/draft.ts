@@ -135,7 +135,8 @@ class Reader {
       if (required) result[key] ??= exampleOf(type, this.target);
     }
 
-    const needsOneOf = (schema.kind === "section" && schema.needsOneOf) || [];
+    const own = schema.on.get(this.target) ?? schema;
+    const needsOneOf = (own.kind === "section" && own.needsOneOf) || [];
     if (needsOneOf[0] && !needsOneOf.some((key) => given.has(key) || this.meant.has(childPath(section, key)))) {
       const message = `${section} has no ${listOf(needsOneOf, "or")}`;
       const fix = `add one, as in ${showExample(schema)}`;

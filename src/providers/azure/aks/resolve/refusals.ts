@@ -127,6 +127,14 @@ function* ofThePools({ pools }: AksSpec, _: Running, observed: readonly Live[]):
   }
 }
 
+/** The cluster is updated before its pools, so it would meet their autoscaler. */
+function* ofAutoProvisioning(spec: AksSpec, _: Running, observed: readonly Live[]): Iterable<Refusal> {
+  const scaled = liveOf(observed, pool).find(({ props }) => props.enableAutoScaling);
+  if (!scaled || !hasAddon(spec, "karpenter")) return;
+  const message = `AKS cannot switch node auto-provisioning on while its autoscaler scales the pool ${scaled.name}`;
+  yield ["addons", message, "apply this file without the karpenter add-on first"];
+}
+
 /** What Slipway's own clusters have from the start, and AKS switches on only with a restart or a loss of access. */
 function* ofTheAdopted(spec: AksSpec, { outputs }: Running, observed: readonly Live[]): Iterable<Refusal> {
   const adopted = adoptedForm(observed);
@@ -166,6 +174,7 @@ const REFUSALS = [
   ofTheKey,
   ofTheMembers,
   ofThePools,
+  ofAutoProvisioning,
 ];
 
 export function refuseEdits(spec: AksSpec, observed: readonly Live[]): void {
