@@ -4,7 +4,7 @@ import { failure } from "../../../core/util/error.ts";
 import { claimsHoldData, findClaims } from "../claims.ts";
 import { claimsName, protectionName } from "../graph/index.ts";
 import { resourceName } from "../graph/machines.ts";
-import { imageBuilder } from "../node-image/builder.ts";
+import { builderVolume, imageBuilder } from "../node-image/builder.ts";
 import { apiProxy } from "./api-proxy.ts";
 import { balancer } from "./balancer.ts";
 import { holder } from "./holder.ts";
@@ -17,7 +17,7 @@ import { volume } from "./volume.ts";
 /** The containers that are kept running. */
 export const RUNNING_KINDS = [node, apiProxy, balancer, registry, port, holder];
 
-export const CONTAINER_KINDS = [network, volume, ...RUNNING_KINDS, imageBuilder];
+export const CONTAINER_KINDS = [network, volume, ...RUNNING_KINDS, imageBuilder, builderVolume];
 
 /** A revision may be all that has the cluster's id, so it is the last to go. */
 const REVISIONS = "revisions";

@@ -9,7 +9,7 @@ import { shellAssignments } from "../../../kubeadm/bootstrap/shell.ts";
 import { nestingFlags } from "../kinds/node.ts";
 import { labelArguments, removeObject } from "../runtime/objects.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { helperContainer } from "./builder.ts";
+import { builderVolume, helperContainer } from "./builder.ts";
 import { ENTRYPOINT, nodeImageFiles } from "./image.ts";
 import provision from "./provision.sh?raw";
 
@@ -63,10 +63,11 @@ export async function buildNodeImage(
   const args = [
     ...[...create, "--interactive", "--network", missing.length > 0 ? "host" : "none"],
     // A volume, since an overlay cannot lie on an overlay, and memory would not hold it in a small virtual machine.
-    ...["--mount=type=volume,dst=/build", "--tmpfs=/run", ...nestingFlags(runtime)],
+    ...[`--volume=${builder}:/build`, "--tmpfs=/run", ...nestingFlags(runtime)],
     ...[base, "sh", "-c", 'cd /build && tar -x && bash provision.sh "$@"', "provision", ...missing],
   ];
   try {
+    await runtime.run(["volume", "create", ...labelArguments(runtime, builderVolume.name, builder, {}), builder]);
     await runtime.run(args);
     const attached = { input: tarOf(inputs), signal: work.signal, onLine: work.progress };
     await runtime.run(["start", "--attach", "--interactive", builder], attached);
@@ -76,7 +77,10 @@ export async function buildNodeImage(
     const changes = [`ENTRYPOINT ["${ENTRYPOINT}"]`, "CMD []", ...unlabelled].map((change) => `--change=${change}`);
     await runtime.run(["commit", ...changes, builder, image], { signal: work.signal });
   } finally {
-    await cleaningUp(() => removeObject(runtime, "container", builder));
+    await cleaningUp(async () => {
+      await removeObject(runtime, "container", builder);
+      await removeObject(runtime, "volume", builder);
+    });
   }
   await runtime.run(["image", "rm", base]);
 }

@@ -33,7 +33,7 @@ rm -f /var/lib/dbus/machine-id
 # Slim images ship Python without its compiled files, which every node would then make at boot.
 python3 -m compileall -q /usr/lib/python3 /usr/lib/python3.* >/dev/null
 
-echo "unpacking the pod images"
+echo "unpacking the images of Kubernetes' pods"
 containerd --config /dev/null --root /build/containerd 2>containerd.log &
 until ctr version >/dev/null 2>&1; do
   kill -0 $! 2>/dev/null || { tail containerd.log && exit 1; }
