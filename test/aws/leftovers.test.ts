@@ -58,7 +58,10 @@ async function serve(cluster: string, prefix: string, VpcId: string, Subnets: st
       DefaultActions: [{ Type: "forward", TargetGroupArn }],
     });
   }
-  const ofPod = on("network-interface", { "cluster.k8s.amazonaws.com/name": cluster });
+  const ofPod = on("network-interface", {
+    "cluster.k8s.amazonaws.com/name": cluster,
+    "node.k8s.amazonaws.com/instance_id": "i-0gone",
+  });
   await ec2.createNetworkInterface({ SubnetId: Subnets[0], Groups: [groups[1]], ...ofPod });
   return groups;
 }

@@ -1,3 +1,4 @@
+import { KMS } from "@aws-sdk/client-kms";
 import { SSM } from "@aws-sdk/client-ssm";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -6,7 +7,7 @@ import { nodeParameters } from "../../../src/providers/aws/ec2/bootstrap/contrac
 import { addZone, allClients, tiny } from "../ec2/support.ts";
 import { build, clients, REGION, useAccount } from "../support/account.ts";
 import { addWayOut, usersNetwork } from "../support/network.ts";
-import { actWith, deniedCalls, findings, SSH } from "./support.ts";
+import { actWith, deniedCalls, findings, leastRole, SSH } from "./support.ts";
 
 const account = useAccount();
 
@@ -80,4 +81,28 @@ test("its policy makes and removes an ec2 cluster in an existing network", async
   await build(file);
   await destroy(file);
   expect(deniedCalls(account.emulator)).toEqual([]);
+});
+
+test("its policy tags no key of another region, and the tagging of new keys can go once the cluster exists", async () => {
+  const { emulator } = account;
+  const claim = async (region) => {
+    const { KeyId } = (await new KMS({ region }).createKey()).KeyMetadata;
+    return () => new KMS({ region }).tagResource({ KeyId, Tags: [{ TagKey: "slipway-cluster", TagValue: "shop" }] });
+  };
+  const [claimHere, claimElsewhere] = [await claim(REGION), await claim("eu-west-1")];
+  const file = tiny({ tags: { team: "a" } });
+  const withLeastPolicy = await leastRole(emulator, file);
+  await expect(withLeastPolicy(claimElsewhere)).rejects.toThrow("is not authorized");
+  await withLeastPolicy(() => build(file));
+
+  const parts = (await policy(file)).parts.map((part) => ({
+    ...part,
+    Statement: part.Statement.filter((each) => !JSON.stringify(each).includes("kms:ResourceAliases")),
+  }));
+  await actWith(emulator, parts);
+  await expect(claimHere()).rejects.toThrow("is not authorized");
+  const edited = tiny({ tags: { owner: "b" } });
+  await build(edited);
+  await destroy(edited);
+  expect(deniedCalls(emulator)).toEqual(["TagResource", "TagResource"]);
 });

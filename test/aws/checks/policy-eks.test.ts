@@ -4,7 +4,7 @@ import { build, clients, fileOf, REGION, refusal, small, story, useAccount } fro
 import { startEndpoint } from "../support/endpoint.ts";
 import { standInKubernetes } from "../support/kubernetes.ts";
 import { addWayOut, usersNetwork } from "../support/network.ts";
-import { actWith, deniedCalls, document, findings, SSH } from "./support.ts";
+import { actWith, deniedCalls, document, findings, leastRole, SSH } from "./support.ts";
 
 const account = useAccount();
 
@@ -79,4 +79,24 @@ test.each([
   await destroy(file);
   expect(deniedCalls(account.emulator)).toEqual([]);
   expect(await account.emulator.inventory(region)).toEqual(before);
+});
+
+test("of detached interfaces, its policy deletes only those that the cluster's controllers left", async () => {
+  const { ec2 } = clients();
+  const [SubnetId] = (await usersNetwork()).subnetIds;
+  const withLeastPolicy = await leastRole(account.emulator, small());
+  async function deletion(tags) {
+    const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+    const TagSpecifications = [{ ResourceType: "network-interface", Tags }];
+    const { NetworkInterfaceId } = (await ec2.createNetworkInterface({ SubnetId, TagSpecifications })).NetworkInterface;
+    return withLeastPolicy(() => clients().ec2.deleteNetworkInterface({ NetworkInterfaceId }));
+  }
+  const byCni = { "node.k8s.amazonaws.com/instance_id": "i-0gone" };
+  const ofCluster = (name) => ({ ...byCni, "cluster.k8s.amazonaws.com/name": name });
+
+  for (const tags of [ofCluster("shop"), byCni, { "kubernetes.io/cluster/shop": "owned" }]) await deletion(tags);
+  for (const tags of [ofCluster("other"), { Name: "standby" }]) {
+    await expect(deletion(tags)).rejects.toThrow("is not authorized");
+  }
+  expect((await ec2.describeNetworkInterfaces()).NetworkInterfaces).toHaveLength(2);
 });

@@ -20,6 +20,9 @@ export function isTaggedFor(cluster: string, list: TagList | undefined): boolean
 /** The AWS Load Balancer Controller's own, with the cluster's name. */
 export const BALANCER_CONTROLLER_TAG = "elbv2.k8s.aws/cluster";
 
+/** The VPC CNI makes each interface with its node's id, and with the cluster's name if it has been told that. */
+export const VPC_CNI_TAGS = { node: "node.k8s.amazonaws.com/instance_id", cluster: "cluster.k8s.amazonaws.com/name" };
+
 // GuardDuty and Firewall Manager set these to "true" on what they make.
 export const GUARD_DUTY_TAG = "GuardDutyManaged";
 export const FIREWALL_MANAGER_TAG = "FMManaged";

@@ -19,12 +19,17 @@ const MOST_INLINE = 10_240;
 /** These show no secret, so where a long name leaves no room to spell them out, a wildcard stands for them. */
 const HARMLESS_READS = [
   ...["elasticloadbalancing:Describe", "servicequotas:Get", "kms:List", "freetier:Get", "autoscaling:DescribeA"],
-  ...["iam:Simulate", "ec2:GetEbs"],
-  ...["A", "Vpc", "Sec", "InstanceType", "Internet", "Dhcp", "LaunchT", "N"].map((start) => `ec2:Describe${start}`),
+  ...["iam:Simulate", "ec2:GetEbs", "ec2:GetAllowed", "route53:ListHostedZones", "s3:GetBucket"],
+  ...["A", "Vpc", "Sec", "InstanceType", "Internet", "Dhcp", "LaunchT", "N", "SpotP"].map(
+    (start) => `ec2:Describe${start}`,
+  ),
 ];
 
 /** Each of these starts only actions that a policy has beside one another. */
-const FAMILIES = ["elasticloadbalancing:ModifyTargetGroup", "ec2:ReplaceRoute", "ssm:GetParameters"];
+const FAMILIES = [
+  ...["elasticloadbalancing:ModifyTargetGroup", "elasticloadbalancing:SetS"],
+  ...["ec2:ReplaceRoute", "s3:PutBucketP", "ssm:GetParameters"],
+];
 
 function shortened(action: string): string {
   const start = [...HARMLESS_READS, ...FAMILIES].find((each) => action.startsWith(each));
@@ -162,8 +167,8 @@ function* loopholesIn(grants: Grants, { boundary }: Place): Iterable<Finding> {
       severity: "warning",
       path: "encryption.secrets",
       message:
-        "KMS cannot tell tagging a new key from tagging an old one, so this policy's holder can claim a key that has no alias and schedule its deletion",
-      fix: "give the account's keys aliases; or, for a new cluster, name a key of your own in encryption.secrets",
+        "KMS cannot tell tagging a new key from tagging an old one, so this policy's holder can claim a key of the region that has no alias, and schedule its deletion",
+      fix: "remove the statement with kms:ResourceAliases once the cluster exists; or, for a new cluster, name a key of your own in encryption.secrets",
     };
   }
 }

@@ -9,6 +9,7 @@ import {
   KEPT_TAG,
   kubernetesTag,
   STORAGE_TAG,
+  VPC_CNI_TAGS,
 } from "../client/tags.ts";
 import { iamPath } from "../kinds/iam/policy.ts";
 import { EKS_CLUSTER_TAG, karpenterPath, queueName, ruleNames } from "../kinds/karpenter/names.ts";
@@ -102,8 +103,14 @@ export const SCOPES = {
     on({ ...place, account: "*" }, "ec2", `vpc/${existing.vpcId}`, ...existing.subnetIds.map((id) => `subnet/${id}`)),
   /** The image, subnet, groups and disks of a launch. Its instance has to have the cluster's tag. */
   allButInstances: (place) => ({ NotResource: [arnIn(place, "ec2", "instance/*")] }),
-  /** The CNI's are not always tagged. Only a detached one can be deleted. */
-  interfaces: (place) => on(place, "ec2", "network-interface/*"),
+  /** What the VPC CNI made, unless it names another cluster. */
+  ofVpcCni: ({ cluster }) => ({
+    Resource: ["*"],
+    Condition: {
+      Null: { [`aws:ResourceTag/${VPC_CNI_TAGS.node}`]: ["false"] },
+      StringEqualsIfExists: { [`aws:ResourceTag/${VPC_CNI_TAGS.cluster}`]: [cluster] },
+    },
+  }),
   throughEc2: ({ region, keys: { disks = "*" } }) => ({
     ...given({ "kms:ViaService": [`ec2.${region}.*`] }, "StringLike"),
     Resource: [disks],
@@ -111,7 +118,10 @@ export const SCOPES = {
   /** KMS cannot tell tagging a new key from tagging an old one, but a new one has no alias. */
   madeInKms: (place) => ({
     Resource: ["*"],
-    Condition: { StringEquals: settingTag(place), Null: { "kms:ResourceAliases": ["true"] } },
+    Condition: {
+      StringEquals: { ...settingTag(place), "aws:RequestedRegion": [place.region] },
+      Null: { "kms:ResourceAliases": ["true"] },
+    },
   }),
   /** Only for the cluster's parameters, so that to tag someone else's key opens none of their data. */
   secrets: ({ cluster, keys: { secrets } }) => ({

@@ -221,7 +221,6 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
       ["serviceRoles", "iam", "CreateServiceLinkedRole"],
       ["eks", "eks", "UpdateClusterConfig UpdateClusterVersion DescribeUpdate UntagResource DeleteCluster"],
       ["groupOfEks", "ec2", "CreateTags DeleteTags DeleteSecurityGroup"],
-      ["interfaces", "ec2", "DeleteNetworkInterface"],
     ],
   },
   exclusive: true,

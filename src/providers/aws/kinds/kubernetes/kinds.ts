@@ -155,7 +155,13 @@ const serviceGroup = leftoverKind({
 
 const podInterface = leftoverKind({
   name: "aws.kubernetes-network-interface",
-  permissions: { always: [["interfaces", "ec2", "DeleteNetworkInterface"]] },
+  permissions: {
+    always: [
+      ["ofKubernetes", "ec2", "DeleteNetworkInterface"],
+      ["ofVpcCni", "ec2", "DeleteNetworkInterface"],
+      ["ofAutoMode", "ec2", "DeleteNetworkInterface"],
+    ],
+  },
   risks: DISRUPTS_IF_REMOVED,
   tolerates: INTERFACE_LAG,
   async find(aws) {

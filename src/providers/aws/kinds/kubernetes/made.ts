@@ -8,6 +8,7 @@ import {
   ownership,
   RESOURCE_TAG,
   type TagList,
+  VPC_CNI_TAGS,
 } from "../../client/tags.ts";
 import type { Grants } from "../../permissions/grants.ts";
 import { attachmentId } from "../ec2/gateway-attachment.ts";
@@ -18,12 +19,10 @@ import { MADE_BY_KUBERNETES } from "../kind.ts";
 
 // Only what has the cluster's tag and lies in the cluster's network counts: a namesake may run in another.
 
-const VPC_CNI_TAG = "cluster.k8s.amazonaws.com/name";
-
 /** Those of the cloud controller, the AWS Load Balancer Controller, the VPC CNI and Auto Mode. */
 export function madeByKubernetes({ cluster, target }: Aws, list: TagList | undefined): boolean {
   const tags = fromList(list);
-  const keys = [BALANCER_CONTROLLER_TAG, VPC_CNI_TAG, ...(target === "eks" ? [EKS_CLUSTER_TAG] : [])];
+  const keys = [BALANCER_CONTROLLER_TAG, VPC_CNI_TAGS.cluster, ...(target === "eks" ? [EKS_CLUSTER_TAG] : [])];
   const named = keys.some((key) => tags[key] === cluster);
   return (named || tags[kubernetesTag(cluster)] === "owned") && !(RESOURCE_TAG in tags);
 }
