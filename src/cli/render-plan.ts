@@ -161,7 +161,7 @@ function renderOutline(outline: NonNullable<Plan["outline"]>, paint: Paint): str
   return outline.map(({ topic, text }) => paint.wrap(`  ${paint("bold", topic.padEnd(width))}  ${text}`, width + 4));
 }
 
-/** A new cluster's resources follow from its outline, so they are listed only with `all`. */
+/** A new cluster's resources follow from its outline, so only `all` lists those that come with no remark. */
 export function renderPlan(plan: Plan, paint: Paint, { itemised = false, all = false } = {}): string {
   const { outline, steps } = plan;
   const cost = plan.estimate?.cost;
@@ -171,7 +171,7 @@ export function renderPlan(plan: Plan, paint: Paint, { itemised = false, all = f
     ...(plan.rehearsal ? [`A rehearsal of the ${plan.rehearsal.of} cluster, with these differences:`] : []),
     ...(plan.rehearsal?.differences ?? []).map((difference) => paint("dim", `  ${difference}`)),
     ...(outline ? renderOutline(outline, paint) : []),
-    ...renderWork(isFolded ? { changes: [], steps } : plan, paint),
+    ...renderWork(isFolded ? { changes: plan.changes.filter(({ reason }) => reason), steps } : plan, paint),
     ...(plan.rolls ?? []).map(renderRoll),
     ...plan.unseen.map((what) => `Not seen: ${what}.`),
     renderAmount(plan),

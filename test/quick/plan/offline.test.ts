@@ -126,6 +126,15 @@ test("a first plan leads with what a person decides on, and lists resources when
   expect(markdown).toMatch(/^### Plan for .*No risks.*Monthly cost.*<details>.*```\n.*aws\.subnet/s);
 });
 
+test("a first plan on aks says unasked that Cilium rules out Windows", async ({ onTestFinished }) => {
+  const space = workspace();
+  onTestFinished(space.remove);
+  space.write(fileFor("aks"));
+  const { stdout } = await space.slipway(["plan", "--offline"]);
+  expect(stdout).toContain("rules out later Windows pools");
+  expect(stdout).not.toContain("azure.role-assignment");
+});
+
 test("a plan in Markdown has its risks first, fits a comment, and keeps values as text", () => {
   const edits = [{ field: "tags", from: null, to: "```\n</details>" }];
   const change = (name) => ({ action: "delete", kind: "aws.volume", name, risks: ["deletion"], edits });
