@@ -1,5 +1,7 @@
+import type { V1Deployment } from "@kubernetes/client-node";
 import { outputsOf, type Recipe } from "../../../core/addons/recipes.ts";
 import type { Live } from "../../../core/engine/observe.ts";
+import type { KubeObject } from "../../../core/kube/objects.ts";
 import { hasAddon, initialSize, isOwn, type Taint } from "../../../core/spec/spec.ts";
 import { sum } from "../../../core/util/collections.ts";
 import { DEFAULT_DISK_GIB } from "../fields.ts";
@@ -81,6 +83,16 @@ const nodeClass = (spec: EksSpec, built: readonly Live[]) => ({
   },
 });
 
+/** The chart spreads its replicas over zones. A zone with only tainted nodes would count, and keep the second pending. */
+function withinUsableZones(object: KubeObject): KubeObject {
+  if (object.kind !== "Deployment") return object;
+  const copy = structuredClone(object);
+  for (const spread of (copy as V1Deployment).spec?.template.spec?.topologySpreadConstraints ?? []) {
+    spread.nodeTaintsPolicy ??= "Honor";
+  }
+  return copy;
+}
+
 export const karpenter: Recipe<EksSpec> = (spec) => ({
   chart: KARPENTER_CHART,
   namespace: ACCOUNTS.karpenter.namespace,
@@ -97,6 +109,6 @@ export const karpenter: Recipe<EksSpec> = (spec) => ({
     settings: { clusterName: spec.name, eksControlPlane: true, interruptionQueue: queueName(spec.name) },
   },
   kinds: ["policy/v1"],
-  adapt: (objects, built) => [...objects, nodeClass(spec, built)],
+  adapt: (objects, built) => [...objects.map(withinUsableZones), nodeClass(spec, built)],
   adaptedTo: [classSettings(spec), spec.network.existing],
 });
