@@ -283,6 +283,29 @@ const ERRORS = [
   ["aks", `version: "1.35"\n${pool('version: "1.36"')}`, "pool-version pools[0].version"],
   ["aks", 'azure: { maintenance: [{ for: releases, start: "02:00" }] }', "maintenance-window azure.maintenance[0]"],
   ["aks", `addons: [karpenter]\n${pool("min: 1, max: 3")}`, "aks-karpenter pools[0].max"],
+  [
+    "aks",
+    `addons: [karpenter]\n${aksCluster("networkProfile: { networkPolicy: calico }")}`,
+    `aks-karpenter ${AKS_CLUSTER}.networkProfile.networkPolicy`,
+  ],
+  [
+    "aks",
+    `addons: [karpenter]\n${subnet(ZEROS, "a")}\n${aksCluster("networkProfile: { ipFamilies: [IPv4, IPv6] }")}`,
+    `aks-karpenter ${AKS_CLUSTER}.networkProfile.ipFamilies`,
+  ],
+  ...[
+    ["outboundType: managedNATGateway", "outboundType"],
+    ["outboundType: userDefinedRouting", "outboundType"],
+    ["natGatewayProfile: { managedOutboundIPProfile: { count: 2 } }", "natGatewayProfile.managedOutboundIPProfile"],
+    [
+      "loadBalancerProfile: { managedOutboundIPs: { count: 2 }, outboundIPs: { publicIPs: [{ id: a }] } }",
+      "loadBalancerProfile.outboundIPs",
+    ],
+  ].map(([members, at]) => [
+    "aks",
+    aksCluster(`networkProfile: { ${members} }`),
+    `member-refused ${AKS_CLUSTER}.networkProfile.${at}`,
+  ]),
   ["aks", pool("mode: user"), "aks-system-pool pools"],
   ["aks", "name: my_shop", "invalid-name name"],
   ["aks", "access: { users: [{ principal: ada, role: view }] }", "invalid-group-id access.users[0].principal"],
@@ -591,6 +614,8 @@ const FINE = [
   ["eks", "tags: { kubernetes.io/a: b }"],
   ["aks", "version: 1.35.2"],
   ["aks", allow("0.0.0.0/32")],
+  ["aks", `${subnet(ZEROS, "a")}\n${aksCluster("networkProfile: { outboundType: userDefinedRouting }")}`],
+  ["aks", `network: { cidr: 10.224.0.0/16 }\n${aksCluster("networkProfile: { outboundType: managedNATGateway }")}`],
   ["ec2", allow("10.0.0.0/8, 8.8.8.8")],
   ["aks", "pools: [{ name: a, taints: [CriticalAddonsOnly=true:NoSchedule, a:PreferNoSchedule] }, { name: b }]"],
   ["aks", second("spot: true, labels: { kubernetes.azure.com/scalesetpriority: spot }")],

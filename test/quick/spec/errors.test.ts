@@ -73,6 +73,8 @@ test.each([
   ["eks", "pools: [{ name: a, iam: {} }]", '"policies"'],
   ["eks", "pools: [{ name: a, volumeType: io2 }]", '"launchTemplate" under pools[].aws'],
   ["eks", "upgradePolicy: {}", '"cluster" under aws'],
+  ["eks", "logs: { clusterLogging: {} }", "types and retentionDays"],
+  ["aks", "auto_scaler_profile: {}", '"cluster" under azure'],
 ])("on %s, another tool's %s names %s", (target, lines, meant) => {
   expect(check(fileFor(target, lines)).map(({ fix }) => fix)).toEqual([expect.stringContaining(meant)]);
 });

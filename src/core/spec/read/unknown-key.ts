@@ -44,7 +44,9 @@ export function explainUnknownKey(key: string, section: string, target?: string)
     return { problem: problem(`did you mean "${sibling.key}"?${caveat}`), meant, sibling };
   }
 
-  const elsewhere = (exact.length > 0 ? exact : allFields.filter(isAliased)).filter(usable);
+  // Another tool's name for this very section has nowhere to move to.
+  const byAlias = allFields.filter((field) => isAliased(field) && field.path !== here);
+  const elsewhere = (exact.length > 0 ? exact : byAlias).filter(usable);
   if (elsewhere.length > 0) {
     const places = listOf(
       elsewhere.map((field) => `"${field.key}" ${whereIs(field)}`),

@@ -182,7 +182,7 @@ const azure = group("Settings for Azure.", {
   cluster: field(
     passed(MANAGED_CLUSTER, { properties: { autoUpgradeProfile: { nodeOSUpgradeChannel: "SecurityPatch" } } }),
     "Members of AKS's ManagedCluster.",
-    PASSED,
+    { ...PASSED, aliases: "autoScalerProfile autoUpgradeProfile addonProfiles nodeResourceGroup nodeOSUpgradeChannel" },
   ),
 });
 

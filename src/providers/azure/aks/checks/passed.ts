@@ -8,6 +8,7 @@ import { listOf } from "../../../../core/spec/words.ts";
 import { AGENT_POOL, MANAGED_CLUSTER } from "../../catalog/requests.ts";
 import { alike, valueAt } from "../../kinds/fields.ts";
 import { type AksPool, type AksSpec, GROUP_NAME } from "../fields.ts";
+import { AKS_SUBNET } from "../graph/facts.ts";
 import { identitiesOf } from "../graph/identity-names.ts";
 import { KUBELET_ON_AKS, megabytesOf } from "../kubelet.ts";
 
@@ -63,6 +64,32 @@ export const NEVER_OF_A_CLUSTER: Reserved = {
   }),
 };
 
+function ofTheWayOut({ azure, network }: AksSpec): Reserved {
+  const balancer = "networkProfile.loadBalancerProfile";
+  const besides = (...ways: string[]) => {
+    const other = ways.find((way) => valueAt(azure.cluster ?? {}, `${balancer}.${way}`));
+    const because = `a load balancer takes its addresses in one way, and the file has ${other}`;
+    return other ? { because, fix: "keep one of the two" } : undefined;
+  };
+  // Only an adopted cluster runs in a network that AKS made, and its file has that network's range.
+  const mayBeOfAks = !network.existing && network.cidr === AKS_SUBNET;
+  const fix = "remove it, and name a subnet with a NAT gateway or a route table in network.existing";
+  const managed = { because: "AKS makes a NAT gateway only in a network that it has made itself", fix };
+  const isManaged = valueAt(azure.cluster ?? {}, "networkProfile.outboundType") === "managedNATGateway";
+  return {
+    [`${balancer}.outboundIPs`]: besides("managedOutboundIPs.count"),
+    [`${balancer}.outboundIPPrefixes`]: besides("managedOutboundIPs.count", "outboundIPs"),
+    "networkProfile.natGatewayProfile.managedOutboundIPProfile": mayBeOfAks ? undefined : managed,
+    "networkProfile.outboundType": isManaged
+      ? { ...managed, allows: () => mayBeOfAks }
+      : {
+          because: "Slipway's own network has neither a NAT gateway nor a route table",
+          fix,
+          allows: (type) => network.existing !== undefined || !`${type}`.startsWith("user"),
+        },
+  };
+}
+
 function ofTheCluster(spec: AksSpec): Reserved {
   const { azure, network, version, pools, encryption } = spec;
   const addons = Object.keys(valueAt(azure.cluster ?? {}, "addonProfiles") ?? {});
@@ -74,6 +101,7 @@ function ofTheCluster(spec: AksSpec): Reserved {
   return {
     ...NEVER_OF_A_CLUSTER,
     ...inProperties({
+      ...ofTheWayOut(spec),
       "securityProfile.azureKeyVaultKms": encryption.secrets ? undefined : "encryption.secrets",
       "securityProfile.workloadIdentity": identitiesOf(spec).length > 0 ? "identities" : undefined,
       ...Object.fromEntries(

@@ -2,8 +2,10 @@ import { errorIf, POOL_SIZES, poolsOf, rule, withPaths } from "../../../../core/
 import { hasAddon, initialSize } from "../../../../core/spec/spec.ts";
 import { azureSize } from "../../catalog/index.ts";
 import { hasInstinctGpu, isConfidential, retirementOf } from "../../catalog/series.ts";
+import { valueAt } from "../../kinds/fields.ts";
 import type { AksSpec } from "../fields.ts";
 import { autoscales } from "../graph/facts.ts";
+import { PASSED_ENGINE, passedEngine } from "../graph/network-policy.ts";
 
 const LEAST_MIB = { system: 4096, user: 2048 };
 
@@ -180,7 +182,7 @@ const poolNames = rule(
 const autoProvisioning = rule(
   {
     "aks-karpenter":
-      "The karpenter add-on beside a service principal, kubenet, Windows or a pool that AKS's autoscaler scales",
+      "The karpenter add-on beside a service principal, kubenet, Calico, IPv6, Windows or a pool that AKS's autoscaler scales",
   },
   function* (spec: AksSpec) {
     if (!hasAddon(spec, "karpenter")) return;
@@ -192,6 +194,11 @@ const autoProvisioning = rule(
     });
     if (spec.azure.servicePrincipal) yield beside("azure.servicePrincipal", "a service principal", "remove this");
     if (spec.azure.networkPlugin === "kubenet") yield beside("azure.networkPlugin", "kubenet", "use overlay");
+    if (passedEngine(spec) === "calico") yield beside(PASSED_ENGINE, "Calico", "remove this, which gives Cilium");
+    const families = "networkProfile.ipFamilies";
+    if (`${valueAt(spec.azure.cluster ?? {}, families)}`.includes("IPv6")) {
+      yield beside(`azure.cluster.properties.${families}`, "IPv6", "remove this");
+    }
     for (const [pool, at] of poolsOf(spec)) {
       if (pool.os === "windows") yield beside(`${at}.os`, "Windows pools", "use Linux");
       if (autoscales(spec, pool)) yield beside(`${at}.max`, "AKS's autoscaler", "give the pool the same min and max");
