@@ -130,11 +130,7 @@ test("nodes keep one security group with the cluster's tag, and a new pool has t
 test("user data is carried into the pools' fields, and an image that cannot join is refused", async () => {
   const { addGroup } = await theirCluster();
   const ImageId = await anImage();
-  const flags = [
-    "--node-labels=tier=db,eks.amazonaws.com/nodegroup=a",
-    "--register-with-taints=db=:NoSchedule",
-    "--v=4",
-  ];
+  const flags = ["--node-labels=tier=db,eks.amazonaws.com/nodegroup=a", "--register-with-taints=db=:NoSchedule --v=4"];
   const commands = [
     "#!/bin/bash\ncd /; echo one; exit 0",
     "#!/bin/sh -e\necho two; false; echo never",

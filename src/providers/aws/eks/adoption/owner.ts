@@ -17,7 +17,7 @@ function retention(stacks: string[], region: string): string[] {
   const of = `--region ${region} --stack-name STACK`;
   return [
     `For each STACK of ${stacks.join(", ")}, in this order:`,
-    `aws cloudformation get-template ${of} --query TemplateBody > stack.json`,
+    `aws cloudformation get-template ${of} --query TemplateBody --output json > stack.json`,
     // CloudFormation may see no update in a policy alone, and does in metadata.
     `jq -c '.Resources[] |= (.DeletionPolicy = "Retain" | .Metadata.Retained = true)' stack.json > retained.json  # in YAML, add both to each resource`,
     `aws cloudformation update-stack ${of} --template-body file://retained.json --capabilities CAPABILITY_NAMED_IAM  # give any parameter UsePreviousValue=true`,

@@ -39,7 +39,7 @@ export function userDataOf({ data }: RunningGroup): string {
 
 /** None: EKS gives the nodes the cluster's own. */
 export const securityGroupsOf = ({ data }: RunningGroup): string[] =>
-  data?.SecurityGroupIds ?? data?.NetworkInterfaces?.[0]?.Groups ?? [];
+  data?.SecurityGroupIds?.length ? data.SecurityGroupIds : (data?.NetworkInterfaces?.[0]?.Groups ?? []);
 
 const osOf = (group: RunningGroup) => {
   const { amiType = "CUSTOM" } = group;

@@ -59,7 +59,9 @@ function asOneScript(scripts: string[]): string | undefined {
 const listIn = (text: string) => text.replace(/^["']|["']$/g, "").split(",");
 
 function ofFlags(flags: string[]) {
-  const pairs = flags.map((flag) => /^([^= ]*)[= ]?(.*)$/s.exec(flag.trim())?.slice(1) ?? []);
+  // nodeadm joins its flags with spaces, so one item may hold several.
+  const single = flags.flatMap((item) => item.trim().split(/\s+(?=--)/));
+  const pairs = single.map((flag) => /^([^= ]*)[= ]?(.*)$/s.exec(flag)?.slice(1) ?? []);
   const valuesOf = (name: string) => pairs.flatMap(([flag, value]) => (flag === name && value ? listIn(value) : []));
   const known = ["--max-pods", "--node-labels", "--register-with-taints"];
   return {
