@@ -2,8 +2,8 @@ import { minorOf, versionsOf } from "../core/catalog/versions.ts";
 import { quote } from "../core/spec/words.ts";
 import { asLabel } from "../core/util/names.ts";
 import { definitionOf, type Target } from "../providers/index.ts";
-import type { Draft } from "./draft.ts";
-import type { Carried, Setting } from "./setting.ts";
+import { blank, type Draft } from "./draft.ts";
+import { Carried, type Setting } from "./setting.ts";
 import { variableIn } from "./variables.ts";
 
 /** Reads one tool's files. */
@@ -72,6 +72,19 @@ export function controlPlaneCount(setting: Setting, count: number): number {
     setting.note(message, "set controlPlane.count to 1, 3 or 5", true);
   }
   return odd;
+}
+
+/** Control planes share their labels, so a key keeps the first of its values. */
+export function controlPlaneLabels(ofEach: Draft[]): Draft {
+  const labels = blank();
+  for (const [key, label] of ofEach.flatMap(Object.entries)) {
+    if (!(label instanceof Carried)) continue;
+    labels[key] ??= label;
+    const { value } = labels[key] as Carried;
+    if (label.value === value) continue;
+    label.from.lose("set it with `kubectl label node`", `all control planes have ${key}=${value}`);
+  }
+  return labels;
 }
 
 /** The statements of an IAM policy, each with only the members that the file gave it. */

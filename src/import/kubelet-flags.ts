@@ -1,6 +1,6 @@
 import { blank, type Draft, textsBy } from "./draft.ts";
 import { gatesOf } from "./feature-gates.ts";
-import type { Setting } from "./setting.ts";
+import { Carried, Setting } from "./setting.ts";
 
 /** What a kubelet's flags and configuration come to, in a pool's own fields. */
 export interface NodeFields {
@@ -56,10 +56,26 @@ export function splitFlag(text: string, from: Setting): [string, Setting] {
   return [name, from.part(value)];
 }
 
+function addGates({ kubelet }: NodeFields, gates: Draft): void {
+  kubelet.featureGates = { ...Object(kubelet.featureGates), ...gates };
+}
+
+/** Each of the other tools merges a later map into an earlier one, key by key. */
+function merged(earlier: unknown, later: Setting): unknown {
+  if (!earlier || earlier === later || earlier instanceof Carried || later.form !== "map") return later;
+  const entries = new Map<string, Setting>(earlier instanceof Setting ? earlier.entries() : Object.entries(earlier));
+  for (const [key, value] of later.entries()) {
+    if (entries.get(key)?.form === "scalar") entries.get(key)?.skip();
+    entries.set(key, value);
+  }
+  return Object.fromEntries(entries);
+}
+
 /** Adds one field of KubeletConfiguration. */
 export function addKubeletField(fields: NodeFields, name: string, setting: Setting): void {
   if (name === "maxPods") fields.maxPods = setting;
-  else fields.kubelet[name] = name === "featureGates" ? gatesOf(setting.entries()) : setting;
+  else if (name === "featureGates") addGates(fields, gatesOf(setting.entries()));
+  else fields.kubelet[name] = merged(fields.kubelet[name], setting);
 }
 
 /** Every kubelet of Slipway's is so. */
@@ -90,7 +106,7 @@ export function addKubeletFlag(fields: NodeFields, flag: string, setting: Settin
   } else if (name === "v") fields.kubelet.logging = { verbosity: setting.as(typed(text ?? "")) };
   else if (text === undefined) addKubeletField(fields, name, setting);
   else if (name === "maxPods") fields.maxPods = setting.as(typed(text));
-  else if (name === "featureGates") fields.kubelet[name] = gatesIn(setting);
+  else if (name === "featureGates") addGates(fields, gatesIn(setting));
   else if (MAPS.test(name)) fields.kubelet[name] = setting.as(Object.fromEntries(pairsIn(text)));
   else fields.kubelet[name] = setting.as(LISTS.test(name) ? listIn(text) : typed(text));
 }

@@ -1,5 +1,6 @@
 import { groupBy } from "../core/util/collections.ts";
-import { blank, type Draft, fingerprintOf, NONE, originsOf, type Value, valueIn } from "./draft.ts";
+import { type Draft, fingerprintOf, NONE, originsOf, type Value, valueIn } from "./draft.ts";
+import { controlPlaneLabels } from "./importer.ts";
 import { type NodeFields, noFields } from "./kubelet-flags.ts";
 import type { Setting } from "./setting.ts";
 
@@ -33,7 +34,7 @@ export function localNodes(nodes: (NodeFields & { isWorker: boolean })[]): { con
       );
     }
   }
-  const labels = Object.assign(blank(), ...planes.map((plane) => plane.labels));
+  const labels = controlPlaneLabels(planes.map((plane) => plane.labels));
   return { controlPlane: { labels, ...ownOf(first) }, pools: pools.length > 0 ? pools : NONE };
 }
 

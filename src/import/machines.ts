@@ -47,18 +47,30 @@ export function skipRebalancing(processes: Setting): void {
   }
 }
 
-export const isAutoscalerTag = (key: string): boolean =>
-  /^(k8s\.io\/cluster-autoscaler|kubernetes\.io\/cluster)\//.test(key);
+/**
+ * Whether a tag is of those that tie a group to its cluster, which Slipway writes itself. One with another name than
+ * `cluster` is not kept, since the old cluster's autoscaler would find the new groups by it.
+ */
+export function isDiscoveryTag(key: string, value: Setting, cluster?: string): boolean {
+  const name = /^k8s\.io\/cluster-autoscaler\/(.*)$/s.exec(key)?.[1];
+  if (name === undefined) return key.startsWith("kubernetes.io/cluster/");
+  if (/^node-template\/[^/]+\//.test(name)) return false;
+  if (![cluster, "enabled", "node-template/label"].includes(name)) {
+    const message = `groups have the tag k8s.io/cluster-autoscaler/ with the new cluster's name, and not with ${name}`;
+    value.note(message, "if you run an autoscaler of your own, have it look for that tag", true);
+  }
+  return true;
+}
 
 /** Slipway writes the autoscaler's tags itself. Those stay that tell it of more than the pool's labels and taints. */
-export function poolTagsOf(tags: Setting, labels: Draft, taints: unknown[]): Draft {
+export function poolTagsOf(tags: Setting, labels: Draft, taints: unknown[], cluster?: string): Draft {
   const tainted = fingerprintOf(taints);
-  return textsBy(tags, (key) => {
+  return textsBy(tags, (key, value) => {
     const [, kind, name = ""] = /^k8s\.io\/cluster-autoscaler\/node-template\/([^/]+)\/(.*)$/s.exec(key) ?? [];
     if (kind === "label") return Object.hasOwn(labels, name);
     return kind === "taint"
       ? ["=", ":"].some((end) => tainted.includes(`"${name}${end}`))
-      : !kind && isAutoscalerTag(key);
+      : isDiscoveryTag(key, value, cluster);
   });
 }
 

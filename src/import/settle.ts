@@ -4,7 +4,7 @@ import { anyIndex, lineageOf, stepsOf } from "../core/spec/path.ts";
 import { errorsIn, type Finding } from "../core/util/error.ts";
 import { dataOf, originsOf, textsIn, type Value } from "./draft.ts";
 import { render } from "./render.ts";
-import { variableIn } from "./variables.ts";
+import { allVariablesIn, nameIn, variableIn } from "./variables.ts";
 
 // The importers repeat none of the rules. `check` judges what they wrote, and what it refuses is taken out again.
 
@@ -41,9 +41,12 @@ const isDenial = ({ content }: Value) =>
 export type Todo = Pick<Finding, "message" | "fix"> & { path: string };
 
 function variablesIn(paths: Map<string, Value>): Todo[] {
-  return [...paths].flatMap(([path, { content }]) => {
-    const key = String(stepsOf(path).at(-1));
-    const name = variableIn(key) ?? (typeof content === "string" && !isVerbatim(path) && variableIn(content));
+  const texts = [...paths].map(([path, { content }]) => ({ path, text: typeof content === "string" ? content : "" }));
+  // Whatever fills in a variable elsewhere in the file fills it in a script too.
+  const filled = new Set(texts.flatMap(({ path, text }) => (isVerbatim(path) ? [] : allVariablesIn(text).map(nameIn))));
+  return texts.flatMap(({ path, text }) => {
+    const own = allVariablesIn(text).find((variable) => filled.has(nameIn(variable)));
+    const name = variableIn(String(stepsOf(path).at(-1))) ?? own;
     return name ? [{ path, message: `${path} needs a value for ${name}`, fix: `replace ${name} with its value` }] : [];
   });
 }

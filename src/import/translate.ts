@@ -8,6 +8,7 @@ import { k3d } from "./k3d.ts";
 import { kind } from "./kind/cluster.ts";
 import { kops } from "./kops/cluster.ts";
 import type { Remark, Setting } from "./setting.ts";
+import { variableIn } from "./variables.ts";
 
 const IMPORTERS: Record<string, Importer | undefined> = { eksctl, kOps: kops, kind, k3d };
 
@@ -59,7 +60,11 @@ export function translate(text: string, file: string, output?: string): Imported
         continue;
       }
       for (const setting of unread) {
-        setting.lose(importer.ways.find(([path]) => path.test(setting.path))?.[1] ?? importer.otherwise);
+        const way = importer.ways.find(([path]) => path.test(setting.path))?.[1] ?? importer.otherwise;
+        const text = setting.peek();
+        // Of a switch or a choice, only the value says what to write.
+        const isOpen = text !== undefined && variableIn(text) === text;
+        setting.lose(isOpen ? `put a value in the place of ${text}, as with envsubst, and import the file again` : way);
       }
     }
     return remarks;

@@ -2,7 +2,7 @@
 
 /** IAM's own variables, which have a colon and then a word, are none of these. */
 const BRACED = /\$\{[A-Za-z_]\w{0,99}(?::?[-=?+][^{}\n\\]{0,200})?\}|\{\{[^{}\n\\]{1,200}\}\}/g;
-const BARE = /\$[A-Z_][A-Z\d_]+\b|\$\([^()\n]{1,200}\)/;
+const BARE = /\$[A-Z_][A-Z\d_]+\b|\$\([^()\n]{1,200}\)/g;
 
 /** Unicode keeps these code points for such use within a program, so no text has them. */
 const HIDDEN = new Map([..."{}[],:#\"'|"].map((sign, index) => [sign, String.fromCharCode(0xfdd0 + index)]));
@@ -15,7 +15,12 @@ export const hideVariables = (text: string): string =>
 export const showVariables = (text: string): string =>
   text.replace(/[\ufdd0-\ufdd9]/g, (hidden) => SHOWN.get(hidden) as string);
 
-export const variableIn = (text: string): string | undefined => text.match(BRACED)?.[0] ?? BARE.exec(text)?.[0];
+export const allVariablesIn = (text: string): string[] => [...(text.match(BRACED) ?? []), ...(text.match(BARE) ?? [])];
+
+export const variableIn = (text: string): string | undefined => allVariablesIn(text)[0];
+
+/** The same for a shell's variable with braces, without them, and with a default. */
+export const nameIn = (variable: string): string => /^\$\{?(\w+)/.exec(variable)?.[1] ?? variable;
 
 /** A line with which a template repeats or leaves out others. */
 export const TEMPLATE_LOGIC = /^[ \t]*(?:\{\{-?[ \t]*(?:if|range|with)\b|\{%|%\{)/m;

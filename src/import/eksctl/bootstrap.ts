@@ -1,3 +1,4 @@
+import { BOTTLEROCKET_SETTINGS } from "../../providers/aws/eks/graph/bottlerocket-kubelet.ts";
 import { documentsIn } from "../documents.ts";
 import { addKubeletField, addKubeletFlag, type NodeFields, noFields, splitFlag } from "../kubelet-flags.ts";
 import type { Setting } from "../setting.ts";
@@ -50,12 +51,21 @@ function addOverride(fields: NodeFields, override: Setting): void {
   }
 }
 
+/** Bottlerocket has the kubelet's fields by other names. Its other settings stay unread. */
+function addBottlerocket(fields: NodeFields, settings: Setting): void {
+  for (const [field, name] of Object.entries(BOTTLEROCKET_SETTINGS)) {
+    const setting = settings.get(`kubernetes.${name}`);
+    if (setting.exists) (field === "clusterDNS" ? addKubeletFlag : addKubeletField)(fields, field, setting);
+  }
+}
+
 export function kubeletOf(group: Setting): NodeFields {
   const fields = { ...noFields(), maxPods: group.get("maxPodsPerNode").unless(0) };
   const dns = group.get("clusterDNS").unless(...USUAL_DNS);
   if (dns) addKubeletFlag(fields, "clusterDNS", dns);
   for (const [key, value] of group.get("kubeletExtraConfig").entries()) addKubeletField(fields, key, value);
   addOverride(fields, group.get("overrideBootstrapCommand"));
+  addBottlerocket(fields, group.get("bottlerocket.settings"));
   return fields;
 }
 

@@ -88,6 +88,7 @@ function boundaryOf(cluster: Setting, groups: Setting[]): Setting | undefined {
 function draft(cluster: Setting): Draft {
   const [metadata, iam] = [cluster.get("metadata"), cluster.get("iam")];
   metadata.skip("annotations", "forceUpdateVersion");
+  const name = nameOf(metadata.get("name"), "cluster");
   const region = metadata.get("region").text() ?? placeholderFor("AWS_REGION");
   const asked = metadata.get("version").unless("auto", "default", "latest");
   const version = asked && versionOf(asked, "eks");
@@ -99,7 +100,7 @@ function draft(cluster: Setting): Draft {
     ({ namespace, labels }) => /^(kube-system|(kube-)?\*)$/.test(namespace.peek() ?? "") && !labels.exists,
   );
   const isUpgraded = asked !== undefined && version === undefined;
-  const pools = groups.map((group, index) => poolOf(group, index, { ...placing, region, isUpgraded }));
+  const pools = groups.map((group, index) => poolOf(group, index, { ...placing, name, region, isUpgraded }));
   const needsNoPool = autoMode || isOnFargate;
   if (pools.length === 0 && !needsNoPool) {
     const message =
@@ -111,10 +112,11 @@ function draft(cluster: Setting): Draft {
   iam.skipIf({ vpcResourceControllerPolicy: true });
   const disks = groups.flatMap((group) => [group, ...group.get("additionalVolumes").items()]);
   return {
-    name: nameOf(metadata.get("name"), "cluster"),
+    name,
     target: "eks",
     region,
     version,
+    protect: cluster.get("deletionProtection").unless(false),
     tags: tagsOf(metadata.get("tags"), cluster.get("karpenter").exists),
     network: { ...network, cni },
     access: { api, ...accessOf(cluster, groups) },

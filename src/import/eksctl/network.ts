@@ -44,10 +44,13 @@ export function networkOf(cluster: Setting): Placing & { network: Draft; api: Dr
   const endpoints = vpc.get("clusterEndpoints");
   // The private endpoint is always on, since nodes use it.
   endpoints.get("privateAccess").flag();
-  const isPublic = endpoints.get("publicAccess").flag() ?? !isIsolated;
+  const access = endpoints.get("publicAccess");
+  const isPublic = access.flag() ?? (access.exists || !isIsolated);
   const allowed = vpc.get("publicAccessCIDRs");
   const isOpen = allowed.items().some((range) => range.peek() === "0.0.0.0/0");
-  const api = { public: isPublic && undefined, allow: isPublic && !isOpen ? allowed : allowed.skip() };
+  // A variable in its place becomes a line to edit, so that the API does not turn public unasked.
+  const undecided = access.isUnread ? access : undefined;
+  const api = { public: isPublic && undecided, allow: isPublic && !isOpen ? allowed : allowed.skip() };
   const placing = { api, subnetIds, sharedGroup: vpc.get("sharedNodeSecurityGroup") };
 
   if (isExisting) {

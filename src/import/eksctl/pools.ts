@@ -13,6 +13,8 @@ import { otherWindowsOf, passedThrough } from "./pass-through.ts";
 import { policiesOf } from "./policies.ts";
 
 interface Context extends Placing {
+  /** The cluster's. */
+  name: string;
   region?: string;
   /** Whether the cluster gets a newer Kubernetes than the file's. */
   isUpgraded: boolean;
@@ -177,7 +179,7 @@ export function poolOf(group: Setting, index: number, context: Context): Draft {
     subnets: subnetsOf(group, context),
     labels,
     taints,
-    tags: poolTagsOf(group.get("tags"), labels, taints),
+    tags: poolTagsOf(group.get("tags"), labels, taints, context.name),
     ...rightsOf(group, context),
     securityGroups: [context.sharedGroup, ...group.get("securityGroups.attachIDs").items()],
     ingress: sshIngressOf(group),

@@ -65,6 +65,11 @@ export function mountsAndFiles(nodes: Setting[], volumes: Setting[], components:
     }
   }
   const kept = mounts.filter(({ at, from }) => ![...copied].some((each) => each.at === at && each.from === from));
+  const isEverywhere = ({ at }: Mount) => mounts.filter((each) => each.at === at).length >= nodes.length;
+  for (const { setting } of kept.filter((mount) => !isEverywhere(mount))) {
+    const message = "every node gets each mount, and not only the nodes that list it";
+    setting.note(message, "keep pods that share it on one node with a node selector");
+  }
   const spelt = kept.map(({ setting, from, at, isReadOnly }) => setting.as(`${from}:${at}${isReadOnly ? ":ro" : ""}`));
   return { files, mounts: distinct(spelt) };
 }

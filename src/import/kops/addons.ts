@@ -50,7 +50,11 @@ export function addonsOf(spec: Setting): unknown[] {
     spec.get("nodeTerminationHandler").differs(message, "list its chart under addons if you need its other events");
   }
   spec.skipIf({ "kubeDNS.provider": ["CoreDNS", "KubeDNS"] });
-  spec.skip("metricsServer.insecure", "cloudConfig.awsEBSCSIDriver.enabled", "cloudConfig.manageStorageClasses");
+  spec.skip("metricsServer.insecure");
+  for (const key of ["awsEBSCSIDriver.enabled", "manageStorageClasses"]) {
+    const message = "the cluster gets the EBS driver and a default StorageClass";
+    spec.get(`cloudConfig.${key}`).unless(true)?.differs(message, "if you bring your own, take storage out of addons");
+  }
   const issuer = spec.get("certManager.defaultIssuer").unless();
   const ingressShim = issuer && { defaultIssuerName: issuer, defaultIssuerKind: "ClusterIssuer" };
   const certManager = { ...CERT_MANAGER, values: { crds: { enabled: true }, ingressShim } };

@@ -2,7 +2,7 @@ import { failure } from "../../core/util/error.ts";
 import { documentsIn } from "../documents.ts";
 import { type Draft, textsBy } from "../draft.ts";
 import { type Importer, nameOf, statementsOf, versionOf } from "../importer.ts";
-import { isAutoscalerTag } from "../machines.ts";
+import { isDiscoveryTag } from "../machines.ts";
 import type { Setting } from "../setting.ts";
 import { addonsOf, NEEDS_EKS } from "./addons.ts";
 import { componentsOf } from "./components.ts";
@@ -29,7 +29,8 @@ const ETCD_GIB = 20;
 /** Slipway runs one etcd on the control planes, on encrypted volumes of its own, and backs it up. */
 function skipEtcd(clusters: Setting): void {
   for (const etcd of clusters.items()) {
-    etcd.skip("name", "version", "provider", "enableEtcdTLS", "enableTLSAuth", "cpuRequest", "memoryRequest", "image");
+    etcd.skip("name", "version", "provider", "enableEtcdTLS", "enableTLSAuth", "cpuRequest", "memoryRequest");
+    etcd.get("image").differs("etcd has the image that kubeadm chooses", "name a mirror in artifacts.source");
     for (const member of etcd.either("etcdMembers", "members").items()) {
       member.skip("name", "instanceGroup", "zone", "encryptedVolume");
       member.skipIf({ volumeType: ["gp2", "gp3"], volumeIops: 3000, volumeThroughput: 125 });
@@ -83,6 +84,10 @@ function accessOf(spec: Setting, others: Setting[]): Draft {
     const message = "any address may reach the API, where kOps admits none that the file does not list";
     access.note(message, "list yours in access.api.allow");
   }
+  if (isPublic === false && allow.length > 0 && !allow.includes("0.0.0.0/0")) {
+    const fix = "narrow the way into the VPC, as with a network ACL; or make the API public, with access.api.allow";
+    access.lose(fix, "a private API admits the VPC and all private ranges");
+  }
   const credential = others.find((other) => other.get("kind").peek() === "SSHCredential");
   credential?.skip("apiVersion", "kind", "metadata");
   const ssh = spec.get("sshAccess");
@@ -133,12 +138,16 @@ function draft(cluster: Setting, others: Setting[]): Draft {
     "dnsControllerGossipConfig",
   );
   spec.skipEmpty("authorization.rbac");
-  spec.skip("iam.legacy", "iam.allowContainerRegistry", "additionalPolicies.bastion", "externalPolicies.bastion");
+  spec.skip("iam.allowContainerRegistry", "additionalPolicies.bastion", "externalPolicies.bastion");
   spec.skipIf({ clusterDNSDomain: "cluster.local", "cloudControllerManager.cloudProvider": "aws" });
   spec.get("containerRuntime").unless("containerd")?.differs("nodes run containerd", "move builds off Docker's socket");
   spec
     .get("authorization.alwaysAllow")
     .differs("the cluster has RBAC", "give your workloads' service accounts their roles");
+  spec
+    .get("iam.legacy")
+    .unless(false)
+    ?.differs("roles have only the rights that the cluster needs", "list what workloads need in a pool's policies");
   skipEtcd(spec.get("etcdClusters"));
   skipOwnIdentities(spec);
   spec.skipEmpty("docker");
@@ -157,7 +166,7 @@ function draft(cluster: Setting, others: Setting[]): Draft {
     target: "ec2",
     region,
     version: versionOf(spec.get("kubernetesVersion"), "ec2", true),
-    tags: textsBy(spec.get("cloudLabels"), isAutoscalerTag),
+    tags: textsBy(spec.get("cloudLabels"), isDiscoveryTag),
     encryption: { disks: diskKey },
     network,
     access: accessOf(spec, others),
@@ -200,5 +209,5 @@ export const kops: Importer = {
     [/\.etcdClusters/, "etcd runs on the control planes, with kubeadm's settings"],
   ],
   otherwise:
-    "check its spelling; else list a component's chart under addons, or pass EC2's own member through a pool's aws.launchTemplate or aws.scalingGroup",
+    "check its spelling and place, since kOps ignores a key that it does not know; else list a component's chart under addons, or pass EC2's own member through a pool's aws.launchTemplate or aws.scalingGroup",
 };

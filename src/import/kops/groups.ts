@@ -1,8 +1,8 @@
 import { sum } from "../../core/util/collections.ts";
 import { type Draft, textsBy } from "../draft.ts";
-import { controlPlaneCount, countOf, nameOf, sizesOf } from "../importer.ts";
+import { controlPlaneCount, controlPlaneLabels, countOf, nameOf, sizesOf } from "../importer.ts";
 import { addKubeletFlag, listIn, type NodeFields, noFields } from "../kubelet-flags.ts";
-import { isAutoscalerTag, poolTagsOf } from "../machines.ts";
+import { isDiscoveryTag, poolTagsOf } from "../machines.ts";
 import { agreed, type Setting } from "../setting.ts";
 import { NO_BASTION, type Subnet } from "./network.ts";
 import { passedThrough, rootOf } from "./pass-through.ts";
@@ -95,8 +95,9 @@ function poolOf(group: Setting, cluster: Setting, context: Context): Draft {
   const { maxPods, kubelet, ...ofFlags } = kubeletOf(cluster.get("kubelet"), spec.get("kubelet"));
   const labels = { ...ofFlags.labels, ...labelsOf(spec) };
   const taints = [...ofFlags.taints, ...spec.get("taints").items()];
-  const listed = [...spec.get("mixedInstancesPolicy.instances").texts(), ...listIn(spec.get("machineType").text())];
-  const machines = [...new Set(listed)];
+  // A mix takes the place of the group's machine type.
+  const [mixed, own] = [spec.get("mixedInstancesPolicy.instances").texts(), listIn(spec.get("machineType").text())];
+  const machines = [...new Set(mixed.length > 0 ? mixed : own)];
   const system = systemOf(spec.get("image"));
   const { spot, aws } = passedThrough(spec, cluster, system.os === "ubuntu" ? "/dev/sda1" : "/dev/xvda");
   const updates = [spec, cluster].map((each) => each.get("rollingUpdate"));
@@ -132,18 +133,28 @@ function poolOf(group: Setting, cluster: Setting, context: Context): Draft {
   };
 }
 
+/** Slipway spreads control planes over the private ones of a user's subnets. */
+function skipSubnets(specs: Setting[], { subnets }: Context): void {
+  const named = specs.flatMap((spec) => spec.get("subnets").texts());
+  if ([...subnets].some(([name, { id, isPublic }]) => id && !isPublic && !named.includes(name))) {
+    const message = "control planes may run in any private subnet, and not only in those that their groups name";
+    specs[0]?.get("subnets").differs(message, "name theirs in network.existing.controlPlaneSubnetIds");
+  }
+}
+
 /** kOps has one group for each control plane. */
-function controlPlaneOf(groups: Setting[], cluster: Setting): Draft {
+function controlPlaneOf(groups: Setting[], cluster: Setting, context: Context): Draft {
   const specs = groups.map((group) => group.get("spec"));
+  skipSubnets(specs, context);
   const tags = new Map(cluster.get("cloudLabels").entries());
   for (const group of groups) group.skip("metadata.name");
   for (const spec of specs) {
-    spec.skip("maxSize", "subnets", "zones", "associatePublicIp", "autoscale");
+    spec.skip("maxSize", "zones", "associatePublicIp", "autoscale");
     rootOf(spec, "Type").unless("gp2", "gp3");
     spec.get("image").differs("control planes run the newest Amazon Linux 2023", "no field chooses another");
     spec.get("maxPrice").differs("control planes are never spot machines", "`slipway plan` estimates the bill");
     for (const [key, value] of spec.get("cloudLabels").entries()) {
-      if (isAutoscalerTag(key) || (tags.has(key) && tags.get(key)?.peek() === value.peek())) value.skip();
+      if (isDiscoveryTag(key, value) || (tags.has(key) && tags.get(key)?.peek() === value.peek())) value.skip();
     }
   }
   const own = cluster.get("masterKubelet");
@@ -158,9 +169,20 @@ function controlPlaneOf(groups: Setting[], cluster: Setting): Draft {
       "controlPlane.machine",
     ),
     diskGiB: sizes.toSorted((a, b) => Number(b) - Number(a))[0],
-    labels: Object.assign({}, ...specs.map(labelsOf)),
+    labels: controlPlaneLabels(specs.map(labelsOf)),
   };
 }
+
+/** kOps knows a group by its name, so a second of that name is no further group. */
+const eachOnce = (groups: Setting[]): Setting[] =>
+  groups.filter((group) => {
+    const name = group.get("metadata.name");
+    const first = groups.find((each) => each.get("metadata.name").peek() === name.peek());
+    if (first === group || !name.exists) return true;
+    group.skip();
+    name.lose("keep the one that is meant, and import the file again", `line ${first?.line} has a group of that name`);
+    return false;
+  });
 
 export function groupsOf(
   cluster: Setting,
@@ -170,8 +192,8 @@ export function groupsOf(
   const [spec, name] = [cluster.get("spec"), cluster.get("metadata.name").peek()];
   const ownerOf = (group: Setting) =>
     new Map(group.get("metadata.labels").entries()).get("kops.k8s.io/cluster")?.peek();
-  const groups = others.filter(
-    (other) => other.get("kind").peek() === "InstanceGroup" && (ownerOf(other) ?? name) === name,
+  const groups = eachOnce(
+    others.filter((other) => other.get("kind").peek() === "InstanceGroup" && (ownerOf(other) ?? name) === name),
   );
   const withRole = (role: RegExp) => groups.filter((group) => role.test(group.get("spec.role").peek() ?? "Node"));
   for (const group of groups) skipUsual(group, group.get("spec"));
@@ -199,5 +221,5 @@ export function groupsOf(
     });
   }
   const keys = [...planes, ...workers].map((group) => rootOf(group.get("spec"), "EncryptionKey"));
-  return { controlPlane: controlPlaneOf(planes, spec), pools, diskKey: agreed(keys, "encryption.disks") };
+  return { controlPlane: controlPlaneOf(planes, spec, context), pools, diskKey: agreed(keys, "encryption.disks") };
 }

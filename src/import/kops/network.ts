@@ -32,7 +32,7 @@ function pluginOf(networking: Setting): string | undefined {
   for (const [name, plugin] of networking.entries()) {
     if (name === "cni" || name === "external") return plugin.as("none")?.value;
     if (!PLUGINS.includes(name) && !/^amazonvpc$/i.test(name)) continue;
-    const message = `the pod network is Flannel, with NetworkPolicy enforced, instead of ${name}`;
+    const message = `the pod network is Flannel, with NetworkPolicy enforced, instead of kOps's ${name}`;
     const fix = `to keep ${name}, list its chart under addons and set network.cni to none`;
     const encryption = plugin.either("wireguardEnabled", "enableEncryption");
     if (encryption.flag()) encryption.lose(fix, "Flannel does not encrypt");
@@ -79,7 +79,11 @@ export function networkOf(spec: Setting): { region: string; network: Draft; subn
   const zones = [...new Set(all.flatMap(({ zone }) => zone ?? []))];
   const region = /^[a-z]+(-[a-z]+)+-\d+/.exec(zones[0] ?? "")?.[0] ?? placeholderFor("AWS_REGION");
   // Slipway masquerades what leaves the pod range, which is what this range is for. One of IPv6 asks for more.
-  if (!inEither("nonMasqueradeCIDR").peek()?.includes("::")) inEither("nonMasqueradeCIDR").skip();
+  const inner = inEither("nonMasqueradeCIDR").unless("100.64.0.0/10");
+  if (!inner?.peek()?.includes("::")) {
+    const message = "the ranges of pods and Services are not cut from this one";
+    inner?.differs(message, "if the defaults overlap a network of yours, set network.podCidr and network.serviceCidr");
+  }
   const shared = {
     podCidr: podRangeOf(spec),
     serviceCidr: inEither("serviceClusterIPRange"),

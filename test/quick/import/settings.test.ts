@@ -202,6 +202,30 @@ test.each([
     kops({}, { maxInstanceLifetime: "48h0m0s", externalLoadBalancers: [{ loadBalancerName: "web" }] }),
     pool({ aws: { scalingGroup: { MaxInstanceLifetime: 172_800, LoadBalancerNames: ["web"] } } }),
   ],
+  [
+    "a mix of machines, in the place of the group's own",
+    kops({}, { machineType: "t3.small", mixedInstancesPolicy: { instances: ["m5.large", "m5a.large"] } }),
+    pool({ machine: ["m5.large", "m5a.large"] }),
+  ],
+  [
+    "what kOps's cluster and its group both say of the kubelet",
+    kops(
+      { kubelet: { featureGates: { ImageVolume: "true" }, kubeReserved: { cpu: "1", memory: "1Gi" } } },
+      { kubelet: { featureGates: { ContainerStopSignals: "true" }, kubeReserved: { memory: "2Gi" } } },
+    ),
+    pool({
+      kubelet: {
+        featureGates: { ImageVolume: true, ContainerStopSignals: true },
+        kubeReserved: { cpu: "1", memory: "2Gi" },
+      },
+    }),
+  ],
+  ["deletion protection", eksctl({ deletionProtection: true }), { protect: true }],
+  [
+    "Bottlerocket's kubelet",
+    group({ amiFamily: "Bottlerocket", bottlerocket: { settings: { kubernetes: { "kube-api-qps": 20 } } } }),
+    pool({ os: "bottlerocket", kubelet: { kubeAPIQPS: 20 } }),
+  ],
 ])("%s comes over", async (_, theirs, ours) => {
   const { text, file, of } = await imported(theirs);
   expect([...of("not-imported"), ...errorsOf(text)]).toEqual([]);
@@ -252,6 +276,19 @@ test.each([
     "volumes[0].volume",
     "mounts:",
   ],
+  [
+    "a label in which control planes differ",
+    kind({ nodes: ["one", "one", "two"].map((rack) => ({ role: "control-plane", labels: { rack } })) }),
+    "nodes[2].labels.rack",
+    "rack: two",
+  ],
+  [
+    "who may reach kOps's private API",
+    kops({ api: { loadBalancer: { type: "Internal" } }, kubernetesApiAccess: ["10.9.0.0/24"] }),
+    "[0].spec.kubernetesApiAccess",
+    "10.9.0.0",
+  ],
+  ["a second group of one name", [...kops({}), kops({}, { machineType: "c5.large" })[1]], "[2].metadata.name", "c5."],
 ])("%s is reported, and not written", async (_, theirs, path, unwanted) => {
   const { text, of } = await imported(theirs);
   expect(of("not-imported")).toMatchObject([{ path }]);
@@ -277,7 +314,54 @@ test.each([
     group({ iam: { attachPolicy: { Statement: [{ Effect: "Deny", Action: "s3", Resource: "*" }] } } }),
     "pools[0].policies[0].Action",
   ],
+  [
+    "a variable for whether the API is public",
+    eksctl({ vpc: { clusterEndpoints: { publicAccess: "${PUBLIC}" } } }),
+    "access.api.public",
+  ],
 ])("%s is a line to edit", async (_, theirs, path) => {
   const { of } = await imported(theirs);
   expect([...of("not-imported"), ...of("needs-value")]).toMatchObject([{ rule: "needs-value", path }]);
+});
+
+test("a script's variable is a line to edit only if the file has it elsewhere too", async () => {
+  const groups = ["echo $TEAM", "echo ${HOME}"].map((line, at) => ({ name: `p${at}`, preBootstrapCommands: [line] }));
+  const metadata = { name: "a", region: "eu-central-1", tags: { team: "${TEAM}" } };
+  const { of } = await imported(eksctl({ metadata, managedNodeGroups: groups }));
+  expect(of("needs-value").map(({ path }) => path)).toEqual(["tags.team", "pools[0].preBootstrap"]);
+});
+
+test("a switch that is a variable is to be filled in first", async () => {
+  const { of } = await imported(group({ spot: "${SPOT}" }));
+  expect(of("not-imported")).toMatchObject([{ fix: expect.stringContaining("in the place of ${SPOT}") }]);
+});
+
+test("a tag by which another autoscaler finds groups is left out aloud", async () => {
+  const tags = Object.fromEntries(
+    ["enabled", "a", "team"].map((name) => [`k8s.io/cluster-autoscaler/${name}`, "true"]),
+  );
+  const { file, of } = await imported(group({ tags }));
+  expect(file.pools[0].tags).toBeUndefined();
+  expect(of("import-choice").filter(({ path }) => path.includes(".tags"))).toMatchObject([
+    { path: expect.stringContaining("/team") },
+  ]);
+});
+
+test("a mount of one node is said to reach all", async () => {
+  const extraMounts = [{ hostPath: "/tmp", containerPath: "/data" }];
+  const { of } = await imported(kind({ nodes: [{ role: "control-plane" }, { role: "worker", extraMounts }] }));
+  expect(of("import-choice")).toMatchObject([{ path: "nodes[1].extraMounts[0]" }]);
+});
+
+const ownSubnets = ["a", "b"].map((name) => ({ name, zone: "eu-central-1a", type: "Private", id: `subnet-0${name}` }));
+
+test.each([
+  ["[0].spec.iam.legacy", kops({ iam: { legacy: true } })],
+  ["[0].spec.etcdClusters[0].image", kops({ etcdClusters: [{ image: "example.com/etcd" }] })],
+  ["[0].spec.cloudConfig.manageStorageClasses", kops({ cloudConfig: { manageStorageClasses: false } })],
+  ["[0].spec.nonMasqueradeCIDR", kops({ nonMasqueradeCIDR: "172.24.0.0/14" })],
+  ["[1].spec.subnets", kops({ subnets: ownSubnets }, { role: "Master", subnets: ["a"] })],
+])("kOps's %s is said to be done differently", async (path, theirs) => {
+  const { text } = await imported(theirs);
+  expect(text.split("# Done differently:")[1]).toContain(`# - ${path} (line`);
 });
