@@ -59,7 +59,10 @@ export function mountsAndFiles(nodes: Setting[], volumes: Setting[], components:
       }
       if (!mount) continue;
       const path = isNodePath(inPod) ? inPod : `/etc/kubernetes/extra/${name}${posix.extname(inPod)}`;
-      files[path] = (flag as Setting).as(moved(posix.normalize(onNode), mount.at, mount.from));
+      const source = moved(posix.normalize(onNode), mount.at, mount.from);
+      const message = `${source} is copied to the control planes, so \`check\` fails while it is missing`;
+      (flag as Setting).note(message, "see that it is there; a path starts from the cluster file");
+      files[path] = (flag as Setting).as(source);
       flags[name] = (flag as Setting).as(path);
       if (mount.at === onNode || moved(path, mount.at) !== undefined) copied.add(mount);
     }

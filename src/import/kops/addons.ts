@@ -29,7 +29,15 @@ function autoscalerOf(autoscaler: Setting): unknown {
   return autoscaler.as(fingerprintOf(values) === fingerprintOf({}) ? "autoscaler" : { name: "autoscaler", values });
 }
 
-export function addonsOf(spec: Setting): unknown[] {
+/** kOps's own dns-controller reads other annotations, and so stays unread. */
+function externalDnsOf(settings: Setting, zone?: string): unknown {
+  if (!zone || !settings.get("provider").choice({ "external-dns": true })) return undefined;
+  settings.skipIf({ watchIngress: true, disable: false });
+  return settings.as({ name: "external-dns", domains: [zone] });
+}
+
+/** `zone` is the cluster's hosted zone. */
+export function addonsOf(spec: Setting, zone?: string): unknown[] {
   const isOn = (key: string) => {
     const isEnabled = spec.get(`${key}.enabled`).flag();
     if (isEnabled === false) spec.skip(key);
@@ -66,5 +74,6 @@ export function addonsOf(spec: Setting): unknown[] {
     isOn("certManager") && !isOwn ? spec.get("certManager").as(certManager) : undefined,
     isOn("metricsServer") ? "metrics-server" : undefined,
     isOn("clusterAutoscaler") ? autoscalerOf(spec.get("clusterAutoscaler")) : undefined,
+    externalDnsOf(spec.get("externalDns"), zone),
   ];
 }

@@ -105,8 +105,10 @@ function accessOf(spec: Setting, others: Setting[]): Draft {
   };
 }
 
-function dnsOf(cluster: Setting, spec: Setting): Draft | undefined {
-  const [, ...domain] = cluster.get("metadata.name").peek()?.split(".") ?? [];
+function dnsOf(cluster: Setting, spec: Setting): { zone: string; private?: true } | undefined {
+  const labels = cluster.get("metadata.name").peek()?.split(".") ?? [];
+  // A name such as example.com is the zone itself.
+  const domain = labels.length > 2 ? labels.slice(1) : labels;
   const [topology, named] = [spec.either("topology.dns", "networking.topology.dns"), spec.get("dnsZone")];
   const type = (topology.form === "map" ? topology.get("type") : topology).text();
   spec.skip("masterPublicName", "masterInternalName", "api.publicName");
@@ -161,6 +163,7 @@ function draft(cluster: Setting, others: Setting[]): Draft {
       .note(message, "give pods that need those rights hostNetwork, or credentials of their own");
   }
   const { controlPlane, pools, diskKey } = groupsOf(cluster, others, { ...placing, policies });
+  const dns = dnsOf(cluster, spec);
   return {
     name: nameOf(name, "cluster", name.peek()?.split(".")[0]),
     target: "ec2",
@@ -170,12 +173,12 @@ function draft(cluster: Setting, others: Setting[]): Draft {
     encryption: { disks: diskKey },
     network,
     access: accessOf(spec, others),
-    dns: dnsOf(cluster, spec),
+    dns,
     controlPlane: { ...controlPlane, policies: policiesOf(spec, "master", "control-plane") },
     kubernetes: componentsOf(spec),
     registries: Object.fromEntries(spec.get("containerd.registryMirrors").entries()),
     pools,
-    addons: addonsOf(spec),
+    addons: addonsOf(spec, dns?.zone),
     aws: { permissionsBoundary: spec.get("iam.permissionsBoundary") },
   };
 }

@@ -160,7 +160,12 @@ function controlPlaneOf(groups: Setting[], cluster: Setting, context: Context): 
   const own = cluster.get("masterKubelet");
   own.skipIf({ anonymousAuth: false, authenticationTokenWebhook: true, authorizationMode: "Webhook" });
   const members = cluster.get("etcdClusters").items()[0]?.either("etcdMembers", "members").items().length ?? 0;
-  const count = sum(specs.map((spec) => countOf(spec.get("minSize"), 1))) || members || 1;
+  const machines = sum(specs.map((spec) => countOf(spec.get("minSize"), 1)));
+  const count = members || machines || 1;
+  if (machines > count) {
+    const message = `the cluster has one control plane for each member of etcd, and not ${machines}`;
+    specs[0]?.get("minSize").note(message, "set controlPlane.count to 1, 3 or 5", true);
+  }
   const sizes = specs.map((spec) => rootOf(spec, "Size").scalar()).filter((size) => size !== undefined);
   return {
     count: controlPlaneCount(cluster.get("etcdClusters"), count),

@@ -41,6 +41,9 @@ function pluginOf(networking: Setting): string | undefined {
   return undefined;
 }
 
+/** A zone's name starts with its region's. */
+const REGION = /^[a-z]+(-[a-z]+)+-\d+/;
+
 function subnetsOf(listed: Setting[], isExisting: boolean): Map<string, Subnet> {
   const subnets = new Map<string, Subnet>();
   for (const subnet of listed) {
@@ -48,7 +51,9 @@ function subnetsOf(listed: Setting[], isExisting: boolean): Map<string, Subnet> 
     const given = subnet.either("id", "providerID").text();
     // kOps would make it in a VPC of the user's, which Slipway never changes.
     const id = given ?? (isExisting ? placeholderFor("subnet", name) : undefined);
-    subnets.set(name, { zone: subnet.get("zone").text() ?? name, id, isPublic: /^(Public|Utility)$/.test(type) });
+    // Before v1alpha2, a subnet was named after its zone.
+    const zone = subnet.get("zone").text() ?? (REGION.test(name) ? name : placeholderFor("zone", name));
+    subnets.set(name, { zone, id, isPublic: /^(Public|Utility)$/.test(type) });
     if (isExisting) subnet.skip("cidr", "egress");
     else subnet.get("cidr").differs(...OWN_LAYOUT);
   }
@@ -77,7 +82,7 @@ export function networkOf(spec: Setting): { region: string; network: Draft; subn
   topology.get("bastion").differs(...NO_BASTION);
   const all = [...subnets.values()];
   const zones = [...new Set(all.flatMap(({ zone }) => zone ?? []))];
-  const region = /^[a-z]+(-[a-z]+)+-\d+/.exec(zones[0] ?? "")?.[0] ?? placeholderFor("AWS_REGION");
+  const region = REGION.exec(zones[0] ?? "")?.[0] ?? placeholderFor("AWS_REGION");
   // Slipway masquerades what leaves the pod range, which is what this range is for. One of IPv6 asks for more.
   const inner = inEither("nonMasqueradeCIDR").unless("100.64.0.0/10");
   if (!inner?.peek()?.includes("::")) {

@@ -226,6 +226,16 @@ test.each([
     group({ amiFamily: "Bottlerocket", bottlerocket: { settings: { kubernetes: { "kube-api-qps": 20 } } } }),
     pool({ os: "bottlerocket", kubelet: { kubeAPIQPS: 20 } }),
   ],
+  [
+    "ExternalDNS in a zone that has the cluster's name",
+    [{ ...kops({ externalDns: { provider: "external-dns" } })[0], metadata: { name: "example.com" } }],
+    { dns: { zone: "example.com" }, addons: ["storage", { name: "external-dns", domains: ["example.com"] }] },
+  ],
+  [
+    "a control plane for each member of etcd",
+    kops({ etcdClusters: [{ etcdMembers: [{ name: "a" }] }] }, { role: "Master", minSize: 3 }),
+    { controlPlane: { count: 1 } },
+  ],
 ])("%s comes over", async (_, theirs, ours) => {
   const { text, file, of } = await imported(theirs);
   expect([...of("not-imported"), ...errorsOf(text)]).toEqual([]);
@@ -318,6 +328,11 @@ test.each([
     "a variable for whether the API is public",
     eksctl({ vpc: { clusterEndpoints: { publicAccess: "${PUBLIC}" } } }),
     "access.api.public",
+  ],
+  [
+    "a subnet of kOps's without a zone",
+    kops({ subnets: [{ name: "eu-central-1a" }, { name: "second" }] }),
+    "network.zones[1]",
   ],
 ])("%s is a line to edit", async (_, theirs, path) => {
   const { of } = await imported(theirs);
