@@ -26,27 +26,38 @@ export function renderTotal({ monthly, complete, items }: Cost): string {
   return `Monthly cost: ${spanned(monthly, dollars)}${complete ? "" : `, and ${plural(unknown, "item")} of unknown price`}.`;
 }
 
+const COLUMNS = 80;
+
+/** Notes go below the table, and a long name above its figures, so that no row has to wrap. */
 export function renderCost(cost: Cost, paint: Paint): string[] {
-  const rows = cost.items.map(({ item, quantity, unit, monthly, pricedIn, note }) => ({
-    cells: [
-      item,
-      `${spanned(quantity, String)}${unit ? ` ${unit}` : ""}`,
-      ...(monthly ? [dollars(monthly.min), dollars(monthly.max)] : ["unknown", "unknown"]),
+  const notesOf = ({ pricedIn, note }: Cost["items"][number]) =>
+    [pricedIn && `at the price in ${pricedIn}`, note].flatMap((text) => text || []);
+  const notes = [...new Set(cost.items.flatMap(notesOf))];
+  const mark = (note: string) => `[${notes.indexOf(note) + 1}]`;
+  const rows = cost.items.map((each) => ({
+    name: `${each.item} ${notesOf(each).map(mark).join("")}`.trimEnd(),
+    figures: [
+      `${spanned(each.quantity, String)}${each.unit ? ` ${each.unit}` : ""}`,
+      ...(each.monthly ? [dollars(each.monthly.min), dollars(each.monthly.max)] : ["unknown", "unknown"]),
     ],
-    notes: [pricedIn && `at the price in ${pricedIn}`, note].filter(Boolean).join("; "),
   }));
-  const head = { cells: ["", "quantity", "pools at min", "at max"], notes: "" };
-  const widths = head.cells.map((_, column) =>
-    Math.max(...[head, ...rows].map(({ cells }) => cells[column]?.length ?? 0)),
+  const head = { name: "", figures: ["quantity", "pools at min", "at max"] };
+  const widths = head.figures.map((_, column) =>
+    Math.max(...[head, ...rows].map(({ figures }) => figures[column]?.length ?? 0)),
   );
-  const line = ({ cells, notes }: typeof head) => {
-    const padded = cells.map((cell, column) => cell[column === 0 ? "padEnd" : "padStart"](widths[column] ?? 0));
-    return `  ${padded.join("  ")}${notes && paint("dim", `  (${notes})`)}`;
-  };
+  const aligned = (figures: string[]) =>
+    figures.map((text, column) => `  ${text.padStart(widths[column] ?? 0)}`).join("");
+  const room = COLUMNS - 2 - aligned(head.figures).length;
+  const width = Math.max(0, ...rows.map(({ name }) => name.length).filter((length) => length <= room));
+  const lines = ({ name, figures }: typeof head): string[] =>
+    name.length > width
+      ? [`  ${name}`, ...lines({ name: "", figures })]
+      : [`  ${name.padEnd(width)}${aligned(figures)}`];
   return [
     paint("bold", renderTotal(cost)),
-    paint("dim", line(head)),
-    ...rows.map(line),
+    ...lines(head).map((line) => paint("dim", line)),
+    ...rows.flatMap(lines),
+    ...notes.map((note) => paint("dim", `  ${mark(note)} ${note}`)),
     ...cost.prices.map(({ source, date }) => paint("dim", `  Prices of ${date}: ${source}.`)),
     paint("dim", "  Not counted: traffic, taxes, discounts, and the volumes and load balancers that Kubernetes makes."),
   ];

@@ -17,7 +17,7 @@ export function paintFor(stream: WriteStream): Paint {
   const fancy = isFancy(stream);
   const paint = (style: Style, text: string) => (fancy ? styleText(style, text, { validateStream: false }) : text);
   const wrap = (text: string, hang = 0) =>
-    fancy && stream.columns > 0 ? text.replace(/.+/g, (line) => wrapLine(line, stream.columns, hang)) : text;
+    stream.isTTY && stream.columns > 0 ? text.replace(/.+/g, (line) => wrapLine(line, stream.columns, hang)) : text;
   return Object.assign(paint, { wrap });
 }
 

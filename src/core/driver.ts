@@ -95,6 +95,8 @@ export interface Resolved {
   resources: Resource[];
   /** Present if defaults may have been fitted to the account: the spec that the resources are made from. */
   spec?: Spec;
+  /** Of the control plane. Absent where the cloud chooses it only as it creates the cluster. */
+  version?: string;
   /** An error here stops `apply` before it makes anything. */
   findings: Finding[];
   /** What has to be done before any resource is made. */

@@ -153,7 +153,7 @@ export async function planOf(
   };
   const plan = {
     ...headingOf(spec, driver.place),
-    ...(found.observed.length === 0 && { outline: outlineOf(resolved.spec ?? spec) }),
+    ...(found.observed.length === 0 && { outline: outlineOf(resolved.spec ?? spec, resolved.version) }),
     changes: [...withShrinks, ...shrinks.values()],
     steps,
     ...(replacements.length > 0 && { rolls: replacements.map(plannedRoll) }),

@@ -6,6 +6,7 @@ import { isStored, sha256 } from "../../kubeadm/artifacts/files.ts";
 import { rowOf } from "../catalog/table.ts";
 import { today } from "../catalog/versions.ts";
 import { sum } from "../util/collections.ts";
+import { shareWidely } from "../util/concurrency.ts";
 import { cacheFolder } from "../util/files.ts";
 import type { AskPrice, Meter, PriceList, Usage } from "./meters.ts";
 
@@ -46,6 +47,7 @@ async function askAll(ask: AskPrice, meters: Meter[], signal: AbortSignal): Prom
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), DEADLINE_MS);
   const until = AbortSignal.any([signal, late.signal]);
+  shareWidely(until);
   const answers: Answers = {};
   await Promise.allSettled(
     meters.map(async (meter) => {

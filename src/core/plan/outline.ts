@@ -5,11 +5,12 @@ export type Outline = { topic: string; text: string }[];
 
 const listed = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join(", ");
 
-function poolText(pool: Pool & Partial<CloudPool> & { subnets?: unknown }): string {
-  const { min, max, machines, spot, zones, taints, subnets } = pool;
+function poolText(pool: Pool & Partial<CloudPool> & { subnets?: unknown; os?: string }): string {
+  const { min, max, machines, spot, zones, taints, subnets, os } = pool;
   const size = min === max ? `${min}` : `${initialSize(pool)} (${min} to ${max})`;
   return listed(
     `${size} ${machines ? `of ${machines.join(" or ")}` : max === 1 ? "node" : "nodes"}`,
+    os === "windows" && "Windows",
     spot && "spot",
     zones && `in ${zones.join(" and ")}`,
     subnets === "public" && "with public addresses",
@@ -17,18 +18,25 @@ function poolText(pool: Pool & Partial<CloudPool> & { subnets?: unknown }): stri
   );
 }
 
-const WAYS_OUT: Record<string, string | undefined> = {
-  single: "one way out to the internet",
-  perZone: "a NAT gateway in each zone",
-  none: "no way out to the internet",
-};
+function outboundText({ network: { nat, zones }, artifacts }: Spec): string {
+  if (nat === "none" || artifacts?.source === "packages") return "no internet access";
+  if (zones === undefined) return "outbound internet access";
+  return nat === "perZone" ? "a NAT gateway in each zone" : "one NAT gateway";
+}
 
-function networkText({ network }: Spec): string {
-  const { cidr, zones, nat = "", podCidr, serviceCidr, cni } = network;
+function networkText(spec: Spec): string {
+  const { network } = spec;
+  const { cidr, zones, podCidr, serviceCidr, cni } = network;
   const count = Array.isArray(zones) ? zones.length : zones;
   const isOwn = "existing" in network && network.existing !== undefined;
+  const made = listed(
+    cidr && `nodes in ${cidr}`,
+    count !== undefined && `${count} ${count === 1 ? "zone" : "zones"}`,
+    outboundText(spec),
+  );
   return listed(
-    isOwn ? "your own" : listed(cidr && `nodes in ${cidr}`, count !== undefined && `${count} zones`, WAYS_OUT[nat]),
+    isOwn ? "your own" : made,
+    "tenancy" in network && network.tenancy === "dedicated" && "dedicated tenancy",
     podCidr && `pods in ${podCidr}`,
     `Services in ${serviceCidr}`,
     cni === "none" && "your own pod network",
@@ -50,8 +58,9 @@ function accessText({
   );
 }
 
-export function outlineOf(spec: Spec): Outline {
-  const { version, controlPlane, protect, pools, access, addons } = spec;
+/** `version` is the one that the target chose, where the file leaves it open. */
+export function outlineOf(spec: Spec, version = spec.version): Outline {
+  const { controlPlane, protect, pools, access, addons } = spec;
   const count = controlPlane?.count;
   const cluster = listed(
     version ? `Kubernetes ${version}` : "the default version of Kubernetes",

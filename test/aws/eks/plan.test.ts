@@ -63,6 +63,17 @@ test("a spot pool has its market's price, or else says that it is priced as on d
     .toMatchObject({ monthly: { min: 0.73 }, note: "spot, whose price moves" });
 });
 
+test("a first plan names the version that EKS chooses, and asks for many prices without a warning of Node's", async () => {
+  const machines = ["m5", "m6i", "c5", "c6i", "r5", "r6i", "t3", "t3a"].map((family) => `${family}.large`);
+  await account.save({
+    network: { zones: 2 },
+    pools: machines.map((machine, index) => ({ name: `p${index}`, machine })),
+  });
+  const { stdout, stderr } = await account.slipway(["plan"], { SLIPWAY_CACHE: process.env.SLIPWAY_CACHE });
+  expect(stdout).toMatch(/Cluster +Kubernetes 1\.\d+,/);
+  expect(stderr).not.toContain("MaxListeners");
+});
+
 test("a price list that refuses, or never answers, leaves the catalogue's prices", async () => {
   const offline = (await plan(small(), { offline: true })).estimate.cost;
   expect(offline.prices.some(isLive)).toBe(false);

@@ -4,6 +4,7 @@ import { renderMarkdown } from "../../../src/cli/render-markdown.ts";
 import { diagramOf } from "../../../src/core/plan/diagram.ts";
 import { plan } from "../../../src/index.ts";
 import { workspace } from "../../support/cli.ts";
+import { inTerminal, SLIPWAY } from "../../support/terminal.ts";
 import { fileFor, parse, useCatalogueDay } from "../spec/support.ts";
 
 useCatalogueDay();
@@ -124,6 +125,28 @@ test("a first plan leads with what a person decides on, and lists resources when
 
   const markdown = (await space.slipway(["plan", "--offline", "--markdown"])).stdout;
   expect(markdown).toMatch(/^### Plan for .*No risks.*Monthly cost.*<details>.*```\n.*aws\.subnet/s);
+});
+
+test.each([
+  ["local", "artifacts: { source: packages }", "no internet access"],
+  ["local", "", "outbound internet access"],
+  ["ec2", "network: { tenancy: dedicated }", "one NAT gateway, dedicated tenancy"],
+  ["eks", "pools: [{ name: a }, { name: b, os: windows }]", "Windows"],
+])("the outline on %s with %j says %j", async (target, more, said) => {
+  const { outline } = await plan(parse(fileFor(target, more)), { offline: true });
+  expect(outline.map(({ text }) => text).join("\n")).toContain(said);
+});
+
+test("a plan fits 80 columns, also without colour, and keeps each row of costs whole", async ({ onTestFinished }) => {
+  const space = workspace();
+  onTestFinished(space.remove);
+  space.write(
+    fileFor("eks", "pools: [{ name: background, machine: [m6i.large, m5.large, t3.large], min: 2, max: 40 }]"),
+  );
+  const { text } = await inTerminal(space, `${SLIPWAY} plan --offline`, { NO_COLOR: "1" }).ended();
+  expect(text.split("\n").filter((line) => line.length > 80)).toEqual([]);
+  expect(text).toMatch(/t3\.large.*\n +2 to 40 +\$[\d.,]+ +\$[\d.,]+$/m);
+  expect(text).toMatch(/^ {2}NAT gateways (\[\d\]) +1 +\$[\d.]+ +\$[\d.]+$[\s\S]*^ {2}\1 at the price in us-east-1$/m);
 });
 
 test("a first plan on aks says unasked that Cilium rules out Windows", async ({ onTestFinished }) => {

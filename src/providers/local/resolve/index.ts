@@ -79,6 +79,7 @@ export async function resolveLocal(
   return {
     resources,
     spec,
+    version: facts.version,
     findings: [
       ...refusedEdits(spec, recorded ?? facts),
       ...foreign,

@@ -120,6 +120,7 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
     ...ofPools,
     labelsAndTaintsFor: (node) => (isControlPlaneNode(node) ? ownLabels(spec, node) : ofPools.labelsAndTaintsFor(node)),
     resources,
+    version,
     findings: [
       ...placement.findings,
       ...ofZone,

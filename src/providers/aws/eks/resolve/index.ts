@@ -151,6 +151,7 @@ async function resolveFitted(aws: Aws, written: EksSpec, observed: readonly Live
   ]);
   return {
     resources,
+    version,
     findings: [...findings, ...lookedUp.flat(), ...(stage ? keptImages(file, images, version) : [])],
     preparations: [],
     launchesOnDemand: spec.aws.autoMode,
