@@ -5,7 +5,7 @@ import { requireIgnorable } from "../checks/ignore.ts";
 import { checkOffline } from "../checks/index.ts";
 import type { Driver } from "../driver.ts";
 import { acquireLock } from "../engine/lock.ts";
-import { kubernetesFilesOf } from "../spec/kubernetes-files.ts";
+import { kubernetesFilesOf, unlimitedAnonymous } from "../spec/kubernetes-files.ts";
 import type { ClusterFile } from "../spec/load.ts";
 import { artifactSourceProblem } from "../spec/schema.ts";
 import { isPublicKey, type Locator, type Spec } from "../spec/spec.ts";
@@ -101,6 +101,7 @@ export function checkedSpec(file: ClusterFile, run: Run): Spec {
   spec = definitionOf(spec as Spec).withPaths?.(spec as Spec, (path) => pathIn(file, path)) ?? spec;
   const kubernetesFiles = kubernetesFilesOf(spec as Spec, file.path);
   const whole = { ...(spec as Spec), ...(kubernetesFiles && { kubernetesFiles }) };
+  reportFindings(unlimitedAnonymous(whole), run);
   return withOrigin(withAddonPaths(withKeyPath(whole, file), file), file);
 }
 

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parseDocument } from "yaml";
-import { messageOf, problem } from "../util/error.ts";
+import { type Finding, messageOf, problem } from "../util/error.ts";
 import { withHome } from "../util/files.ts";
 import { childPath } from "./path.ts";
 import type { Spec } from "./spec.ts";
@@ -41,9 +41,26 @@ export function kubernetesFilesOf({ kubernetes }: Spec, clusterFile: string): Sp
 
 const OPEN_PATHS = ["/livez", "/readyz", "/version"];
 
+const anonymousIn = (authentication: string) => Object(parseDocument(authentication).toJSON()).anonymous;
+
 function shutsOutProbes(authentication: string): boolean {
-  const { anonymous } = Object(parseDocument(authentication).toJSON());
+  const anonymous = anonymousIn(authentication);
   if (!anonymous) return false;
   const paths = [anonymous.conditions ?? []].flat().map((condition) => Object(condition).path);
   return !anonymous.enabled || (paths.length > 0 && OPEN_PATHS.some((path) => !paths.includes(path)));
+}
+
+/** The user's own authentication-config takes the place of the one that limits anonymous requests. */
+export function unlimitedAnonymous({ kubernetes: { apiServer = {} } = {}, kubernetesFiles = [] }: Spec): Finding[] {
+  const own = kubernetesFiles.find(({ path }) => path === apiServer["authentication-config"]);
+  if (!own || "anonymous-auth" in apiServer || anonymousIn(own.content)) return [];
+  return [
+    {
+      rule: "anonymous-requests",
+      severity: "warning",
+      path: "kubernetes.apiServer.authentication-config",
+      message: "this file has no `anonymous`, so anonymous requests get whatever RBAC grants them, as under kubeadm",
+      fix: `to limit them, add \`anonymous\` with a condition for each of ${OPEN_PATHS.join(", ")}`,
+    },
+  ];
 }

@@ -9,7 +9,7 @@ import { builtInAddons } from "../../../src/core/addons/declared.ts";
 import { legacyOf } from "../../../src/core/addons/legacy.ts";
 import { quantity } from "../../../src/core/kube/requests.ts";
 import { placeIn } from "../../../src/core/room/places.ts";
-import { parseClusterFile, userData } from "../../../src/index.ts";
+import { check, parseClusterFile, userData } from "../../../src/index.ts";
 import { reservedOn } from "../../../src/providers/aws/ec2/bootstrap/reserved.ts";
 import machineScript from "../../../src/providers/aws/ec2/bootstrap/scripts/machine.sh?raw";
 import { filesOf } from "./support.ts";
@@ -35,6 +35,23 @@ test("the file's oidc flags take the place of the limit on anonymous requests, a
   expect(limit).toBeDefined();
   const oidc = { "oidc-issuer-url": "https://id.example.com", "oidc-client-id": "shop" };
   expect((await apiServerWith(oidc)).flags).toEqual({ ...usual, ...oidc });
+});
+
+const allowing = (...paths) => ({ anonymous: { enabled: true, conditions: paths.map((path) => ({ path })) } });
+
+test.each([
+  [{ jwt: [] }, ["warning anonymous-requests"]],
+  [allowing("/livez", "/readyz", "/version"), []],
+  [allowing("/livez"), ["error reserved-flag"]],
+  [{ anonymous: { enabled: false } }, ["error reserved-flag"]],
+])("the file's own authentication-config with %j gives %j", async (config, expected) => {
+  const folder = mkdtempSync(join(tmpdir(), "slipway-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const [source, path] = [join(folder, "auth.json"), "/etc/kubernetes/extra/auth.json"];
+  writeFileSync(source, JSON.stringify(config));
+  const file = fileOf({ kubernetes: { apiServer: { "authentication-config": path }, files: { [path]: source } } });
+  const findings = await check(file, { offline: true });
+  expect(findings.map(({ severity, rule }) => `${severity} ${rule}`)).toEqual(expected);
 });
 
 test("the file's audit flags win one by one, and the log stays capped", async () => {
