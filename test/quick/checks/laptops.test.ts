@@ -9,7 +9,7 @@ import { ARCHITECTURE, layout, upstreamRelease } from "../../../src/kubeadm/arti
 import { workspace } from "../../support/cli.ts";
 import { publishedRelease } from "../../support/release.ts";
 
-// Machines that a test cannot be on, as their Docker describes them. It has nothing, and makes nothing.
+// Machines that a test cannot be on, as their Docker describes them. It has nothing, and runs nothing.
 
 const OTHER = ARCHITECTURE === "amd64" ? ["aarch64", "arm64"] : ["x86_64", "amd64"];
 const servers = [];
@@ -32,7 +32,7 @@ afterEach(() => {
   space.remove();
 });
 
-function dockerWith({ says = "28.5.2 linux x86_64 []", subnet = "", hasImage = false }) {
+function dockerWith({ says = "28.5.2 linux x86_64 []", subnet = "", hasImage = false, mtu = "" }) {
   const networks = [{ Name: "theirs", Id: "1", IPAM: { Config: [{ Subnet: subnet }] } }];
   const script = `#!/bin/sh
 case "$*" in
@@ -41,7 +41,9 @@ case "$*" in
   "image inspect"*) ${hasImage ? "echo present" : "exit 1"} ;;
   "network ls"*label*) ;;
   "network ls"*) echo ${subnet && "theirs"} ;;
+  "network inspect"*mtu*bridge) echo ${mtu} ;;
   "network inspect"*) echo '${JSON.stringify(networks)}' ;;
+  "volume create"*) ;;
   load*) cat >loaded.tar ;;
   create* | *" create "*) echo "$*" >>created && exit 1 ;;
 esac`;
@@ -124,6 +126,17 @@ test.each([
   dockerWith({ says });
   write("packages");
   expect(await space.refusal("plan")).toMatchObject([{ message: expect.stringContaining(cause) }]);
+});
+
+test.each([
+  ["1380", ["com.docker.network.driver.mtu=1380"]],
+  ["", null],
+])("where Docker's own network has the MTU %j, the cluster's gets %j", async (mtu, options) => {
+  dockerWith({ hasImage: true, mtu });
+  write(await mirrorOf(["v1.34.9"]));
+  await space.refusal("apply", "--yes");
+  const [made] = readFileSync(join(space.folder, "created"), "utf8").match(/^network create .*/m);
+  expect(made.match(/\S+mtu\S*/g)).toEqual(options);
 });
 
 test("the default Service range moves out of the way of the machine's networks", async () => {

@@ -54,10 +54,19 @@ function found(description: Description): Found<Props, Outputs> {
 /** The host's own address on a cluster's network. */
 export const gatewayOf = (subnet: Cidr): string => nthAddress(subnet, 1);
 
-function runtimeFlags({ program }: Runtime, isolated: boolean): string[] {
-  if (program === "podman") return ["--disable-dns", ...(isolated ? ["--internal"] : [])];
+const MTU = "com.docker.network.driver.mtu";
+
+/** Docker gives the MTU of its settings only to its default network. Behind a VPN, larger packets get lost. */
+async function mtuFlags({ run }: Runtime): Promise<string[]> {
+  const mtu = await run(["network", "inspect", "--format", `{{index .Options "${MTU}"}}`, "bridge"]).catch(() => "");
+  return /^\d+$/.test(mtu) ? ["--opt", `${MTU}=${mtu}`] : [];
+}
+
+async function runtimeFlags(runtime: Runtime, isolated: boolean): Promise<string[]> {
+  if (runtime.program === "podman") return ["--disable-dns", ...(isolated ? ["--internal"] : [])];
   // Docker's --internal also drops what pods send between nodes. Nodes without a default route are as isolated.
-  return isolated ? ["--opt", "com.docker.network.bridge.enable_ip_masquerade=false"] : [];
+  const masquerade = isolated ? ["--opt", "com.docker.network.bridge.enable_ip_masquerade=false"] : [];
+  return [...masquerade, ...(await mtuFlags(runtime))];
 }
 
 export const network: Kind<Runtime, Props, Outputs> = {
@@ -75,7 +84,7 @@ export const network: Kind<Runtime, Props, Outputs> = {
       gatewayOf(subnet),
       "--ip-range",
       guestRange(subnet),
-      ...runtimeFlags(runtime, isolated),
+      ...(await runtimeFlags(runtime, isolated)),
     ];
     const args = ["network", "create", ...flags, ...labelArguments(runtime, object.name, name, labels), name];
     return found(await createObject(runtime, object, name, args));
