@@ -1,12 +1,13 @@
 # A GitHub workflow for a cluster on AWS. It needs three variables: AWS_REGION, and the ARNs PLAN_ROLE and APPLY_ROLE.
 name: cluster
 
+# Name every file that the cluster is made from, including the folders of your manifests and charts.
 on:
   pull_request:
-    paths: [cluster.yaml]
+    paths: [cluster.yaml, package-lock.json, "addons/**"]
   push:
     branches: [main]
-    paths: [cluster.yaml]
+    paths: [cluster.yaml, package-lock.json, "addons/**"]
 
 permissions:
   contents: read
@@ -27,6 +28,9 @@ jobs:
         with:
           node-version: 22
       - run: npm ci
+      - uses: azure/setup-helm@v4
+        with:
+          version: v4.2.0
       - uses: aws-actions/configure-aws-credentials@v5
         with:
           role-to-assume: ${{ vars.PLAN_ROLE }}
@@ -56,11 +60,16 @@ jobs:
         with:
           node-version: 22
       - run: npm ci
+      - uses: azure/setup-helm@v4
+        with:
+          version: v4.2.0
       - uses: actions/download-artifact@v5
         with:
           name: plan
       - uses: aws-actions/configure-aws-credentials@v5
         with:
           role-to-assume: ${{ vars.APPLY_ROLE }}
+          # These credentials are not renewed. An upgrade may take longer: raise this with the role's own maximum.
+          role-duration-seconds: 3600
           aws-region: ${{ vars.AWS_REGION }}
       - run: npx --no slipway apply --plan plan.json
