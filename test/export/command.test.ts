@@ -29,7 +29,7 @@ test("what a format cannot carry is named, with the command that finishes the jo
   const { slipway, read, write } = folderWith(kubeadm);
   write({ ...kubeadm, addons: [{ name: "app", chart: "app", repo: "https://charts.example.com" }] }, "shop.yaml");
   const { stdout } = await slipway(["export", "terraform", "-o", "out", "-f", "shop.yaml"], { reject: true });
-  expect(stdout).toMatch(/add-on app .*\n {2}slipway addons -f shop.yaml/);
+  expect(stdout).toMatch(/add-on app,.*\n {2}slipway addons -f shop.yaml/);
   expect(read("out/README.terraform.md")).toMatch(/--path \/slipway\/kubeadm-dedicated\/nodes .* ssm delete-parameter/);
 });
 

@@ -6,7 +6,7 @@ import type { Format, ManualStep, Rendering } from "./exporter.ts";
 /** What goes in through the Kubernetes API, which no format reaches. */
 function addonSteps(spec: Spec): ManualStep[] {
   const names = addonsInside(spec).map(({ name }) => name);
-  const text = `The export does not carry what the add-on${names.length > 1 ? "s" : ""} ${listOf(names, "and")} put into the cluster. This does, and changes nothing in the cloud:`;
+  const text = `Install the Kubernetes objects of the add-on${names.length > 1 ? "s" : ""} ${listOf(names, "and")}, which no export carries:`;
   return names.length > 0 ? [{ when: "after", text, command: "slipway addons" }] : [];
 }
 

@@ -106,9 +106,9 @@ export async function buildWithoutWaiting(
     left = await buildOnly(await applying.look(stages.shift()));
   }
   if (stages[0]) run.emit({ type: "notice", message: `The upgrade to ${stages[0].version} waits for a full apply.` });
-  const kept = left.length > 0 ? " Nodes that are to go were kept, since removing them needs a drain." : "";
-  const unmade = first.spec.addons.length > 0 ? " Add-ons that go in through that API were skipped too." : "";
-  const message = `Skipped all that needs the Kubernetes API, and did not wait or write the kubeconfig.${unmade}${kept}`;
+  const kept = left.length > 0 ? " Old nodes were kept, since removing them needs a drain." : "";
+  const unmade = first.spec.addons.length > 0 ? " Add-ons that are manifests or charts were skipped too." : "";
+  const message = `Skipped the steps that need the Kubernetes API, and wrote no kubeconfig.${unmade}${kept}`;
   run.emit({ type: "notice", message });
   return left;
 }

@@ -21,7 +21,7 @@ export const networkExporters = {
       manualSteps: [
         ...onlyIn("arm", it, {
           when: "before",
-          text: "A template is deployed into its resource group. Unless that exists:",
+          text: "Create the resource group that the template is deployed into, unless it exists:",
           command: `az group create ${it.flags} --location ${location} --tags ${pairs.join(" ")}`,
         }),
         ...onlyIn("terraform", it, {

@@ -43,7 +43,7 @@ export function deploymentOf(
     .map((open) => ({ ...open, name: pascalCase(open.name) }));
   const setting = ({ name, description, cloudformation: { newestImage } = {} }: AwsOpen): ManualStep => ({
     when: "before",
-    text: `Set $${name}. ${description}${newestImage ? ":" : "."}`,
+    text: `Set $${name}${description.startsWith("The ") ? ` to t${description.slice(1)}` : `. ${description}`}${newestImage ? ":" : "."}`,
     command:
       newestImage &&
       `${name}=$(aws ssm get-parameter --region ${region} --query Parameter.Value --output text${NEXT_LINE}--name ${newestImage})`,

@@ -24,8 +24,8 @@ const aksNetworkPolicy = rule(
     yield {
       rule: "policy-not-enforced",
       ...(policy ? { path: "network.policy" } : { severity: "warning", path: obstacle.path }),
-      message: `AKS will enforce no NetworkPolicy: it does so with Cilium, and ${obstacle.why}`,
-      fix: `${isOwn ? "see that your own does, and" : `pass ${CALICO}, or`} write "policy: false" under network to say so`,
+      message: `AKS will enforce no NetworkPolicy: that takes its Cilium, and ${obstacle.why}`,
+      fix: `${isOwn ? "see that your own network plugin enforces it, and" : `pass ${CALICO}, or`} write "policy: false" under network`,
     };
   },
 );

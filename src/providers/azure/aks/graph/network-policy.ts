@@ -13,9 +13,10 @@ const ENFORCERS = /calico|tigera|cilium|antrea|kube-router|kube-network-policies
 /** What keeps AKS's Cilium off this cluster, and the field that says so. */
 export function againstCilium(spec: AksSpec): { path: string; why: string } | undefined {
   if (spec.network.cni === "none") return { path: "network.cni", why: "the pod network is your own" };
-  if (spec.azure.networkPlugin === "kubenet") return { path: "azure.networkPlugin", why: "it does not run on kubenet" };
+  if (spec.azure.networkPlugin === "kubenet")
+    return { path: "azure.networkPlugin", why: "Cilium does not run on kubenet" };
   const windows = spec.pools.findIndex(({ os }) => os === "windows");
-  if (windows >= 0) return { path: `pools[${windows}].os`, why: "it rules out Windows pools" };
+  if (windows >= 0) return { path: `pools[${windows}].os`, why: "Cilium rules out Windows pools" };
   const own = spec.addons.findIndex(
     (each) => isOwn(each) && ENFORCERS.test(`${each.name} ${each.kind === "chart" ? each.chart : ""}`),
   );
