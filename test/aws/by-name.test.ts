@@ -1,6 +1,8 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { destroy, list } from "../../src/index.ts";
-import { build, clients, REGION, refusal, small, useAccount } from "./support/account.ts";
+import { build, clients, FOUR_LINES, REGION, refusal, small, useAccount } from "./support/account.ts";
 
 const account = useAccount();
 const statesOn = async (target, region = REGION) =>
@@ -25,6 +27,16 @@ test("clusters are listed by target and region, and destroyed by name whatever t
   expect(gone.stdout).toContain("Cluster own is gone");
   expect([await statesOn("eks"), await statesOn("ec2")]).toEqual([[], []]);
   expect(await account.emulator.inventory(REGION)).toEqual(before);
+});
+
+test("destroy names the command that deletes what it kept, for the same file", async () => {
+  const file = { ...FOUR_LINES, network: { zones: 2 } };
+  await writeFile(join(account.folder, "other.yaml"), JSON.stringify(file));
+  await account.slipway(["apply", "--yes", "--no-wait", "-f", "other.yaml"]);
+  const { stdout } = await account.slipway(["destroy", "--yes", "-f", "other.yaml"]);
+  const [, advised] = /aws\.log-group.*`slipway (.*)` deletes them/s.exec(stdout);
+  expect(advised).toBe("destroy --delete-volumes -f other.yaml");
+  expect((await account.slipway([...advised.split(" "), "--yes"])).stdout).toContain("1 resource deleted");
 });
 
 test("a cluster that got no further than its network is listed, and other people's networks are not", async () => {

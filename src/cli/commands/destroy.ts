@@ -1,11 +1,15 @@
 import { destroy, isEmpty } from "../../index.ts";
 import { askAbout } from "../ask.ts";
-import { action, command } from "../command.ts";
+import { action, command, type Invocation } from "../command.ts";
 import { byName, clusterOf, inPlace, type NameFlags } from "../named.ts";
 import { plural } from "../style.ts";
 
-const nextForClaims = (name?: string) =>
-  `The next cluster of this name reuses these volumes, and \`slipway destroy --delete-volumes${name ? ` --name ${name}` : ""}\` deletes them.`;
+/** The command must reach the same cluster, since the default file may describe another. */
+function nextForKept(target: string, { flags: { name }, spelt }: Invocation<NameFlags>): string[] {
+  const deleting = spelt(`\`slipway destroy --delete-volumes${name ? ` --name ${name}` : ""}\` deletes them.`);
+  if (target === "local") return [`The next cluster of this name reuses these volumes, and ${deleting}`];
+  return name ? [] : [deleting];
+}
 
 export const destroyCommand = inPlace(
   byName(
@@ -34,7 +38,7 @@ export const destroyCommand = inPlace(
         ? [
             `These stay${result.target === "local" ? "" : ", and go on billing,"} in ${result.kept.keptIn}:`,
             ...result.kept.all.map(({ kind, name }) => `  ${kind}  ${name}`),
-            ...(result.target === "local" ? [nextForClaims(flags.name)] : []),
+            ...nextForKept(result.target, invocation),
           ]
         : [];
       return { json: result, text: invocation.paint.wrap([text, ...kept].join("\n"), 4) };
