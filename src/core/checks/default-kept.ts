@@ -10,6 +10,6 @@ export const defaultKept = (path: string, what: string, toTake: string, toKeep: 
   rule: "default-kept",
   severity: "warning",
   path,
-  message: `${what}, unlike on a new cluster; that stays as it is`,
-  fix: `add \`${toTake}\` to change it, or \`${toKeep}\` to say so`,
+  message: `${what}, unlike on a new cluster; Slipway leaves that as it is`,
+  fix: `add \`${toTake}\` to change it, or \`${toKeep}\` to keep it`,
 });

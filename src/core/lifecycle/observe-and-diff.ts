@@ -115,8 +115,8 @@ const kept = (path: Guard, what: string, toKeep: string, toLoosen: string): Find
   rule: "guard-kept",
   severity: "warning",
   path,
-  message: `${what}, and the file does not say so; that stays as it is`,
-  fix: `add \`${toKeep}\` to say so, or \`${toLoosen}\` to change it`,
+  message: `${what}, and the file does not say so; Slipway leaves that as it is`,
+  fix: `add \`${toKeep}\` to keep it, or \`${toLoosen}\` to change it`,
 });
 
 /** The file, with the cluster's own value for each guard that it leaves out. */

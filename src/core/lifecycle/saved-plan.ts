@@ -91,7 +91,7 @@ export function requireSamePlan(saved: Plan, now: Plan, isBlind: boolean): void 
       rule: "plan-stale",
       message: `nothing was changed, since this is no longer the plan: ${why}`,
       evidence,
-      fix: "run `slipway plan --out FILE` again, and have that one read",
+      fix: "run `slipway plan --out FILE` again, and review the new plan",
     });
   if (saved.cluster !== now.cluster || saved.place !== now.place) {
     throw stale(`it is for ${saved.cluster} (${saved.place}), and the file describes ${now.cluster} (${now.place})`);

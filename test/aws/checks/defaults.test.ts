@@ -37,7 +37,7 @@ test("on the free plan a silent file gets a machine that launches, and keeps it 
   // An export would go back to the default.
   expect(await refusal(exportCluster(file, { format: "terraform", import: true }))).toMatchObject({
     rule: "default-fitted",
-    fix: "add `machine: c7i-flex.large` there to say so",
+    fix: "add `machine: c7i-flex.large` there to end this warning",
   });
 });
 

@@ -145,7 +145,7 @@ export const defaultFitted = ({ path, value, why }: Fit): Finding => ({
   severity: "warning",
   path,
   message: `the file leaves out ${path}, which is ${value} here, because ${why}`,
-  fix: `add \`${stepsOf(path).at(-1)}: ${value}\` there to say so`,
+  fix: `add \`${stepsOf(path).at(-1)}: ${value}\` there to end this warning`,
 });
 
 /** Resolves a file with the defaults that the cluster keeps, and for what is new with ones that the account can run. */

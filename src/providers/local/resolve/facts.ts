@@ -102,8 +102,8 @@ export function refusedEdits(spec: LocalSpec, facts: LocalFacts): Finding[] {
     rule: "tags-fixed",
     severity: "warning",
     path: "tags",
-    message: "a container runtime cannot relabel what exists, so only what is made from now on gets the new tags",
-    fix: "nothing needs doing; all has them after `slipway destroy` and `slipway apply`",
+    message: "a container runtime cannot relabel, so only new containers and volumes get the new tags",
+    fix: "ignore this, or recreate the cluster with `slipway destroy` and `slipway apply`, which loses its data",
   };
   // The id travels as a tag, but is none of the user's.
   const withoutId = ({ [ID_TAG]: _, ...others }: LocalFacts["tags"]) => others;

@@ -52,7 +52,7 @@ export async function resolveLocal(
   const { claims: kept, owner } = (isClaimsInUse ? undefined : await findClaims(runtime)) ?? {};
   const foreign = foreignClaims(runtime, owner, spec.id);
   if (kept && foreign.length === 0) {
-    const message = `The volume ${kept.name} exists, with the claims' data of an earlier cluster. This one takes it up.`;
+    const message = `The volume ${kept.name} exists, with the claims' data of an earlier cluster. The new cluster mounts it.`;
     run.emit({ type: "notice", message });
   }
   const images = poolImages(spec, facts, observed, stage);

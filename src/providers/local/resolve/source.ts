@@ -38,7 +38,7 @@ async function defaultSource(asked: string, architecture: string, run: Run): Pro
       ...finding,
       severity: "warning",
       message: `${message}. ${instead}`,
-      fix: `${fix}; or write "artifacts: { source: packages }" to have it so`,
+      fix: `${fix}; or write "artifacts: { source: packages }" to accept such a cluster`,
     },
   });
   return "packages";

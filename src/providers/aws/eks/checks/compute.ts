@@ -114,7 +114,7 @@ const autoMode = rule(
       yield { ...clash, path: "network.cni", message: "Auto Mode's nodes run no CNI but their own" };
     }
     if (spec.network.existing?.controlPlaneSubnetIds) {
-      const message = "Auto Mode launches its nodes in the control plane's subnets, and these are to get none";
+      const message = "Auto Mode launches its nodes in the control plane's subnets, which the file keeps free of nodes";
       yield { ...clash, path: "network.existing.controlPlaneSubnetIds", message };
     }
     const needless: BuiltInAddon[] = [

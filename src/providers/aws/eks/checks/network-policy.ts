@@ -27,7 +27,7 @@ export const networkPolicy = rule(
         severity: "warning",
         path: enforcerAt ?? "network.cni",
         message: `a new cluster leaves NetworkPolicy to ${enforcer?.name ?? "your own CNI"}, and nothing else enforces it`,
-        fix: "see that it does, and add `network: { policy: false }` to say so",
+        fix: "turn enforcement on there, and add `network: { policy: false }` to end this warning",
       };
     } else if (enforcer && enforcesPolicy(spec)) {
       const message = `${enforcer.name} may enforce NetworkPolicy too, and AWS supports only one enforcer at a time`;

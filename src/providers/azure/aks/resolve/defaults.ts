@@ -25,7 +25,7 @@ const chosen = (path: string, message: string, line: string): Finding => ({
   severity: "warning",
   path,
   message,
-  fix: `add "${line}" to say so, or the value that you want`,
+  fix: `add "${line}" to keep that value, or write another`,
 });
 
 /** `export --import` goes by this warning, since a later export would bring the usual default back. */
