@@ -13,7 +13,7 @@ import { allVariablesIn, nameIn, variableIn } from "./variables.ts";
  * policy's statement is among it, since the rest would allow more.
  */
 const DROPPABLE = [
-  "tags.* registries.* controlPlane.labels.* controlPlane.policies[] access.users[] access.admins[] logs.types[]",
+  "tags.* registries.* controlPlane.labels.* controlPlane.tags.* controlPlane.policies[] access.users[] access.admins[] logs.types[]",
   "pools[].labels.* pools[].tags.* pools[].taints[] pools[].policies[] pools[].kubelet.* pools[].aws.*.*",
   "controlPlane.kubelet.* controlPlane.maxPods pools[].maxPods pools[].rollout.* rollout.* identities[].policies[] identities[]",
   "addons[].version addons[].values addons[] aws.cluster.* aws.fargate[] azure.cluster.*.* pools[].azure.*.*.*",

@@ -82,7 +82,9 @@ export const preBootstrap = rule(
     "script-unfit": "`preBootstrap` is written for another system, or joins the node by itself",
   },
   function* (spec) {
-    for (const [pool, at] of poolsOf(spec)) {
+    // Only control planes on ec2 take a script.
+    const controlPlanes = [{ ...spec.controlPlane, os: "al2023" }, "controlPlane"] as const;
+    for (const [pool, at] of [controlPlanes, ...poolsOf(spec)]) {
       const script = pool.preBootstrap?.trimStart();
       if (!script) continue;
       const path = `${at}.preBootstrap`;

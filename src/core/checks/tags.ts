@@ -13,17 +13,20 @@ const EVERYWHERE: TagFault[] = [
 /** The most that Slipway and Kubernetes put on one resource. */
 export const OWN_TAGS = 12;
 
+/** A pool, or the control planes. */
+type Tagged = Pick<Pool, "tags">;
+
 /** On the resources of a pool, or on all. The id is kept in a tag, beside the file's own. */
-export const tagKeysOf = ({ tags, id }: Spec, pool?: Pool): string[] => [
+export const tagKeysOf = ({ tags, id }: Spec, pool?: Tagged): string[] => [
   ...Object.keys({ ...tags, ...pool?.tags }),
   ...(id ? [ID_TAG] : []),
 ];
 
-/** The file's tags, and those of each pool that has some. */
-const tagSetsOf = (spec: Spec): { tags: Tags; at: string; pool?: Pool }[] => [
+/** The file's tags, and those of the control planes and each pool, if they have some. */
+const tagSetsOf = (spec: Spec): { tags: Tags; at: string; pool?: Tagged }[] => [
   { tags: spec.tags, at: "tags" },
-  ...poolsOf(spec).flatMap(([pool, at]) =>
-    pool.tags && Object.keys(pool.tags).length > 0 ? { tags: pool.tags, at: `${at}.tags`, pool } : [],
+  ...[[spec.controlPlane, "controlPlane"] as const, ...poolsOf(spec)].flatMap(([pool, at]) =>
+    pool?.tags && Object.keys(pool.tags).length > 0 ? { tags: pool.tags, at: `${at}.tags`, pool } : [],
   ),
 ];
 

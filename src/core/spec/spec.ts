@@ -44,7 +44,7 @@ export interface Spec {
     cni?: "default" | "none";
   };
   access?: Access;
-  controlPlane?: { count: number; labels?: Record<string, string>; maxPods?: number; kubelet?: KubeletSettings };
+  controlPlane?: { count: number } & Partial<Pick<Pool, "labels" | "maxPods" | "kubelet" | "tags" | "preBootstrap">>;
   kubernetes?: KubernetesSettings;
   /** By registry: its mirrors. */
   registries?: Record<string, string | string[]>;

@@ -189,7 +189,7 @@ export const kops: Importer = {
   ways: [
     [
       /\.(hooks|fileAssets|additionalUserData|sysctlParameters|packages)/,
-      "do it in a pool's preBootstrap, or name a control plane's files in kubernetes.files",
+      "do it in the preBootstrap of a pool or of controlPlane, or name a control plane's files in kubernetes.files",
     ],
     [
       /\.(docker|containerd)\b/,
@@ -199,7 +199,6 @@ export const kops: Importer = {
     [/\.(serviceAccountIssuerDiscovery|iam\.serviceAccount)/, NEEDS_EKS],
     [/\.iam\b/, "list rights in a pool's policies, or name a role of your own in its role"],
     [/ipv6|nonMasquerade/i, "Slipway makes IPv4 clusters only"],
-    [/\.cloudLabels/, "control planes get the file's tags, so add it there"],
     [/\.masterKubelet/, "control planes keep kubeadm's settings for the kubelet"],
     [/\.externalDns/, "list external-dns under addons, with your domains"],
     [/\.kubeDNS/, "edit CoreDNS's ConfigMap or Deployment once the cluster is up"],

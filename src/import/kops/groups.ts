@@ -2,8 +2,9 @@ import { sum } from "../../core/util/collections.ts";
 import { type Draft, textsBy } from "../draft.ts";
 import { controlPlaneCount, controlPlaneLabels, countOf, nameOf, sizesOf } from "../importer.ts";
 import { addKubeletFlag, listIn, type NodeFields, noFields } from "../kubelet-flags.ts";
-import { isDiscoveryTag, poolTagsOf } from "../machines.ts";
+import { poolTagsOf } from "../machines.ts";
 import { agreed, type Setting } from "../setting.ts";
+import { controlPlaneExtras } from "./control-plane-extras.ts";
 import { NO_BASTION, type Subnet } from "./network.ts";
 import { passedThrough, rootOf } from "./pass-through.ts";
 import { scriptOf } from "./script.ts";
@@ -146,16 +147,12 @@ function skipSubnets(specs: Setting[], { subnets }: Context): void {
 function controlPlaneOf(groups: Setting[], cluster: Setting, context: Context): Draft {
   const specs = groups.map((group) => group.get("spec"));
   skipSubnets(specs, context);
-  const tags = new Map(cluster.get("cloudLabels").entries());
   for (const group of groups) group.skip("metadata.name");
   for (const spec of specs) {
     spec.skip("maxSize", "zones", "associatePublicIp", "autoscale");
     rootOf(spec, "Type").unless("gp2", "gp3");
     spec.get("image").differs("control planes run the newest Amazon Linux 2023", "no field chooses another");
     spec.get("maxPrice").differs("control planes are never spot machines", "`slipway plan` estimates the bill");
-    for (const [key, value] of spec.get("cloudLabels").entries()) {
-      if (isDiscoveryTag(key, value) || (tags.has(key) && tags.get(key)?.peek() === value.peek())) value.skip();
-    }
   }
   const own = cluster.get("masterKubelet");
   own.skipIf({ anonymousAuth: false, authenticationTokenWebhook: true, authorizationMode: "Webhook" });
@@ -175,6 +172,7 @@ function controlPlaneOf(groups: Setting[], cluster: Setting, context: Context): 
     ),
     diskGiB: sizes.toSorted((a, b) => Number(b) - Number(a))[0],
     labels: controlPlaneLabels(specs.map(labelsOf)),
+    ...controlPlaneExtras(specs, cluster),
   };
 }
 

@@ -1,7 +1,7 @@
 import { shellWord } from "../../kubeadm/bootstrap/shell.ts";
 import type { Setting } from "../setting.ts";
 
-/** A pool's `preBootstrap`, from its group and the cluster. cloud-init runs each script by itself, and so does this. */
+/** A `preBootstrap`, from a group and the cluster. cloud-init runs each script by itself, and so does this. */
 export function scriptOf(...specs: Setting[]): string | undefined {
   const settings = specs.toReversed().flatMap((spec) => spec.get("sysctlParameters").texts());
   const sysctls = `printf '%s\\n' ${settings.map(shellWord).join(" ")} >/etc/sysctl.d/99-pool.conf\nsysctl --system\n`;

@@ -120,6 +120,12 @@ export const passedByPool = <F extends FieldSet>(more: F) =>
     PASSED,
   );
 
+export const securityGroups = field(
+  list(text("a security group's id", "sg-0abc", /^sg-[0-9a-z]+$/)),
+  "Groups of your own, attached as well.",
+  { ...net.ACCESS, default: [], aliases: "securityGroupIds", edit: "new nodes" },
+);
+
 export const poolFields = <const System extends string>(systems: System[]) => ({
   name: pool.name,
   machines: {
@@ -165,11 +171,7 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
   rollout: poolRollout,
   preBootstrap: pool.preBootstrap,
   ingress: field(list(opening), "Ports to open on this pool alone.", { ...net.ACCESS, default: [] }),
-  securityGroups: field(
-    list(text("a security group's id", "sg-0abc", /^sg-[0-9a-z]+$/)),
-    "Groups of your own, attached as well.",
-    { ...net.ACCESS, default: [], aliases: "securityGroupIds", edit: "new nodes" },
-  ),
+  securityGroups,
 });
 
 const KEY = "arn:PARTITION:kms:eu-central-1:111122223333:key/ID";

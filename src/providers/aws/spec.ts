@@ -39,3 +39,7 @@ export function allSubnetsOf({ network: { existing }, pools }: AwsSpec): string[
   const ofPools = pools.flatMap(({ subnets }) => (Array.isArray(subnets) ? subnets : []));
   return existing ? [...new Set([...existing.subnetIds, ...(existing.controlPlaneSubnetIds ?? []), ...ofPools])] : [];
 }
+
+/** The user's security groups on control planes that are machines of the cluster's own. */
+export const controlPlaneGroupsOf = (spec: AwsSpec): string[] =>
+  spec.target === "ec2" ? spec.controlPlane.securityGroups : [];

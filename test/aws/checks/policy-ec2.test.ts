@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { destroy, doctor, execCredential, kubeconfig, plan, policy, status } from "../../../src/index.ts";
 import { nodeParameters } from "../../../src/providers/aws/ec2/bootstrap/contract.ts";
 import { addZone, allClients, tiny } from "../ec2/support.ts";
-import { build, clients, REGION, useAccount } from "../support/account.ts";
+import { build, clients, REGION, useAccount, where } from "../support/account.ts";
 import { addWayOut, usersNetwork } from "../support/network.ts";
 import { actWith, deniedCalls, findings, leastRole, SSH } from "./support.ts";
 
@@ -81,6 +81,46 @@ test("its policy makes and removes an ec2 cluster in an existing network", async
   await build(file);
   await destroy(file);
   expect(deniedCalls(account.emulator)).toEqual([]);
+});
+
+test("its policy gives control planes the user's groups and takes them away, and leaves the groups of others", async () => {
+  const { ec2 } = clients();
+  const existing = await addWayOut(await usersNetwork());
+  const addGroup = async (GroupName) =>
+    (await ec2.createSecurityGroup({ VpcId: existing.vpcId, GroupName, Description: GroupName })).GroupId;
+  const [first, second, others] = [await addGroup("first"), await addGroup("second"), await addGroup("others")];
+  const fileWith = (...securityGroups) =>
+    tiny({ network: { existing }, access: { api: { public: false } }, controlPlane: { count: 1, securityGroups } });
+  const fixedInterface = async () => {
+    const { NetworkInterfaces } = await ec2.describeNetworkInterfaces(
+      where("tag:slipway-resource", "*control-plane-1"),
+    );
+    const [{ NetworkInterfaceId, Groups }] = NetworkInterfaces;
+    return { NetworkInterfaceId, Groups: Groups.map(({ GroupId }) => GroupId) };
+  };
+  const attached = async () => {
+    const { Groups } = await fixedInterface();
+    return [first, second, others].filter((id) => Groups.includes(id));
+  };
+  expect(await findings(fileWith("sg-0123"))).toContainEqual(
+    expect.stringContaining("error unknown-security-group controlPlane.securityGroups[0]"),
+  );
+
+  const withLeastPolicy = await leastRole(account.emulator, fileWith(first, second));
+  await withLeastPolicy(() => build(fileWith(first)));
+  expect(await attached()).toEqual([first]);
+  expect((await plan(fileWith(second))).changes).toMatchObject([
+    { action: "update", kind: "aws.network-interface", risks: ["exposure"] },
+  ]);
+  await withLeastPolicy(() => build(fileWith(second)));
+  expect(await attached()).toEqual([second]);
+  expect(deniedCalls(account.emulator)).toEqual([]);
+
+  const { NetworkInterfaceId, Groups } = await fixedInterface();
+  await ec2.modifyNetworkInterfaceAttribute({ NetworkInterfaceId, Groups: [...Groups, others] });
+  await build(fileWith());
+  expect(await attached()).toEqual([others]);
+  expect((await plan(fileWith())).changes).toEqual([]);
 });
 
 test("its policy tags no key of another region, and the tagging of new keys can go once the cluster exists", async () => {

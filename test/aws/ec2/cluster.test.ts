@@ -145,6 +145,22 @@ test("another machine replaces control planes one at a time, each drained first,
   expect(await plan(file)).toMatchObject({ changes: [], steps: [] });
 });
 
+test("the control planes' script replaces them one at a time, and their tags replace nothing", async () => {
+  await running(THREE);
+  const fileWith = (more) => tiny({ ...THREE, controlPlane: { count: 3, tags: { team: "api" }, ...more } });
+  const story = await follow();
+  await apply(fileWith({}));
+  expect(story).toEqual([]);
+  const teamsOf = async (part) => (await machines(part)).map(({ Tags }) => tagsOf(Tags).team);
+  expect([await teamsOf("control-plane"), await teamsOf("pool")]).toEqual([["api", "api", "api"], [undefined]]);
+
+  const file = fileWith({ preBootstrap: "echo ready" });
+  await apply(file);
+  expect(story).toEqual(ONE_AT_A_TIME);
+  expect(await teamsOf("control-plane")).toEqual(["api", "api", "api"]);
+  expect(await plan(file)).toMatchObject({ changes: [], steps: [] });
+});
+
 test("a flag that the scheduler refuses stops at the first control plane, Ready as it is, and the earlier file goes back", async () => {
   const cluster = await running(THREE);
   const story = await follow();

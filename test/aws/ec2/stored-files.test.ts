@@ -36,8 +36,10 @@ async function bootOf(LaunchTemplateName) {
 test("scripts that leave preBootstrap no room go through the store, which is mended and cleared", async () => {
   // The release took a script of 8,700 such bytes.
   const preBootstrap = `# ${noise(9500)}`;
-  const file = tiny({ pools: [{ name: "web", min: 1, preBootstrap }] });
+  const controlPlane = { count: 1, preBootstrap: `# ${noise(8000)}` };
+  const file = tiny({ controlPlane, pools: [{ name: "web", min: 1, preBootstrap }] });
   await build(file);
+  expect((await bootOf("shop-control-plane-1")).files["/etc/slipway/pre-bootstrap"]).toBe(controlPlane.preBootstrap);
   const { files, parameters } = await bootOf("shop-pool-web");
   expect(files["/etc/slipway/pre-bootstrap"]).toBe(preBootstrap);
   expect(Object.values(files).join()).toContain("download_kubernetes() {");

@@ -214,6 +214,14 @@ const ERRORS = [
   ["ec2", pool(`policies: [${statement('Resource: "arn:aws-cn:s3:::a"')}]`), "invalid-statement pools[0].policies[0]"],
   ["eks", pool("tags: { slipway-pool: a }"), "invalid-tag pools[0].tags.slipway-pool"],
   ["ec2", `tags: { team: a }\n${pool("tags: { Team: b }")}`, "duplicate-tag pools[0].tags.Team"],
+  ["ec2", "tags: { team: a }\ncontrolPlane: { tags: { Team: b } }", "duplicate-tag controlPlane.tags.Team"],
+  ["ec2", "controlPlane: { tags: { slipway-version: a } }", "invalid-tag controlPlane.tags.slipway-version"],
+  ["ec2", "controlPlane: { tags: { KubernetesCluster: old } }", "controller-tag controlPlane.tags.KubernetesCluster"],
+  [
+    "ec2",
+    `controlPlane: { preBootstrap: "${createHash("shake256", { outputLength: 14_000 }).digest("base64")}" }`,
+    "user-data-too-large controlPlane.preBootstrap",
+  ],
   ["ec2", "pools: [{ name: control-plane }]", "reserved-pool-name pools[0].name"],
   ["ec2", pool(`labels: { ${many(38, (n) => `l${n}: a`)} }`), "too-many-tags pools[0].labels"],
   ["ec2", second(`taints: [${"a".repeat(30)}.com/${"b".repeat(60)}:NoSchedule]`), "invalid-tag pools[1].taints"],
@@ -568,6 +576,8 @@ const WARNINGS = [
   ["aks", pool("labels: { accelerator: a }"), "reserved-label pools[0].labels.accelerator"],
   ["eks", admin("arn:aws:iam::111122223333:role/AWSReservedSSO_Admin_0a"), "invalid-arn access.admins[0]"],
   ["eks", key("~/.ssh/id_rsa"), "ssh-key access.ssh.publicKey"],
+  ["ec2", "controlPlane: { preBootstrap: apt-get install jq }", "script-unfit controlPlane.preBootstrap"],
+  ["ec2", "controlPlane: { securityGroups: [sg-1, sg-2, sg-3, sg-4] }", "over-limit controlPlane.securityGroups"],
   ["ec2", script("sudo apt-get install jq"), "script-unfit pools[1].preBootstrap"],
 ];
 

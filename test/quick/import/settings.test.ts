@@ -20,6 +20,13 @@ function kops(spec, nodes = {}) {
   ];
 }
 
+/** A cluster whose control planes have these settings, each in a group of its own. */
+const masters = (spec, ...groups) => [
+  kops(spec)[0],
+  ...groups.map((group, at) => ({ ...kops({}, { role: "Master", ...group })[1], metadata: { name: `m${at}` } })),
+];
+const userData = (content) => ({ additionalUserData: [{ type: "text/x-shellscript", content }] });
+
 const pool = (fields) => ({ pools: [fields] });
 const ebs = { name: "aws-ebs-csi-driver" };
 const ebsAccount = { metadata: { name: "ebs-csi-controller-sa", namespace: "kube-system" } };
@@ -232,6 +239,20 @@ test.each([
     { dns: { zone: "example.com" }, addons: ["storage", { name: "external-dns", domains: ["example.com"] }] },
   ],
   [
+    "what kOps's control planes share",
+    masters(
+      { sysctlParameters: ["vm.swappiness=1"] },
+      ...Array(3).fill({ cloudLabels: { role: "api" }, additionalSecurityGroups: ["sg-0a"], ...userData("echo hi") }),
+    ),
+    {
+      controlPlane: {
+        tags: { role: "api" },
+        securityGroups: ["sg-0a"],
+        preBootstrap: expect.stringMatching(/vm\.swappiness=1.*echo hi/s),
+      },
+    },
+  ],
+  [
     "a control plane for each member of etcd",
     kops({ etcdClusters: [{ etcdMembers: [{ name: "a" }] }] }, { role: "Master", minSize: 3 }),
     { controlPlane: { count: 1 } },
@@ -297,6 +318,25 @@ test.each([
     kops({ api: { loadBalancer: { type: "Internal" } }, kubernetesApiAccess: ["10.9.0.0/24"] }),
     "[0].spec.kubernetesApiAccess",
     "10.9.0.0",
+  ],
+  [
+    "a tag of one control plane",
+    masters({}, {}, {}, { cloudLabels: { rack: "c" } }),
+    "[3].spec.cloudLabels.rack",
+    "rack: c",
+  ],
+  [
+    "a security group of one control plane",
+    masters({}, { additionalSecurityGroups: ["sg-0a"] }, {}, {}),
+    "[1].spec.additionalSecurityGroups[0]",
+    "sg-0a",
+  ],
+  ["a script of one control plane", masters({}, userData("echo hi"), {}, {}), "[1].spec.additionalUserData", "echo hi"],
+  [
+    "a control plane's script for Debian",
+    masters({}, userData("dpkg -i a.deb")),
+    "[1].spec.additionalUserData",
+    "a.deb",
   ],
   ["a second group of one name", [...kops({}), kops({}, { machineType: "c5.large" })[1]], "[2].metadata.name", "c5."],
 ])("%s is reported, and not written", async (_, theirs, path, unwanted) => {

@@ -199,6 +199,9 @@ export const SAMPLES = {
   "controlPlane.machine": { odd: ODD_MACHINES, values: ["m5.large"] },
   "controlPlane.diskGiB": { values: [77] },
 
+  "controlPlane.tags": { values: [{ "cost-centre": "platform" }] },
+  "controlPlane.securityGroups": { beside: IN_VPC, values: [[THEIRS.securityGroup]] },
+  "controlPlane.preBootstrap": { values: ["echo ready"], more: [TRICKY] },
   "controlPlane.maxPods": { values: [47] },
   "controlPlane.kubelet": { values: [{ containerLogMaxFiles: 7 }] },
   "controlPlane.labels": { values: [{ "ingress-ready": "yes" }] },

@@ -146,16 +146,19 @@ export const LABELS_AND_TAINTS = {
   }),
 };
 
-export const tags = field(
-  map(text("text", "team", /^/), text("text", "web", /^/)),
-  "Put on the pool's own resources, over the file's `tags`.",
-  {
-    default: {},
-    aliases: "cloudLabels",
-    edit: "in place",
-    rehearsal: "left out: tags",
-  },
-);
+export const tagsOf = (whose: string) =>
+  field(
+    map(text("text", "team", /^/), text("text", "web", /^/)),
+    `Put on ${whose} own resources, over the file's \`tags\`.`,
+    {
+      default: {},
+      aliases: "cloudLabels",
+      edit: "in place",
+      rehearsal: "left out: tags",
+    },
+  );
+
+export const tags = tagsOf("the pool's");
 
 export const policies = <Policy>(policy: Type<Policy>, note: string) =>
   field(list(policy), "What its nodes may do in the cloud, beyond joining and pulling images.", {

@@ -58,13 +58,17 @@ function zoneFault(zone: string, region: string): Fault | undefined {
   return { severity: "warning", message: `most accounts have no zone ${zone}`, fix };
 }
 
-/** The cluster's own, and the pool's. */
+/** The cluster's own, and that of the pool or the control planes. */
 const GROUPS_OF_OURS = 2;
 
-export function* poolQuotas({ access: { ssh } }: AwsSpec, pool: AwsPool, at: string): Iterable<Quota> {
-  const count = new Set(pool.securityGroups).size + GROUPS_OF_OURS;
+export function groupQuota({ securityGroups }: Pick<AwsPool, "securityGroups">, at: string): Quota {
+  const count = new Set(securityGroups).size + GROUPS_OF_OURS;
   const of = `security groups on a node, with Slipway's ${GROUPS_OF_OURS}`;
-  yield { path: `${at}.securityGroups`, count, of, quota: 5, most: 16 };
+  return { path: `${at}.securityGroups`, count, of, quota: 5, most: 16 };
+}
+
+export function* poolQuotas({ access: { ssh } }: AwsSpec, pool: AwsPool, at: string): Iterable<Quota> {
+  yield groupQuota(pool, at);
   const openings = [...pool.ingress, { port: 22, from: ssh?.allow ?? [] }];
   const rules = new Set(
     openings.flatMap(({ from, ...ports }) => from.map((source) => `${Object.values(ports)} ${source}`)),

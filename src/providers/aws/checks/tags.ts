@@ -25,9 +25,14 @@ export const controllerTagKeys = rule(
     "controller-tag":
       "A tag that a controller reads as an order. `KubernetesCluster` with another name than the cluster's stops the cloud controller on ec2, and the others are warnings",
   },
-  function* ({ tags, name, target }: AwsSpec) {
-    for (const [key, value] of Object.entries(tags)) {
-      const finding = { rule: "controller-tag", path: childPath("tags", key), underline: "key" } as const;
+  function* (spec: AwsSpec) {
+    const { tags, name, target } = spec;
+    const ofFile = Object.entries(tags).map(([key, value]) => ({ key, value, at: "tags" }));
+    // The cloud controller runs on the control planes, and reads its own machine's tags.
+    const own = spec.target === "ec2" ? spec.controlPlane.tags[LEGACY_CLUSTER_TAG] : undefined;
+    const ofControlPlanes = own === undefined ? [] : [{ key: LEGACY_CLUSTER_TAG, value: own, at: "controlPlane.tags" }];
+    for (const { key, value, at } of [...ofFile, ...ofControlPlanes]) {
+      const finding = { rule: "controller-tag", path: childPath(at, key), underline: "key" } as const;
       const [, outcome] = READ_BY_CONTROLLERS.find(([test]) => test.test(key)) ?? [];
       if (outcome) {
         const message = `the file's tags go on every resource, and with ${key} there ${outcome}`;

@@ -28,6 +28,10 @@ const controlPlane = {
   }),
   ...onAws.CONTROL_PLANE_RIGHTS,
   labels: controlPlaneLabels,
+  tags: pool.tagsOf("the control planes'"),
+  // The groups are on a control plane's interface, which outlives its machines.
+  securityGroups: { ...onAws.securityGroups, edit: "in place" as const },
+  preBootstrap: { ...pool.preBootstrap, rehearsal: "left out: the control planes' preBootstrap" as const },
 };
 export const CONTROL_PLANE_FIELDS = section(controlPlane);
 

@@ -114,7 +114,7 @@ export function controlPlaneOf(
         ? `it runs ${versionIn(other)}`
         : hashIn(other) === hashIn(settings)
           ? WHY_ROLLED
-          : "its machine, its disk, the SSH key, its audit log or its settings for Kubernetes changed";
+          : "its machine, its disk, its script, the SSH key, its audit log or its settings for Kubernetes changed";
     return {
       name,
       address: liveOf(observed, networkInterface).find((each) => each.name === name)?.outputs.address ?? "",

@@ -13,11 +13,14 @@ const PASSED_TAG = "slipway-passed";
 /** Where a live resource's `passed` has its note. No request has such a member. */
 export const NOTE = "(note)";
 
-/** `ids` are those that the file adds to a list which others add to as well. */
-export function passedTag(request: Request, given: Passed = {}, ids: string[] = []): Tags {
-  const note = noteOf([...leavesOf(request, given).map(({ name }) => name), ...ids]);
+/** `names` are of members, or the ids that the file adds to a list which others add to as well. */
+export function tagNoting(names: string[]): Tags {
+  const note = noteOf(names);
   return note ? { [PASSED_TAG]: note } : {};
 }
+
+export const passedTag = (request: Request, given: Passed = {}, ids: string[] = []): Tags =>
+  tagNoting([...leavesOf(request, given).map(({ name }) => name), ...ids]);
 
 export const wasPassed = (tags: Tags | undefined, name: string): boolean => isNoted(tags?.[PASSED_TAG], name);
 

@@ -15,7 +15,7 @@ import { iamPath } from "../kinds/iam/policy.ts";
 import { EKS_CLUSTER_TAG, karpenterPath, queueName, ruleNames } from "../kinds/karpenter/names.ts";
 import { logGroupName } from "../kinds/logs/names.ts";
 import { bucketArn } from "../kinds/s3/names.ts";
-import { type AwsSpec, allSubnetsOf, theirRolesOf } from "../spec.ts";
+import { type AwsSpec, allSubnetsOf, controlPlaneGroupsOf, theirRolesOf } from "../spec.ts";
 
 /** What narrows a policy to one cluster. */
 export interface Place {
@@ -36,6 +36,8 @@ export interface Place {
   autoMode: boolean;
   /** The DNS names that it writes. */
   records: string[];
+  /** The user's security groups on the control planes' interfaces. */
+  groupIds: string[];
   existing?: { vpcId: string; subnetIds: string[] };
 }
 
@@ -101,6 +103,10 @@ export const SCOPES = {
     // A shared network is in its owner's account.
     existing &&
     on({ ...place, account: "*" }, "ec2", `vpc/${existing.vpcId}`, ...existing.subnetIds.map((id) => `subnet/${id}`)),
+  theirGroups: (place) =>
+    place.groupIds.length > 0
+      ? on({ ...place, account: "*" }, "ec2", ...place.groupIds.map((id) => `security-group/${id}`))
+      : undefined,
   /** The image, subnet, groups and disks of a launch. Its instance has to have the cluster's tag. */
   allButInstances: (place) => ({ NotResource: [arnIn(place, "ec2", "instance/*")] }),
   /** What the VPC CNI made, unless it names another cluster. */
@@ -211,6 +217,7 @@ export function placeOf(spec: AwsSpec, resources: readonly Resource[], account =
     karpenter: hasAddon(spec, "karpenter"),
     autoMode: spec.target === "eks" && spec.aws.autoMode !== undefined,
     records: ofKind("aws.dns-record").flatMap(({ name }) => [name, `_slipway.${name}`]),
+    groupIds: controlPlaneGroupsOf(spec),
     existing: existing && { ...existing, subnetIds: allSubnetsOf(spec) },
   };
 }

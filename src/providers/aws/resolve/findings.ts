@@ -16,7 +16,7 @@ import { cluster as eksCluster } from "../kinds/eks/cluster.ts";
 import { EKS_GROUP_TAG } from "../kinds/eks/cluster-group.ts";
 import type { AwsKind } from "../kinds/kind.ts";
 import { passedToCluster } from "../passed/cluster.ts";
-import type { AwsSpec } from "../spec.ts";
+import { type AwsSpec, controlPlaneGroupsOf } from "../spec.ts";
 
 export const importFlags = ({ target, cluster, region }: Aws): string =>
   `--target ${target} --name ${cluster} --region ${region}`;
@@ -59,6 +59,7 @@ export async function missingGroups(aws: Aws, spec: AwsSpec, isAdopted = false):
   const { groupIds } = passedToCluster(spec.target === "eks" ? spec.aws.cluster : undefined);
   const named = [
     ...pools.flatMap(({ securityGroups }, pool) => withPaths(securityGroups, `pools[${pool}].securityGroups`)),
+    ...withPaths(controlPlaneGroupsOf(spec), "controlPlane.securityGroups"),
     ...withPaths(groupIds, "aws.cluster.resourcesVpcConfig.securityGroupIds"),
   ].map(([id, path]) => ({ id, path }));
   if (named.length === 0) return [];
@@ -80,7 +81,7 @@ export async function missingGroups(aws: Aws, spec: AwsSpec, isAdopted = false):
       };
     }
     if (
-      !path.startsWith("pools") ||
+      path.startsWith("aws.cluster") ||
       // There, such a group takes the place of the nodes' own.
       isAdopted ||
       !isTaggedFor(aws.cluster, group?.Tags) ||

@@ -11,6 +11,7 @@ import { EVERYONE } from "../../../core/util/cidr.ts";
 import type { Finding } from "../../../core/util/error.ts";
 import type { Aws } from "../client/aws.ts";
 import { allPages } from "../client/reading.ts";
+import type { AwsPool } from "../fields.ts";
 import type { EndpointService } from "../graph/facts.ts";
 import { endpointType } from "../graph/network.ts";
 import { isService } from "../kinds/ec2/route-table.ts";
@@ -82,13 +83,15 @@ export async function resolveNetwork(
 ): Promise<ResolvedNetwork> {
   const { network } = spec;
   if (network.existing) {
-    const groups = [...spec.pools.map(({ securityGroups }) => securityGroups), ...("controlPlane" in spec ? [[]] : [])];
+    const machines: Pick<AwsPool, "securityGroups" | "preBootstrap" | "image">[] = [
+      ...spec.pools,
+      ...(spec.target === "ec2" ? [spec.controlPlane] : []),
+    ];
     const areNew = observed.length === 0;
     const existing = await readExistingNetwork(aws, network.existing, {
-      groups,
+      groups: machines.map(({ securityGroups }) => securityGroups),
       areNew,
-      // A control plane of our own runs no script of the user's.
-      mayUseProxy: spec.target === "eks" && spec.pools.every(({ preBootstrap, image }) => preBootstrap || image),
+      mayUseProxy: machines.every(({ preBootstrap, image }) => preBootstrap || image),
       chooseSubnets: spec.pools.length > 0 && spec.pools.every(({ subnets }) => subnets !== "private"),
       havePublicBalancer: spec.target === "ec2" && spec.access.api.public,
       needPrivateNames: spec.target === "ec2" ? !!spec.dns?.private : !spec.access.api.allow.includes(EVERYONE),

@@ -17,6 +17,7 @@ import { ingressRule } from "../../kinds/ec2/ingress-rule.ts";
 import { allDisks } from "../../kinds/ec2/launch-data.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import { natGateway, natGatewaysWhere } from "../../kinds/ec2/nat-gateway.ts";
+import { networkInterface } from "../../kinds/ec2/network-interface.ts";
 import { subnetsWhere } from "../../kinds/ec2/subnet.ts";
 import { where } from "../../kinds/ec2/tagging.ts";
 import { volume, volumesWhere } from "../../kinds/ec2/volume.ts";
@@ -190,7 +191,7 @@ function sizesIn(situation: AwsSituation): Size[] {
   const morePools = netGain(situation, [nodeGroup]);
   return [
     ...rulesByGroup(situation),
-    ...changing(diff, launchTemplate).map(
+    ...[...changing(diff, launchTemplate), ...changing(diff, networkInterface)].map(
       ({ name, props }): Size => ({
         what: "security groups on a machine, with Slipway's own",
         quota: ["vpc", "L-2AFB9258"],

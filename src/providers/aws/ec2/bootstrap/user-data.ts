@@ -44,9 +44,10 @@ export const ec2ControlPlaneBoot = (cluster: Ec2Cluster, node: NodeSettings, mor
 export const ec2WorkerBoot = (cluster: Ec2Cluster, node: NodeSettings, more?: MoreFiles): Boot =>
   bootOf([...workerFiles(ec2Platform(cluster, "worker"), settingsOf(cluster), node), ...(more?.worker ?? [])]);
 
-export const controlPlaneSettings = (labels: Record<string, string> = {}): NodeSettings => ({
+export const controlPlaneSettings = ({ labels = {}, preBootstrap }: Partial<Pool>): NodeSettings => ({
   labels: { ...labels, ...bootRecord({ labels, taints: [] }) },
   taints: [{ key: CONTROL_PLANE_LABEL, effect: "NoSchedule" }],
+  preBootstrap,
 });
 
 /** A pool's part of its user data. Offline checks measure it, so this file must load no SDK. */

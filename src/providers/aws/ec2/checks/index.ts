@@ -5,25 +5,34 @@ import { allowedRanges } from "../../../../core/checks/cloud.ts";
 import { diskTooSmall } from "../../../../core/checks/pools.ts";
 import { KUBEADM_SERVICE_PREFIXES } from "../../../../core/checks/ranges.ts";
 import { allMachines, type Checks, poolsOf, rule } from "../../../../core/checks/rule.ts";
-import type { Pool } from "../../../../core/spec/spec.ts";
+import { DEFAULT_RETENTION_DAYS } from "../../../../core/spec/fields/security.ts";
+import { thousands } from "../../../../core/spec/limits.ts";
 import { DOCUMENTATION_RANGES } from "../../../../core/util/cidr.ts";
 import type { Finding } from "../../../../core/util/error.ts";
+import type { NodeSettings } from "../../../../kubeadm/bootstrap/kubeadm-config.ts";
 import { KUBEADM_RULES } from "../../../../kubeadm/checks.ts";
 import { preBootstrap } from "../../../pre-bootstrap.ts";
 import { EC2_MACHINES, ec2Machine } from "../../catalog/index.ts";
 import { BUILT_IN_RULES } from "../../checks/addons.ts";
 import { IAM_RULES, policyQuotas } from "../../checks/iam.ts";
-import { AWS_DOCTOR, AWS_LIMITS, addressNeeds, LARGEST_VPC, poolQuotas } from "../../checks/limits.ts";
+import { AWS_DOCTOR, AWS_LIMITS, addressNeeds, groupQuota, LARGEST_VPC, poolQuotas } from "../../checks/limits.ts";
 import { LOOK_UP_RULES } from "../../checks/look-ups.ts";
-import { checkImage, knownMachinesOf, MACHINE_RULES, userDataSize } from "../../checks/machines.ts";
+import {
+  checkImage,
+  knownMachinesOf,
+  MACHINE_RULES,
+  MOST_USER_DATA_BYTES,
+  userDataSize,
+} from "../../checks/machines.ts";
 import { addonReach, NETWORK_RULES, zoneCount } from "../../checks/network.ts";
 import { PASSED_RULES } from "../../checks/passed.ts";
 import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
-import { nodesPath } from "../bootstrap/contract.ts";
+import { logGroupName } from "../../kinds/logs/names.ts";
+import { type Ec2Cluster, nodesPath } from "../bootstrap/contract.ts";
 import { reservedOn } from "../bootstrap/reserved.ts";
 import { packUserData } from "../bootstrap/stored-files.ts";
-import { ec2WorkerBoot, workerSettings } from "../bootstrap/user-data.ts";
+import { controlPlaneSettings, ec2ControlPlaneBoot, ec2WorkerBoot, workerSettings } from "../bootstrap/user-data.ts";
 import type { Ec2Spec } from "../fields.ts";
 
 /** What kubeadm's preflight asks of a control plane. */
@@ -202,11 +211,34 @@ const poolNames = rule(
 /** For the partition's domain and the version, which are settled later. */
 const SETTLED_LATER = 32;
 
-function userDataBytes(spec: Ec2Spec, pool: Pool): number {
+function bytesOf(
+  spec: Ec2Spec,
+  boot: typeof ec2WorkerBoot,
+  node: NodeSettings,
+  security: Partial<Ec2Cluster> = {},
+): number {
   const { name, region, artifacts, network } = spec;
   const cluster = { name, region, ...artifacts, ...network, parameters: nodesPath(name), version: "", dnsSuffix: "" };
-  return packUserData(ec2WorkerBoot({ ...cluster, own: spec }, workerSettings(pool)).text).length + SETTLED_LATER;
+  return packUserData(boot({ ...cluster, ...security, own: spec }, node).text).length + SETTLED_LATER;
 }
+
+const controlPlaneScriptSize = rule(
+  { "user-data-too-large": "`controlPlane.preBootstrap` leaves no room in EC2's 16 KB of user data" },
+  function* (spec: Ec2Spec) {
+    if (!spec.controlPlane.preBootstrap) return;
+    // A cluster may remember less than this, and never more.
+    const logGroup = logGroupName({ cluster: spec.name, target: spec.target });
+    const security = { logGroup, auditDays: DEFAULT_RETENTION_DAYS, networkPolicy: true };
+    const bytes = bytesOf(spec, ec2ControlPlaneBoot, controlPlaneSettings(spec.controlPlane), security);
+    if (bytes <= MOST_USER_DATA_BYTES) return;
+    yield {
+      rule: "user-data-too-large",
+      path: "controlPlane.preBootstrap",
+      message: `EC2 takes ${thousands(MOST_USER_DATA_BYTES)} bytes of user data, and a control plane's has about ${thousands(bytes)} when compressed`,
+      fix: "keep the script's bulk in a bucket, and fetch it from there",
+    };
+  },
+);
 
 export const checks: Checks<Ec2Spec> = {
   limits: {
@@ -225,6 +257,7 @@ export const checks: Checks<Ec2Spec> = {
       setBy: "AWS",
       *of(spec) {
         for (const [pool, at] of poolsOf(spec)) yield* poolQuotas(spec, pool, at);
+        yield groupQuota(spec.controlPlane, "controlPlane");
         yield* policyQuotas(spec);
         yield { ...allowedRanges(spec), quota: 60, most: 1000 };
       },
@@ -255,8 +288,12 @@ export const checks: Checks<Ec2Spec> = {
     {
       addonReach: addonReach(() => false),
       controllerTagKeys,
+      controlPlaneScriptSize,
       preBootstrap,
-      userDataSize: userDataSize(userDataBytes, " when compressed"),
+      userDataSize: userDataSize<Ec2Spec>(
+        (spec, pool) => bytesOf(spec, ec2WorkerBoot, workerSettings(pool)),
+        " when compressed",
+      ),
       zones: zoneCount(),
     },
   ],

@@ -11,6 +11,7 @@ import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import { networkInterface } from "../../kinds/ec2/network-interface.ts";
 import { volume } from "../../kinds/ec2/volume.ts";
+import { tagNoting } from "../../passed/edits.ts";
 import {
   CHOSEN_FOR_TAG,
   controlPlaneSettingsOf,
@@ -39,7 +40,9 @@ const ETCD_GIB = 20;
 /** For each member an address, a disk, and a group of one that keeps a machine on them. Returns the first two. */
 export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id: string }>, backups: Ref<string>) {
   const { graph, spec, facts, network, nodes } = setting;
-  const { add, tags } = graph;
+  const { add } = graph;
+  const tags = { ...graph.tags, ...spec.controlPlane.tags };
+  const theirGroups = [...new Set(spec.controlPlane.securityGroups)];
   const { choice, members } = facts.controlPlane;
   const identity = addIdentity(
     setting,
@@ -62,6 +65,7 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
     vpcId: network.vpcId,
     description: "The control planes",
     open: [{ port: API_PORT, from: [balancerGroup] }, ...sshRules(spec.access.ssh)],
+    tags: spec.controlPlane.tags,
   });
   const etcd = addRules(graph, group, [{ port: ETCD_PORTS, from: [group] }]);
   const theirs = theirsOnRecord(spec);
@@ -77,7 +81,7 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
   const nodeSettings = controlPlaneSettingsOf(spec, facts, facts.controlPlane.generation);
   const boot = controlPlaneBoot(spec, facts.version, facts.security, setting.moreFiles);
   const pieces = addPieces(setting, boot);
-  const common = templateProps(setting, choice, spec.controlPlane.diskGiB, boot.text);
+  const common = templateProps(setting, choice, spec.controlPlane, boot.text);
   const ready = [...network.wayOut, ...identity.ready, ...nodes.ready, ...etcd, ...addLogGroup(graph, facts.logGroup)];
 
   return members.map(({ zone, subnetId, address }, index) => {
@@ -96,7 +100,12 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
     const fixed = add(
       networkInterface,
       name,
-      { ...place, description: `Control plane ${index + 1} of ${spec.name}`, groupIds: [nodes.groupId, groupId], tags },
+      {
+        ...place,
+        description: `Control plane ${index + 1} of ${spec.name}`,
+        groupIds: [nodes.groupId, groupId, ...theirGroups],
+        tags: { ...tags, ...tagNoting(theirGroups) },
+      },
       { sources: { subnetId: "network.existing" } },
     );
     const template = add(
@@ -125,7 +134,7 @@ export function addControlPlanes(setting: Setting, balancerGroup: Resource<{ id:
       templateVersion: ref(template, "version"),
       // Two machines cannot share the interface, so the group stays and its machine is replaced.
       nodeSettings: CONTROL_PLANE,
-      machineTags: machineTagsOf(graph),
+      machineTags: machineTagsOf(graph, spec.controlPlane.tags),
       tags: { ...tags, [CHOICE_TAG]: writeChoice(choice), [CHOSEN_FOR_TAG]: nodeSettings },
     };
     add(scalingGroup, name, props, { after: [disk, ...ready] });

@@ -3,14 +3,7 @@ import { autoscalerTags } from "../../graph/addon-settings.ts";
 import { type Builder, builder, principalPart } from "../../graph/builder.ts";
 import { groupName } from "../../graph/facts.ts";
 import { networkOf } from "../../graph/network.ts";
-import {
-  addPoolFirewall,
-  addSshKey,
-  groupProps,
-  launchingFrom,
-  rolledSettings,
-  withDiskKey,
-} from "../../graph/pools.ts";
+import { addPoolFirewall, addSshKey, groupProps, launchingFrom, rolledSettings } from "../../graph/pools.ts";
 import { scalingGroup } from "../../kinds/autoscaling/scaling-group.ts";
 import { launchTemplate } from "../../kinds/ec2/launch-template.ts";
 import { keyAlias } from "../../kinds/kms/alias.ts";
@@ -94,7 +87,6 @@ function addPools(setting: Setting): void {
     const identity = identities.get(part) ?? addIdentity(setting, part, worker, pool);
     identities.set(part, identity);
     const tags = { ...graph.tags, ...pool.tags };
-    const machineTags = { ...machineTagsOf(graph), ...pool.tags };
     const name = groupName(spec.name, pool.name);
     const poolFacts = facts.pools.get(pool.name) as Ec2PoolFacts;
     const { version = facts.version, nodeSettings = `${nodeSettingsOf(spec, pool, facts.publicKey)}@${version}` } =
@@ -104,11 +96,9 @@ function addPools(setting: Setting): void {
       launchTemplate,
       name,
       {
-        ...templateProps(setting, poolFacts.choice, pool.diskGiB, boot.text),
+        ...templateProps(setting, poolFacts.choice, pool, boot.text),
         ...rolledSettings(poolFacts),
-        ...withDiskKey(spec, tags),
         passed: pool.aws?.launchTemplate,
-        machineTags,
         instanceProfile: identity.profile,
         groupIds: [nodes.groupId, ...addPoolFirewall(graph, network, pool, spec.access.ssh)],
       },
@@ -118,7 +108,7 @@ function addPools(setting: Setting): void {
       ...launchingFrom(template),
       ...groupProps(pool, poolFacts, network, { ...tags, ...autoscalerTags(spec.name, pool) }),
       nodeSettings,
-      machineTags,
+      machineTags: machineTagsOf(graph, pool.tags),
       rebalance: (pool.aws?.scalingGroup?.CapacityRebalance as boolean | undefined) ?? pool.spot,
       drainHook: DRAIN_HOOK,
     };

@@ -5,7 +5,7 @@ import { DEFAULT_RETENTION_DAYS } from "../../../../core/spec/fields/security.ts
 import { ownSettingsOf } from "../../../../kubeadm/bootstrap/own-settings.ts";
 import { enforcesPolicy } from "../../../../kubeadm/security.ts";
 import { ec2Principals, partitionOf } from "../../client/partition.ts";
-import { kubernetesTag } from "../../client/tags.ts";
+import { kubernetesTag, type Tags } from "../../client/tags.ts";
 import { type Builder, roleName } from "../../graph/builder.ts";
 import type { Choice, Network } from "../../graph/facts.ts";
 import { withDiskKey } from "../../graph/pools.ts";
@@ -92,9 +92,19 @@ export const addPieces = ({ graph, keyArn }: Setting, { pieces }: Boot): Resourc
     return added ?? graph.add(bootFile, name, { ...props, tags: graph.tags });
   });
 
-export const machineTagsOf = ({ tags, cluster }: Builder) => ({ ...tags, [kubernetesTag(cluster)]: "owned" });
+/** `own` are the tags of a pool, or of the control planes. */
+export const machineTagsOf = ({ tags, cluster }: Builder, own: Tags) => ({
+  ...tags,
+  [kubernetesTag(cluster)]: "owned",
+  ...own,
+});
 
-export const templateProps = ({ graph, spec, sshKey }: Setting, choice: Choice, diskGiB: number, userData: string) => ({
+export const templateProps = (
+  { graph, spec, sshKey }: Setting,
+  choice: Choice,
+  { diskGiB, tags }: Pick<Ec2Pool, "diskGiB" | "tags">,
+  userData: string,
+) => ({
   imageId: choice.image,
   keyName: sshKey,
   tenancy: spec.network.tenancy === "dedicated" ? ("dedicated" as const) : undefined,
@@ -105,8 +115,8 @@ export const templateProps = ({ graph, spec, sshKey }: Setting, choice: Choice, 
   metadata: { tokens: "required" as const, hops: 1 },
   userData: [userData],
   packed: true,
-  machineTags: machineTagsOf(graph),
-  ...withDiskKey(spec, graph.tags),
+  machineTags: machineTagsOf(graph, tags),
+  ...withDiskKey(spec, { ...graph.tags, ...tags }),
 });
 
 export const clusterOf = ({ name, region, network, artifacts, ...rest }: Ec2Spec, version: string): Ec2Cluster => ({
@@ -131,7 +141,7 @@ export const securedClusterOf = (spec: Ec2Spec, version: string, security: Secur
 });
 
 export const controlPlaneBoot = (spec: Ec2Spec, version: string, security: Security, more?: MoreFiles): Boot =>
-  ec2ControlPlaneBoot(securedClusterOf(spec, version, security), controlPlaneSettings(spec.controlPlane.labels), more);
+  ec2ControlPlaneBoot(securedClusterOf(spec, version, security), controlPlaneSettings(spec.controlPlane), more);
 
 export const poolBoot = (spec: Ec2Spec, pool: Ec2Pool, version: string, more?: MoreFiles): Boot =>
   ec2WorkerBoot(clusterOf(spec, version), workerSettings(pool), more);

@@ -3,7 +3,7 @@ import {
   ModifyNetworkInterfaceAttributeCommand,
   type NetworkInterface,
 } from "@aws-sdk/client-ec2";
-import { atCreation, DISRUPTS_IF_REMOVED, IN_THE_NAME } from "../../../../core/engine/kind.ts";
+import { atCreation, DISRUPTS_IF_REMOVED, IN_THE_NAME, risksWhere, union } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
 import { CLUSTER_TAG, fromList, type Tags } from "../../client/tags.ts";
 import { inAnyNetwork, inEc2 } from "../../permissions/grants.ts";
@@ -38,9 +38,17 @@ export const networkInterface = taggedKind<NetworkInterface, Props, { id: string
       create: "CreateNetworkInterface",
       later: "ModifyNetworkInterfaceAttribute DeleteNetworkInterface",
     },
-    inAnyNetwork("CreateNetworkInterface"),
+    [
+      ...inAnyNetwork("CreateNetworkInterface"),
+      ["theirGroups", "ec2", "CreateNetworkInterface ModifyNetworkInterfaceAttribute"],
+    ],
   ),
-  risks: DISRUPTS_IF_REMOVED,
+  risks({ action, live, wanted, observed }) {
+    const known = [...(live?.props.groupIds ?? []), ...observed.map(({ id }) => id)];
+    // A group of the user's may admit anyone, also to etcd.
+    const exposure = live && wanted.groupIds?.some((id) => !known.includes(id));
+    return union(DISRUPTS_IF_REMOVED({ action }), risksWhere({ exposure }));
+  },
   duplicable: true,
   tolerates: [...INTERFACE_LAG, madeAlready(/^InvalidIPAddress\.InUse/)],
   tagger: ec2Tagger,
