@@ -11,6 +11,9 @@ const CERT_MANAGER = {
   namespace: "kube-system",
 };
 
+const withValues = (name: string, values: Draft) =>
+  fingerprintOf(values) === fingerprintOf({}) ? name : { name, values };
+
 /** The cluster-autoscaler's flags are kOps's keys with hyphens. */
 function autoscalerOf(autoscaler: Setting): unknown {
   const isFlag =
@@ -26,7 +29,26 @@ function autoscalerOf(autoscaler: Setting): unknown {
     resources: { requests: { cpu: autoscaler.get("cpuRequest"), memory: autoscaler.get("memoryRequest") } },
     podAnnotations: textsBy(autoscaler.get("podAnnotations")),
   };
-  return autoscaler.as(fingerprintOf(values) === fingerprintOf({}) ? "autoscaler" : { name: "autoscaler", values });
+  return autoscaler.as(withValues("autoscaler", values));
+}
+
+function balancerControllerOf(controller: Setting): unknown {
+  const name = "load-balancer-controller";
+  const message = `${name} sends traffic to nodes' ports, since pods have no addresses of the VPC`;
+  controller.note(message, "give an Ingress's Services the type NodePort, and take out target-type: ip");
+  controller
+    .get("version")
+    .differs(`${name} has the version that Slipway knows`, "pin its chart in the add-on's version");
+  const amounts = (sort: string) => ({ cpu: controller.get(`cpu${sort}`), memory: controller.get(`memory${sort}`) });
+  // The chart has all three on, and each acts only on an annotation.
+  const off = (key: string) => controller.get(key).unless(true);
+  const values: Draft = {
+    enableWaf: off("enableWAF"),
+    enableWafv2: off("enableWAFv2"),
+    enableShield: off("enableShield"),
+    resources: { requests: amounts("Request"), limits: amounts("Limit") },
+  };
+  return controller.as(withValues(name, values));
 }
 
 /** kOps's own dns-controller reads other annotations, and so stays unread. */
@@ -43,13 +65,7 @@ export function addonsOf(spec: Setting, zone?: string): unknown[] {
     if (isEnabled === false) spec.skip(key);
     return isEnabled;
   };
-  for (const key of [
-    "awsLoadBalancerController",
-    "karpenter",
-    "snapshotController",
-    "nodeProblemDetector",
-    "kubeDNS.nodeLocalDNS",
-  ]) {
+  for (const key of ["karpenter", "snapshotController", "nodeProblemDetector", "kubeDNS.nodeLocalDNS"]) {
     if (isOn(key)) spec.get(key).lose("list its chart under addons");
   }
   if (isOn("podIdentityWebhook")) spec.get("podIdentityWebhook").lose(NEEDS_EKS);
@@ -74,6 +90,7 @@ export function addonsOf(spec: Setting, zone?: string): unknown[] {
     isOn("certManager") && !isOwn ? spec.get("certManager").as(certManager) : undefined,
     isOn("metricsServer") ? "metrics-server" : undefined,
     isOn("clusterAutoscaler") ? autoscalerOf(spec.get("clusterAutoscaler")) : undefined,
+    isOn("awsLoadBalancerController") ? balancerControllerOf(spec.get("awsLoadBalancerController")) : undefined,
     externalDnsOf(spec.get("externalDns"), zone),
   ];
 }

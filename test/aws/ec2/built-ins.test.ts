@@ -129,3 +129,54 @@ test("the first story applies with its five add-ons, each controller in a role t
     false,
   ]);
 });
+
+test("the load balancer controller runs on the control planes, in a role that cannot touch the API's load balancer", async () => {
+  const addon = "load-balancer-controller";
+  const withController = {
+    ...fields,
+    controlPlane: { count: 3 },
+    dns: undefined,
+    addons: [addon],
+    tags: { team: "web" },
+  };
+  await useStandInCharts(withController, account.folder);
+  const file = fileOf(withController);
+  const objects = await boot(file);
+  await apply(file);
+  expect(await plan(file)).toMatchObject({ changes: [], steps: [], unseen: [] });
+
+  const named = (plural, name) => [...objects].find(([path]) => path.endsWith(`/${plural}/${name}`))[1];
+  const { elb, iam } = allClients();
+  const [{ TargetGroupArn, VpcId: vpcId, LoadBalancerArns }] = (await elb.describeTargetGroups()).TargetGroups;
+  expect(valuesIn(named("configmaps", `${addon}-values`))).toMatchObject({
+    clusterName: fields.name,
+    vpcId,
+    replicaCount: 2,
+  });
+  const pod = named("deployments", addon).spec.template.spec;
+  expect(pod).toMatchObject({ hostNetwork: true, containers: [{ args: ["--default-tags=team=web"] }] });
+  const RoleName = roleOf(`addon-${addon}`);
+  const { Role } = await iam.getRole({ RoleName });
+  expect(named("configmaps", pod.volumes[0].configMap.name).data.config).toContain(`role_arn = ${Role.Arn}\n`);
+
+  const policies = statementsIn((await iam.getRolePolicy({ RoleName, PolicyName: addon })).PolicyDocument);
+  const may = (action, resource, tags) => {
+    const keys = Object.entries(tags).map(([key, value]) => [`aws:ResourceTag/${key}`, value]);
+    const request = {
+      action: `elasticloadbalancing:${action}`,
+      resource,
+      context: contextOf(Object.fromEntries(keys)),
+    };
+    return evaluate({ policies }, request).decision === "allowed";
+  };
+  const [{ ListenerArn }] = (await elb.describeListeners({ LoadBalancerArn: LoadBalancerArns[0] })).Listeners;
+  for (const [action, arn] of [
+    ["DeregisterTargets", TargetGroupArn],
+    ["ModifyListener", ListenerArn],
+    ["CreateListener", LoadBalancerArns[0]],
+  ]) {
+    const [{ Tags }] = (await elb.describeTags({ ResourceArns: [arn] })).TagDescriptions;
+    const itsOwn = { "elbv2.k8s.aws/cluster": fields.name };
+    expect([may(action, arn, itsOwn), may(action, arn, tagsOf(Tags))]).toEqual([true, false]);
+  }
+});

@@ -111,7 +111,7 @@ const ERRORS = [
     addons("{ name: external-dns, domains: [a.b], values: { domainFilters: [c.d] } }"),
     "reserved-addon-value addons[0].values.domainFilters",
   ],
-  ["ec2", addons("load-balancer-controller"), "not-for-target addons[0]"],
+  ["aks", addons("load-balancer-controller"), "not-for-target addons[0]"],
   ["ec2", addons("{ name: ingress, domains: [a.b] }"), "conflicting-fields addons[0].domains"],
   ["local", addons("{ name: storage, values: { a: 1 } }"), "addon-takes-no-settings addons[0].values"],
   ["eks", addons("storage", "aws-ebs-csi-driver"), "duplicate-add-on addons[1]"],
@@ -578,6 +578,7 @@ const WARNINGS = [
   ["eks", key("~/.ssh/id_rsa"), "ssh-key access.ssh.publicKey"],
   ["ec2", "controlPlane: { preBootstrap: apt-get install jq }", "script-unfit controlPlane.preBootstrap"],
   ["ec2", "controlPlane: { securityGroups: [sg-1, sg-2, sg-3, sg-4] }", "over-limit controlPlane.securityGroups"],
+  ["ec2", `network: { zones: 1 }\n${addons("load-balancer-controller")}`, "ingress-needs-zones network.zones"],
   ["ec2", script("sudo apt-get install jq"), "script-unfit pools[1].preBootstrap"],
 ];
 

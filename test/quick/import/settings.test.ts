@@ -239,6 +239,16 @@ test.each([
     { dns: { zone: "example.com" }, addons: ["storage", { name: "external-dns", domains: ["example.com"] }] },
   ],
   [
+    "kOps's load balancer controller",
+    kops({ awsLoadBalancerController: { enabled: true, enableWAFv2: true, enableShield: false, cpuRequest: "50m" } }),
+    {
+      addons: [
+        "storage",
+        { name: "load-balancer-controller", values: { enableShield: false, resources: { requests: { cpu: "50m" } } } },
+      ],
+    },
+  ],
+  [
     "what kOps's control planes share",
     masters(
       { sysctlParameters: ["vm.swappiness=1"] },

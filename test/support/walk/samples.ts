@@ -286,7 +286,7 @@ export const SAMPLES = {
         ["adot", "cert-manager", { name: "coredns", values: { corefile: TRICKY } }],
       ],
     },
-    ec2: { more: [["storage", "autoscaler"]] },
+    ec2: { more: [["storage", "autoscaler", "load-balancer-controller"]] },
     aks: { beside: { "pools[].max": 1 }, more: [["ingress", "storage", "autoscaler", "metrics-server"]] },
   },
   "addons[].name": { beside: MANIFEST, values: ["others"] },

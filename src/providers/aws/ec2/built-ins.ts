@@ -11,6 +11,7 @@ import type { Live } from "../../../core/engine/observe.ts";
 import { CONTROL_PLANE_LABEL } from "../../../core/kube/nodes.ts";
 import type { KubeObject } from "../../../core/kube/objects.ts";
 import type { TargetDefinition } from "../../../core/target.ts";
+import { balancerController } from "../balancer-controller.ts";
 import { autoscaler, encryptedClass, ingress } from "../built-ins.ts";
 import { type AwsAddon, addonRolePart, domainsOf, volumeTagsOf } from "../graph/addon-settings.ts";
 import { roleName } from "../graph/builder.ts";
@@ -91,6 +92,27 @@ const storage: Recipe<Ec2Spec> = (spec, minor) => ({
   adapt: onControlPlane(spec, "storage"),
 });
 
+/** The chart's 8080 is a port that others on the host's network want too. */
+const METRICS_ADDRESS = ":9442";
+/** These services have no endpoint in a VPC without NAT, and the controller would wait for them at each Ingress. */
+const WITHOUT_FIREWALLS = { enableShield: false, enableWaf: false, enableWafv2: false };
+
+const loadBalancerController: Recipe<Ec2Spec> = (spec) => {
+  const parts = balancerController(spec);
+  const move = onControlPlane(spec, "load-balancer-controller");
+  return {
+    ...parts,
+    values: {
+      ...parts.values,
+      // A control plane has its ports for one pod. The second keeps the webhooks up while a control plane is replaced.
+      replicaCount: Math.min(spec.controlPlane.count, 2),
+      metricsBindAddr: METRICS_ADDRESS,
+      ...(spec.network.nat === "none" && WITHOUT_FIREWALLS),
+    },
+    adapt: (objects, built) => move(parts.adapt(objects), built),
+  };
+};
+
 export const builtIns: TargetDefinition<Ec2Spec>["builtIns"] = {
   "metrics-server": metricsServer,
   storage,
@@ -102,4 +124,5 @@ export const builtIns: TargetDefinition<Ec2Spec>["builtIns"] = {
   }),
   dashboard,
   ingress,
+  "load-balancer-controller": loadBalancerController,
 };

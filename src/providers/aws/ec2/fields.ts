@@ -66,7 +66,7 @@ export const fields = file.clusterFile(
     registries,
     rollout,
     pools: pool.pools(POOL),
-    addons: addons(BUILT_IN_ADDONS, { aliases: { storage: "aws-ebs-csi-driver" } }),
+    addons: addons([...BUILT_IN_ADDONS, "load-balancer-controller"], { aliases: { storage: "aws-ebs-csi-driver" } }),
     artifacts: file.artifacts({ source: withDefault(file.artifactSource(["upstream"]), "upstream") }),
     aws: onAws.aws,
     local: rehearsalSettings,

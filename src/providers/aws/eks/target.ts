@@ -1,9 +1,9 @@
 import { dashboard } from "../../../core/addons/recipes.ts";
 import type { TargetDefinition } from "../../../core/target.ts";
+import { balancerController } from "../balancer-controller.ts";
 import { autoscaler } from "../built-ins.ts";
 import { ON_AWS } from "../target.ts";
 import { ingressOnEks, policySwitch, storage } from "./auto-mode.ts";
-import { balancerController } from "./balancer-controller.ts";
 import { checks } from "./checks/index.ts";
 import { type EksSpec, fields } from "./fields.ts";
 import { irsaAccounts, withIrsa } from "./irsa.ts";

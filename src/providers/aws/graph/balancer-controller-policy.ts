@@ -1,4 +1,5 @@
-import { BALANCER_CONTROLLER_TAG } from "../client/tags.ts";
+import { BALANCER_CONTROLLER_TAG, CLUSTER_TAG } from "../client/tags.ts";
+import type { AwsSpec } from "../spec.ts";
 import { allow, of, type Statement } from "./statements.ts";
 
 const ELB = "elasticloadbalancing";
@@ -57,8 +58,18 @@ const IS_TAGGED = { Null: { [ON_RESOURCE]: "false" } };
 /** The tag that says whose it is can be neither changed nor removed. */
 const KEEPS_THE_TAG = { Null: { [IN_REQUEST]: "true", ...IS_TAGGED.Null } };
 
-/** Allows just what the policy that is published with the AWS Load Balancer Controller v3.5.0 allows. */
-export function balancerController(_spec: unknown, arn: (rest: string) => string): Statement[] {
+const TARGETS = of(ELB, "DeregisterTargets", "RegisterTargets");
+
+/** A TargetGroupBinding may name any target group, so whoever can write one could otherwise divert the API's traffic. */
+const NOT_ON_THE_API: Statement = {
+  Effect: "Deny",
+  Action: [...LISTENERS, ...TARGETS, ...of(ELB, "AddTags", "RemoveTags")],
+  Resource: ["*"],
+  Condition: { Null: { [`aws:ResourceTag/${CLUSTER_TAG}`]: "false" } },
+};
+
+/** Allows what the policy that is published with the AWS Load Balancer Controller v3.5.0 allows, and no more. */
+export function balancerController({ target }: AwsSpec, arn: (rest: string) => string): Statement[] {
   const groups = [arn("ec2:*:*:security-group/*")];
   const targets = [arn(`${ELB}:*:*:targetgroup/*/*`)];
   const ofBoth = (type: string, rest: string) =>
@@ -73,11 +84,12 @@ export function balancerController(_spec: unknown, arn: (rest: string) => string
     }),
     ...allow(of(ELB, ...creates), ["*"], TAGS_IT),
     ...allow(ON_ITS_OWN, ["*"], IS_TAGGED),
-    ...allow(of(ELB, "DeregisterTargets", "RegisterTargets"), targets),
+    ...allow(TARGETS, targets),
     ...allow(["ec2:CreateTags"], groups, { ...TAGS_IT, StringEquals: { "ec2:CreateAction": "CreateSecurityGroup" } }),
     ...allow([`${ELB}:AddTags`], made, { ...TAGS_IT, StringEquals: { [`${ELB}:CreateAction`]: creates } }),
     ...allow(of("ec2", "CreateTags", "DeleteTags"), groups, KEEPS_THE_TAG),
     ...allow(tagging, made, KEEPS_THE_TAG),
     ...allow(tagging, [...ofBoth("listener", "*/*/*"), ...ofBoth("listener-rule", "*/*/*")]),
+    ...(target === "ec2" ? [NOT_ON_THE_API] : []),
   ];
 }

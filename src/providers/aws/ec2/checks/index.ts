@@ -7,6 +7,7 @@ import { KUBEADM_SERVICE_PREFIXES } from "../../../../core/checks/ranges.ts";
 import { allMachines, type Checks, poolsOf, rule } from "../../../../core/checks/rule.ts";
 import { DEFAULT_RETENTION_DAYS } from "../../../../core/spec/fields/security.ts";
 import { thousands } from "../../../../core/spec/limits.ts";
+import { hasAddon } from "../../../../core/spec/spec.ts";
 import { DOCUMENTATION_RANGES } from "../../../../core/util/cidr.ts";
 import type { Finding } from "../../../../core/util/error.ts";
 import type { NodeSettings } from "../../../../kubeadm/bootstrap/kubeadm-config.ts";
@@ -197,6 +198,27 @@ const auditPath = rule(
   },
 );
 
+const balancerZones = rule(
+  {
+    "ingress-needs-zones":
+      "Warning: `load-balancer-controller` is in a network of one zone, where it serves no Ingress",
+  },
+  function* (spec: Ec2Spec) {
+    const { zones, existing } = spec.network;
+    const count = Array.isArray(zones) ? zones.length : zones;
+    if (existing || count !== 1 || !hasAddon(spec, "load-balancer-controller")) return;
+    yield {
+      rule: "ingress-needs-zones",
+      severity: "warning",
+      path: "network.zones",
+      uses: ["addons"],
+      message:
+        "an Application Load Balancer needs two zones, so load-balancer-controller can serve Services and no Ingress",
+      fix: "use two zones, or the add-on ingress",
+    };
+  },
+);
+
 const poolNames = rule(
   { "reserved-pool-name": "A pool has the name of another part of the cluster" },
   function* (spec: Ec2Spec) {
@@ -276,6 +298,7 @@ export const checks: Checks<Ec2Spec> = {
     BUILT_IN_RULES,
     {
       auditPath,
+      balancerZones,
       dedicatedTenancy,
       diskSize,
       ec2ControlPlane,

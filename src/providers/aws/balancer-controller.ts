@@ -1,9 +1,9 @@
 import type { V1Deployment, V1MutatingWebhookConfiguration, V1Secret } from "@kubernetes/client-node";
-import { ON_LINUX, type Recipe } from "../../../core/addons/recipes.ts";
-import { ignoring, type KubeApi } from "../../../core/kube/api.ts";
-import type { KubeObject } from "../../../core/kube/objects.ts";
-import { ACCOUNTS, controllerTags, tagList } from "../graph/addon-settings.ts";
-import type { EksSpec } from "./fields.ts";
+import { ON_LINUX, type Recipe } from "../../core/addons/recipes.ts";
+import { ignoring, type KubeApi } from "../../core/kube/api.ts";
+import type { KubeObject } from "../../core/kube/objects.ts";
+import { ACCOUNTS, controllerTags, tagList } from "./graph/addon-settings.ts";
+import type { AwsSpec } from "./spec.ts";
 
 const NAME = "aws-load-balancer-controller";
 const CERTIFICATE = "/api/v1/namespaces/kube-system/secrets/aws-load-balancer-tls";
@@ -43,8 +43,10 @@ async function keptCertificate(api: KubeApi) {
   return caCert && cert && key ? { webhookTLS: { caCert, cert, key } } : {};
 }
 
+const IN_THE_VPC = { eks: "aws.eks-cluster", ec2: "aws.security-group" };
+
 /** Pods cannot reach the metadata service, so it is told its region and its VPC. */
-export const balancerController: Recipe<EksSpec> = (spec) => {
+export const balancerController = ((spec) => {
   const tags = tagList(controllerTags(spec.tags));
   return {
     chart: { repo: "https://aws.github.io/eks-charts", chart: NAME, version: "3.5.0" },
@@ -57,7 +59,7 @@ export const balancerController: Recipe<EksSpec> = (spec) => {
       podDisruptionBudget: { maxUnavailable: 1 },
     },
     async lateValues(built, api) {
-      const { vpcId } = (built.find(({ kind }) => kind === "aws.eks-cluster")?.props ?? {}) as { vpcId?: string };
+      const { vpcId } = (built.find(({ kind }) => kind === IN_THE_VPC[spec.target])?.props ?? {}) as { vpcId?: string };
       return { vpcId, ...(await keptCertificate(api)) };
     },
     adaptedTo: [tags],
@@ -67,4 +69,4 @@ export const balancerController: Recipe<EksSpec> = (spec) => {
         return object.kind === "MutatingWebhookConfiguration" ? withNarrowWebhook(object) : object;
       }),
   };
-};
+}) satisfies Recipe<AwsSpec>;
