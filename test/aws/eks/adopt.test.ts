@@ -5,6 +5,7 @@ import { parse } from "yaml";
 import { apply, destroy, importCluster, plan } from "../../../src/index.ts";
 import { EVERY_FAULT } from "../../emulator/index.ts";
 import { killAfterEachWrite } from "../../support/interruptions.ts";
+import { actWith } from "../checks/support.ts";
 import {
   build,
   clients,
@@ -152,6 +153,23 @@ test("a group that is not adopted counts in an upgrade and stops destroy, which 
   expect(
     SecurityGroups.flatMap(({ GroupId, GroupName }) => (GroupId === clusterGroup ? [] : GroupName)).sort(),
   ).toEqual(["ControlPlane", "SharedNode", "default"]);
+});
+
+test("an identity provider is named as left running, and a caller who may not list it can still import", async () => {
+  const { eks } = clients();
+  await eksctlCluster();
+  const oidc = { identityProviderConfigName: "staff", issuerUrl: "https://id.example.com", clientId: "kubectl" };
+  await eks.associateIdentityProviderConfig({ clusterName: "shop", oidc });
+  const leftOut = async () =>
+    (await importCluster(named)).findings.filter(({ path }) => /identity provider/.test(path));
+  expect(await leftOut()).toMatchObject([{ rule: "not-imported", path: "the identity provider staff" }]);
+  const warnings = [];
+  await plan(fileOf(await imported()), { onEvent: ({ finding }) => finding && warnings.push(finding) });
+  expect(warnings.find(({ rule }) => rule === "left-running").evidence).toEqual(["the identity provider staff"]);
+
+  const Statement = [{ Effect: "Allow", NotAction: "eks:ListIdentityProviderConfigs", Resource: "*" }];
+  await actWith(account.emulator, [{ Version: "2012-10-17", Statement }]);
+  expect(await leftOut()).toMatchObject([{ fix: expect.stringContaining("allow eks:ListIdentityProviderConfigs") }]);
 });
 
 test("a pool that is behind is adopted at its version", async () => {

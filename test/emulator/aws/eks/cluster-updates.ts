@@ -228,6 +228,21 @@ export const clusterUpdates = layer("eks", {
     const { insights } = aws.world.conditions;
     return { insights: insights.filter(({ category }) => !categories || categories.some((each) => each === category)) };
   },
+  AssociateIdentityProviderConfig({ clusterName, oidc }, aws) {
+    const stored = idleCluster(aws, clusterName);
+    if (!oidc?.issuerUrl?.startsWith("https://")) invalid("The issuer URL must begin with https://");
+    if (stored.identityProvider) invalid("The cluster already has an OIDC identity provider");
+    return startUpdate(aws, stored.updates, {
+      type: "AssociateIdentityProviderConfig",
+      params: { IdentityProviderConfig: [{ type: "oidc", name: oidc.identityProviderConfigName }] },
+      delay: "updateClusterConfig",
+      apply: () => Object.assign(stored, { identityProvider: oidc.identityProviderConfigName }),
+    });
+  },
+  ListIdentityProviderConfigs({ clusterName }, aws) {
+    const { identityProvider: name } = clusterNamed(aws, clusterName);
+    return { identityProviderConfigs: name ? [{ type: "oidc", name }] : [] };
+  },
   async AssociateEncryptionConfig({ clusterName, encryptionConfig }, aws) {
     await checkKey(aws, encryptionConfig);
     const { cluster, updates } = idleCluster(aws, clusterName);

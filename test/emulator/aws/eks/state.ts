@@ -30,6 +30,8 @@ export interface StoredCluster {
   addons: Map<string, { addon: Addon; updates: Update[] }>;
   accessEntries: Map<string, { entry: AccessEntry; policies: Map<string, AssociatedAccessPolicy> }>;
   fargateProfiles: Map<string, FargateProfile>;
+  /** EKS takes one OIDC provider for a cluster. */
+  identityProvider?: string;
   podIdentities: Map<string, PodIdentityAssociation>;
 }
 

@@ -84,7 +84,7 @@ const isPlain = ({ targetRoleArn, serviceAccount }: Running["identities"][number
 
 /** What no file can describe. */
 export function* leftRunning(running: Running): Iterable<Note> {
-  const { cluster, groups, selfManaged, profiles, looseMachines, addons, people, identities } = running;
+  const { cluster, groups, selfManaged, profiles, providers, looseMachines, addons, people, identities } = running;
   const left = (part: string, fix: string) => notImported(part, "it is left running as it is", fix);
   const working = [...groupsByPool(running).values()];
   for (const { nodegroupName, status } of groups.filter((group) => !working.includes(group))) {
@@ -96,6 +96,10 @@ export function* leftRunning(running: Running): Iterable<Note> {
   if (!profiles) yield left("any Fargate profile", "to have them listed, allow eks:ListFargateProfiles");
   for (const name of profiles ?? []) {
     yield left(`the Fargate profile ${name}`, "keep it; or list its pods in aws.fargate, and then delete it");
+  }
+  if (!providers) yield left("any identity provider", "to have them listed, allow eks:ListIdentityProviderConfigs");
+  for (const { name } of providers ?? []) {
+    yield left(`the identity provider ${name}`, "its users still sign in; go on managing it as you do now");
   }
   if (cluster.computeConfig?.enabled) yield left("Auto Mode", "to manage it in the file, write aws.autoMode");
   if (looseMachines.length > 0) {

@@ -4,10 +4,11 @@ import {
   type LaunchTemplateInstanceMetadataOptions,
   type ResponseLaunchTemplateData,
 } from "@aws-sdk/client-ec2";
-import type { Cluster, Nodegroup } from "@aws-sdk/client-eks";
+import { type Cluster, type Nodegroup, paginateListIdentityProviderConfigs } from "@aws-sdk/client-eks";
 import { gather } from "../../../../core/util/concurrency.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent, unlessUnasked } from "../../client/errors.ts";
+import { allPages } from "../../client/reading.ts";
 import { CLUSTER_TAG, fromList, kubernetesTag } from "../../client/tags.ts";
 import { scalingGroupsWhere } from "../../kinds/autoscaling/machines.ts";
 import { instancesWhere } from "../../kinds/ec2/machine-tags.ts";
@@ -48,6 +49,12 @@ export const selfManagedGroups = async (aws: Aws): Promise<AutoScalingGroup[]> =
 export const taggedGroups = async (aws: Aws, vpcId: string): Promise<string[]> =>
   (await groupsWhere(aws, where({ ...taggedFor(aws), "vpc-id": vpcId }))).map(({ GroupId = "" }) => GroupId);
 
+const identityProviders = ({ eks }: Aws, { name: clusterName }: Cluster) =>
+  allPages(
+    paginateListIdentityProviderConfigs({ client: eks }, { clusterName }),
+    (page) => page.identityProviderConfigs,
+  );
+
 export type Running = Awaited<ReturnType<typeof readRunning>>;
 
 /** All that the account shows of a cluster, whoever made it. */
@@ -55,8 +62,8 @@ export async function readRunning(own: Aws, cluster: Cluster) {
   const aws = { ...own, isForeign: true };
   const tagged = taggedFor(aws);
   const vpcId = cluster.resourcesVpcConfig?.vpcId ?? "";
-  const [vpc, nodeGroups, addons, entries, identities, profiles, selfManaged, instances, firewalls] = await Promise.all(
-    [
+  const [vpc, nodeGroups, addons, entries, identities, profiles, providers, selfManaged, instances, firewalls] =
+    await Promise.all([
       readVpc(aws, vpcId),
       allNodeGroups(aws),
       allAddons(aws),
@@ -64,11 +71,12 @@ export async function readRunning(own: Aws, cluster: Cluster) {
       associations(aws, {}),
       // The least policy of a file without Fargate does not have this call.
       fargateProfileNames(aws).catch(unlessUnasked),
+      // Nor does the policy of an earlier release have this one.
+      identityProviders(aws, cluster).catch(unlessUnasked),
       selfManagedGroups(aws),
       instancesWhere(aws, { ...tagged, "vpc-id": vpcId }),
       taggedGroups(aws, vpcId),
-    ],
-  );
+    ]);
   const groupOf = ({ Tags }: (typeof instances)[number]) => fromList(Tags)["aws:autoscaling:groupName"];
   const groups = await gather(nodeGroups, async (group): Promise<RunningGroup> => {
     const name = group.resources?.autoScalingGroups?.[0]?.name;
@@ -80,7 +88,7 @@ export async function readRunning(own: Aws, cluster: Cluster) {
     async (entry) => ({ ...entry, policies: (await policiesOf(aws, entry.principalArn ?? "")) ?? [] }),
   );
   return {
-    ...{ cluster, vpc, addons, people, profiles, selfManaged },
+    ...{ cluster, vpc, addons, people, profiles, providers, selfManaged },
     taggedGroups: firewalls,
     groups: groups.sort((a, b) => `${a.nodegroupName}`.localeCompare(`${b.nodegroupName}`, "en")),
     // An add-on's association is part of the add-on.

@@ -220,6 +220,8 @@ export const cluster = taggedKind<Item, Props, ClusterOutputs>({
     later: [
       ["serviceRoles", "iam", "CreateServiceLinkedRole"],
       ["eks", "eks", "UpdateClusterConfig UpdateClusterVersion DescribeUpdate UntagResource DeleteCluster"],
+      // Adoption names these, and does without where an older policy lacks the call.
+      ["eks", "eks", "ListIdentityProviderConfigs"],
       ["groupOfEks", "ec2", "CreateTags DeleteTags DeleteSecurityGroup"],
     ],
   },
