@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, readFileSync } from "node:fs";
+import { chmodSync, copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
 import { S3 } from "@aws-sdk/client-s3";
@@ -20,13 +20,17 @@ import { startWriter, throughApi } from "../support/writer.ts";
 
 // The launch templates' own user data boots in containers, whose calls to the emulator are held to their roles.
 
+const ADMISSION = "/etc/kubernetes/extra/admission.yaml";
+const admission = "apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration # {{größer}}";
+
 const file = {
   target: "ec2",
   version: withoutPatch(FIRST_VERSION),
   tags: { team: "payments" },
   network: { cidr: VPC, zones: 3 },
   artifacts: { source: URLS.mirror },
-  controlPlane: { count: 3 },
+  controlPlane: { count: 3, labels: { edge: "a" } },
+  kubernetes: { apiServer: { "admission-control-config-file": ADMISSION }, files: { [ADMISSION]: "./admission.yaml" } },
   pools: [
     { name: "web", min: 1, max: 3, desired: 2, labels: { tier: "web" }, preBootstrap: `echo '$(id) "größer"' >/said` },
   ],
@@ -87,6 +91,7 @@ beforeAll(async () => {
   copyFileSync(join(await packagesFolder(), layout.binary(VERSION, "kubectl")), join(account.folder, "kubectl"));
   chmodSync(join(account.folder, "kubectl"), 0o755);
   region = await liveRegion(account.emulator, REGION);
+  writeFileSync(join(account.folder, "admission.yaml"), admission);
   await account.save(file);
 });
 afterEach(async ({ task }) => {
@@ -108,6 +113,8 @@ test("three control planes and two workers become Ready, though a download arriv
   expect(region.mirror.damaged.size).toBe(0);
   await expectWhole(5);
   expect(await kubectl(["get", "nodes", "--selector=tier=web", "--output=name"])).toContain(workers()[0].id);
+  expect(await region.shell(controlPlane(2).id, `cat ${ADMISSION}`)).toBe(admission);
+  expect(await kubectl(["get", "nodes", "--selector=edge=a", "--output=name"])).toContain(controlPlane(2).id);
   expect(await region.shell(workers()[0].id, "cat /said")).toBe('$(id) "größer"');
   expect(account.emulator.calls.filter(({ error }) => /Denied|Unauthorized/.test(error))).toEqual([]);
 

@@ -6,6 +6,8 @@ import { attempt } from "./scope.ts";
 
 export interface ProgramOptions {
   input?: string | Readable;
+  /** The file that takes what it prints, in place of the result. */
+  output?: string;
   env?: Record<string, string>;
   /** Ends the program. Without it the program gets a write's grace after an abort, and has a time limit. */
   signal?: AbortSignal;
@@ -28,13 +30,15 @@ function commandLine(program: string, args: string[]): string {
 
 /** Runs a program, without a shell, and returns what it printed. A failure carries its last lines. */
 export async function runProgram(program: string, args: string[], options: ProgramOptions = {}): Promise<string> {
-  const { input, env, signal, readOnly, onLine } = options;
+  const { input, output, env, signal, readOnly, onLine } = options;
   // Loaded late, since it is a sixth of the code that `check --offline` would start with.
   const { execa } = await import("execa");
   return attempt({ writes: !readOnly, signal }, async (attemptCut) => {
     const cut = signal ? AbortSignal.any([attemptCut, signal]) : attemptCut;
     const child = execa(program, args, {
       ...(input === undefined ? { stdin: "ignore" } : { input }),
+      stdout: output ? { file: output } : "pipe",
+      buffer: { stdout: !output },
       env,
       all: onLine !== undefined,
       detached: signal === undefined,
@@ -64,7 +68,7 @@ export async function runProgram(program: string, args: string[], options: Progr
       },
     ).finally(() => listener[Symbol.dispose]());
     cut.throwIfAborted();
-    if (!result.failed) return result.stdout;
+    if (!result.failed) return result.stdout ?? "";
     const said =
       result.stderr || result.stdout || result.originalMessage || `exit status ${result.exitCode ?? result.signal}`;
     const lines = said.trim().split("\n");

@@ -34,7 +34,8 @@ export async function loadImage(
     if (!isArchive) {
       work.progress(`reading it from ${runtime.program}`);
       const fix = `name an image that \`${runtime.program} images\` lists, or the path of an archive`;
-      await runtime.run(["save", "--output", archive, "--", image], { signal, fix });
+      // Not with --output, since Docker from Snap has a /tmp of its own.
+      await runtime.run(["save", "--", image], { output: archive, signal, fix });
     }
     const key = shortHash(isArchive ? archive : image, 12);
     return handToNodes(runtime, observed, { key, archive: createReadStream(archive) }, work);

@@ -56,7 +56,12 @@ export async function containerMachines(scratch, { cidr, gateway, environment })
         "/usr/share/slipway-containerd": folder("nothing"),
       }).map(([at, name]) => ({ name, at }));
       const place = { image, network: OWNER, networkId: vpc.outputs.id, address, isolated: true, volumes, labels: {} };
-      return node.create(runtime, id, { ...place, favoured: true, userData: gunzipSync(userData).toString() }, work);
+      return node.create(
+        runtime,
+        id,
+        { ...place, favoured: true, mounts: [], userData: gunzipSync(userData).toString() },
+        work,
+      );
     },
     /** Pulls the plug, and starts them again. */
     async restart(ids) {

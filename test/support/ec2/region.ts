@@ -96,7 +96,11 @@ export async function liveRegion(emulator, region) {
     while (running)
       await follow().then(
         () => sleep(1000),
-        (error) => problems.push(error) && sleep(1000),
+        (error) => {
+          // At once, since `apply` would wait long for a machine that never came.
+          if (problems.push(error) === 1) process.stderr.write(`${error.stack}\n`);
+          return sleep(1000);
+        },
       );
   })();
 

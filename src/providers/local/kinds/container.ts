@@ -141,6 +141,11 @@ const macOf = (address: string) =>
 const restartFlags = ({ program }: Runtime, { isolated }: ContainerProps) =>
   program === "docker" ? ["--restart=unless-stopped"] : isolated ? [] : ["--restart=always"];
 
+/** Docker would add those of its config.json, which a command in a node would then take to the API. */
+const NO_PROXIES = ["http_proxy", "https_proxy", "all_proxy"].flatMap((name) =>
+  [name, name.toUpperCase()].map((variable) => `--env=${variable}=`),
+);
+
 // Podman 4 locks a new container's volumes in any order, so two that share volumes can wait for each other for ever.
 const oneAtATime = pLimit(1);
 
@@ -157,6 +162,7 @@ async function runContainer(
     ...["--name", name, "--hostname", name, ...labelArguments(runtime, kind.name, name, labels)],
     ...["--network", network, ...(address ? ["--ip", address] : []), ...restartFlags(runtime, props)],
     ...(address && runtime.program === "podman" ? ["--mac-address", macOf(address)] : []),
+    ...(runtime.program === "docker" ? NO_PROXIES : []),
     ...volumes.flatMap((volume) => ["--volume", `${volume.name}:${volume.at}${volume.readOnly ? ":ro" : ""}`]),
     ...flags,
     image,
