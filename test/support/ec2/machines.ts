@@ -2,6 +2,7 @@ import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } fro
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { runProgram } from "../../../src/core/util/program.ts";
+import { FACTS_LABEL } from "../../../src/providers/local/graph/facts.ts";
 import { network } from "../../../src/providers/local/kinds/network.ts";
 import { node } from "../../../src/providers/local/kinds/node.ts";
 import { buildNodeImage } from "../../../src/providers/local/node-image/build.ts";
@@ -41,6 +42,9 @@ export async function containerMachines(scratch, { cidr, gateway, environment })
   await owner.destroy();
   const vpc = await network.create(runtime, OWNER, { subnet: cidr, isolated: true, labels: {} }, work);
 
+  const propsOf = new Map();
+  const labels = { [FACTS_LABEL]: JSON.stringify({ subnet: cidr }) };
+
   return {
     // With the endpoints that systemd gives to all else, or the scripts would turn to the real ones.
     shell: (id, script) =>
@@ -55,20 +59,16 @@ export async function containerMachines(scratch, { cidr, gateway, environment })
         "/slipway/disk": folder(id, "disk"),
         "/usr/share/slipway-containerd": folder("nothing"),
       }).map(([at, name]) => ({ name, at }));
-      const place = { image, network: OWNER, networkId: vpc.outputs.id, address, isolated: true, volumes, labels: {} };
-      return node.create(
-        runtime,
-        id,
-        { ...place, favoured: true, mounts: [], userData: gunzipSync(userData).toString() },
-        work,
-      );
+      const place = { image, network: OWNER, networkId: vpc.outputs.id, address, isolated: true, volumes, labels };
+      propsOf.set(id, { ...place, favoured: true, mounts: [], userData: gunzipSync(userData).toString() });
+      return node.create(runtime, id, propsOf.get(id), work);
     },
     /** Pulls the plug, and starts them again. */
     async restart(ids) {
       await runtime.run(["kill", ...ids]);
       await runtime.run(["wait", ...ids]);
       await Promise.all(
-        ids.map((name) => node.update(runtime, { name, props: { state: "exited" } }, { isolated: true })),
+        ids.map((name) => node.update(runtime, { name, props: { state: "exited" } }, propsOf.get(name))),
       );
     },
     plugIn: (id, volumeId) => disks.plugIn(folder(id, "devices"), volumeId),
