@@ -62,7 +62,7 @@ const STAYS_WRONG = /preBootstrap|returned error: 404|did NOT match/;
 /** Where the bootstrap is the cloud's, the one script in the user data is the user's. The node may join all the same. */
 async function failedScript(machine: Machine) {
   const evidence = leadingUpTo(/Failed to run module scripts.user/, await consoleOf(machine));
-  const fix = `correct the pool's preBootstrap, then run \`slipway apply\`; \`${machine.inspect}\` shows more`;
+  const fix = `correct its preBootstrap in the file, then run \`slipway apply\`; \`${machine.inspect}\` shows more`;
   return evidence && { message: "failed while running preBootstrap", evidence, fix };
 }
 
@@ -89,7 +89,7 @@ export const nodeFailed: Diagnosis = {
       const boot = await bootOf(machine);
       if (!boot) return failedScript(machine);
       if (boot.stage !== "failed" || awaitsOthers(boot.step) || refusedSetting(boot)) return undefined;
-      const cure = boot.step.includes("preBootstrap") ? "correct the pool's preBootstrap" : "deal with that cause";
+      const cure = boot.step.includes("preBootstrap") ? "correct its preBootstrap in the file" : "deal with that cause";
       return {
         message: `failed while ${boot.step}`,
         evidence: boot.evidence,
