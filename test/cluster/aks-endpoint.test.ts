@@ -15,7 +15,8 @@ afterAll(() => local.cleanUp());
 const subscription = await useSubscription();
 
 test("with a real cluster behind the endpoint, apply runs to its end, kubectl works, and a replaced pool is drained", async () => {
-  subscription.emulator.setClusterEndpoint(await endpointOf(local, isForAks));
+  const aliases = new Map();
+  subscription.emulator.setClusterEndpoint(await endpointOf(local, isForAks, aliases));
   const apply = async (pool) => {
     await subscription.save({ pools: [{ name: "general", min: 1, ...pool }] });
     const { exitCode, stdout, stderr } = await subscription.slipway(["apply", "--yes"]);
@@ -36,11 +37,15 @@ test("with a real cluster behind the endpoint, apply runs to its end, kubectl wo
   await local.available("web");
   const nodeOfPod = async () => (await local.get("pods", "--selector", "app=web")).items[0].spec.nodeName;
   const old = await nodeOfPod();
-  const label = (node, pool) => local.kubectl(["label", "node", node, `kubernetes.azure.com/agentpool=${pool}`]);
+  async function label(node, pool) {
+    aliases.set(node, `aks-${pool}-10000000-vmss000000`);
+    await local.kubectl(["label", "node", node, `kubernetes.azure.com/agentpool=${pool}`]);
+  }
   await label(old, "general");
   subscription.emulator.afterWrite(async ({ action, path }) => {
-    if (action === "PUT managedClusters/agentPools")
-      await label(`t-aks-general-${old.endsWith("1") ? 2 : 1}`, path.split("/").at(-1));
+    const pool = path.split("/").at(-1);
+    if (action === "PUT managedClusters/agentPools" && pool !== "general")
+      await label(`t-aks-general-${old.endsWith("1") ? 2 : 1}`, pool);
   });
 
   await apply({ machine: "Standard_D8s_v5" });

@@ -34,16 +34,19 @@ test("with a real cluster behind the endpoint, apply runs to its end, kubectl wo
   await local.available("web");
   const nodeOfPod = async () => (await local.get("pods", "--selector", "app=web")).items[0].spec.nodeName;
   const old = await nodeOfPod();
-  const [instance] = (await account.emulator.inventory(REGION))["ec2.instance"];
-  await local.kubectl([
-    "patch",
-    "node",
-    old,
-    "--patch",
-    JSON.stringify({ spec: { providerID: `aws:///zone/${instance}` } }),
-  ]);
+  const instances = async () => (await account.emulator.inventory(REGION))["ec2.instance"];
+  const standFor = (node, id) =>
+    local.kubectl(["patch", "node", node, "--patch", JSON.stringify({ spec: { providerID: `aws:///zone/${id}` } })]);
+  const [instance] = await instances();
+  await standFor(old, instance);
 
-  await apply({ machine: "m5.large" });
+  const replacing = apply({ machine: "m5.large" });
+  await expect.poll(instances, { timeout: 120_000, interval: 500 }).toHaveLength(2);
+  await standFor(
+    `t-eks-general-${old.endsWith("1") ? 2 : 1}`,
+    (await instances()).find((id) => id !== instance),
+  );
+  await replacing;
   await local.available("web");
   expect(await nodeOfPod()).not.toBe(old);
   expect((await clients().autoscaling.describeAutoScalingGroups()).AutoScalingGroups).toHaveLength(1);

@@ -4,7 +4,9 @@ import { readFile } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import { createServer, request } from "node:https";
 import type { AddressInfo } from "node:net";
+import { createInterface } from "node:readline";
 import { pipeline } from "node:stream";
+import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
 import { parse } from "yaml";
@@ -57,7 +59,7 @@ export async function startEndpoint(serve: RequestListener, atEnd = onTestFinish
 }
 
 /** As a managed API does, it checks the token and then acts as an administrator. */
-export async function endpointOf(local, isValid = isValidToken) {
+export async function endpointOf(local, isValid = isValidToken, aliases = new Map()) {
   const { clusters, users } = parse(await readFile(local.env.KUBECONFIG, "utf8"));
   const { server, "certificate-authority-data": ca } = clusters[0].cluster;
   const { "client-certificate-data": cert, "client-key-data": key } = users[0].user;
@@ -76,7 +78,20 @@ export async function endpointOf(local, isValid = isValidToken) {
       pipeline(near, far, near, () => {});
     });
   };
+  // `aliases` shows nodes under the names that the cloud gave their machines, since no Node can be renamed.
+  const shown = (text) => [...aliases].reduce((all, [name, alias]) => all.replaceAll(name, alias), text);
+  const meant = (text) => [...aliases].reduce((all, [name, alias]) => all.replaceAll(alias, name), text);
+  async function forwardWithAliases(incoming, response) {
+    const { accept, "content-type": type } = incoming.headers;
+    const headers = { ...(accept && { accept }), ...(type && { "content-type": type }) };
+    const onward = request(server + meant(incoming.url), { method: incoming.method, headers, ...tls });
+    const [answer] = await once(onward.end(meant(await text(incoming)) || undefined), "response");
+    response.writeHead(answer.statusCode, { "content-type": answer.headers["content-type"] ?? "text/plain" });
+    for await (const line of createInterface(answer)) response.write(`${shown(line)}\n`);
+    response.end();
+  }
   const forward = (incoming, response) => {
+    if (aliases.size > 0) return forwardWithAliases(incoming, response).catch(() => response.destroy());
     if (incoming.socket.server.listenerCount("upgrade") === 0) incoming.socket.server.on("upgrade", tunnel);
     const { authorization: _token, host: _host, ...headers } = incoming.headers;
     const onward = request(server + incoming.url, { method: incoming.method, headers, ...tls }, (answer) =>
