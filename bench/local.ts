@@ -44,7 +44,7 @@ export async function benchLocal({ rounds = 3 }): Promise<void> {
     const times = (all: number[]) =>
       `${seconds(median(all))} (${Math.min(...all).toFixed(1)} to ${Math.max(...all).toFixed(1)})`;
     const ratio = median(peers) / median(ours);
-    const verdict = against(`${ratio.toFixed(1)}x`, "2x", ratio >= 2);
+    const verdict = against(`${ratio.toFixed(1)}x`, "3x", ratio >= 3);
     rows.push([`${controlPlanes} + ${workers}`, times(ours), times(peers), ...verdict]);
   }
   table("local", ["Control planes + workers", "`slipway apply`", "Serial kubeadm", "Ratio", "Goal"], rows);

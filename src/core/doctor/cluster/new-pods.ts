@@ -161,7 +161,7 @@ export const streamsFail: Diagnosis = {
   description: "The log of a probe pod cannot be read, or exec or port forwarding into it fails",
   look: (evidence) =>
     ofEachProbe(evidence, ({ answers: { logs, streams } = {}, node }, machine) => {
-      if (logs) return kubeletOutOfReach(logs, node, machine);
+      if (logs) return kubeletOutOfReach(evidence, logs, node, machine);
       if (!streams) return undefined;
       return {
         // A proxy on the way may carry no WebSocket, and RBAC may allow none.

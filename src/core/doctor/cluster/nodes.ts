@@ -2,11 +2,12 @@ import type { KubeError } from "../../kube/api.ts";
 import { isControlPlaneNode, type Node, nodePath, whyNotReady } from "../../kube/nodes.ts";
 import { isVirtual } from "../../kube/provisioned.ts";
 import { hasBooted } from "../boot.ts";
-import { type Diagnosis, type Machine, type Problem, secondsSince } from "../diagnosis.ts";
+import { type Diagnosis, type Evidence, type Machine, type Problem, secondsSince } from "../diagnosis.ts";
 import { fromKubelet } from "../evidence.ts";
 import { isLeaving, ofEachNode, sampleOf } from "../hosts.ts";
 import { insideEach, insideOf } from "../inside.ts";
 import { MOST_NODES } from "../probes/sites.ts";
+import { whyNoCertificate } from "./trust.ts";
 
 /** Kubernetes' own, which have diagnoses of their own. Others are a network plugin's or a problem detector's. */
 const KUBELETS = /^Ready$|^(Disk|Memory|PID)Pressure$/;
@@ -125,6 +126,7 @@ export const nodesClosed: Diagnosis = {
 
 /** A request that the API server has to pass on to a kubelet has failed. */
 export async function kubeletOutOfReach(
+  evidence: Evidence,
   { status, message }: KubeError,
   node: Node,
   machine: Machine,
@@ -145,14 +147,22 @@ export async function kubeletOutOfReach(
     const message = "gives no logs, exec or port forwarding: its kubelet's debug endpoints are disabled";
     return { message, evidence: [said], fix, severity: "warning" };
   }
-  const cure = /x509|tls:/.test(said)
-    ? "the kubelet needs a serving certificate that the API server trusts: look for requests to approve with `kubectl get csr`"
+  const isUntrusted = /x509|tls:/.test(said);
+  const request = isUntrusted ? await whyNoCertificate(evidence, node) : undefined;
+  const cure = isUntrusted
+    ? (request?.fix ?? "the kubelet needs a serving certificate that the API server trusts: see `kubectl get csr`")
     : status === 401 || status === 403 || /Unauthorized|provide credentials/.test(said)
       ? "the kubelet refuses the API server: look at its authentication and authorization settings, and at the API server's kubelet client certificate"
-      : `open port ${port} to the control plane, in the node's firewall and the cloud's`;
+      : /no preferred addresses/.test(said)
+        ? "give kube-apiserver's --kubelet-preferred-address-types a type of address that the node has"
+        : `open port ${port} to the control plane, in the node's firewall and the cloud's`;
   return {
     message: `gives no logs, exec or port forwarding: the API server does not get through to its kubelet on port ${port}`,
-    evidence: [said, ...((await insideOf(machine))?.("firewall").slice(0, 4) ?? [])],
+    evidence: [
+      said,
+      ...(request ? [request.evidence] : []),
+      ...((await insideOf(machine))?.("firewall").slice(0, 4) ?? []),
+    ],
     fix: `${cure} (\`${machine.inspect}\`)`,
     follows: ["api"],
   };
@@ -173,7 +183,7 @@ export const kubeletUnreachable: Diagnosis = {
       if (typeof error === "string" || error.status === 404 || /cannot get resource/.test(error.message))
         return undefined;
       return {
-        ...(await kubeletOutOfReach(error, node, machine)),
+        ...(await kubeletOutOfReach(evidence, error, node, machine)),
         starting: secondsSince(node.metadata.creationTimestamp) < FIRST_SECONDS,
       };
     }

@@ -5,6 +5,7 @@ import { type Probe, probingOf } from "../probes/run.ts";
 import { unlessForbidden } from "./network-policies.ts";
 import { ofEachProbe } from "./new-pods.ts";
 import { failed, obstaclesOn, passes, repliesOf, wasAnswered, wordsOn } from "./probe-replies.ts";
+import { whyPodsLackApi } from "./trust.ts";
 
 /** It reaches nothing through the new Service. */
 const isUnrouted = (probe: Probe) => failed(probe, "self").length > 0 && !passes(probe, "peer");
@@ -139,12 +140,15 @@ export const apiOutOfPodsReach: Diagnosis = {
     const { apiError } = await probingOf(evidence);
     if (!apiError) return [];
     const machine = machineOf(evidence, apiError.node);
+    const cause = await whyPodsLackApi(evidence);
     return [
       {
         machine,
         message: `has pods that cannot use the API: ${apiError.reason}`,
-        evidence: await obstaclesOn(machine),
-        fix: "look at the endpoints of the Service default/kubernetes and the firewalls on the way there, at the ConfigMap kube-root-ca.crt, and at the API server's keys for service accounts",
+        evidence: [...(cause ? [cause.evidence] : []), ...(await obstaclesOn(machine))],
+        fix:
+          cause?.fix ??
+          "look at the endpoints of the Service default/kubernetes and the firewalls on the way there, at the ConfigMap kube-root-ca.crt, and at the API server's keys for service accounts",
         // CoreDNS is such a pod.
         breaks: ["dns"],
         follows: ["services", "a control plane"],

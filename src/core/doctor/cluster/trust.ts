@@ -1,0 +1,76 @@
+import type { V1CertificateSigningRequest, V1ConfigMap, V1EndpointSlice } from "@kubernetes/client-node";
+import { KubeError } from "../../kube/api.ts";
+import { addressOf, isControlPlaneNode, type Node } from "../../kube/nodes.ts";
+import { caught } from "../../util/error.ts";
+import type { Evidence } from "../diagnosis.ts";
+
+// What kubelets and pods are handed so that they and the API server find and trust each other. These only explain a
+// failure that has been seen, so what may not be read is passed over.
+
+export interface Explanation {
+  evidence: string;
+  fix: string;
+}
+
+async function ifReadable<T>(read: Promise<T>): Promise<T | undefined> {
+  const answer = await read.catch(caught(KubeError));
+  return answer instanceof KubeError ? undefined : answer;
+}
+
+const REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
+
+/** What became of a kubelet's last request for a serving certificate, if it got none. */
+export async function whyNoCertificate({ list }: Evidence, node: Node): Promise<Explanation | undefined> {
+  const ofKubelets = `${REQUESTS}?fieldSelector=${encodeURIComponent("spec.signerName=kubernetes.io/kubelet-serving")}`;
+  const last = (await ifReadable(list<V1CertificateSigningRequest>(ofKubelets)))
+    ?.filter(({ spec }) => spec.username === `system:node:${node.metadata.name}`)
+    .toSorted((a, b) => `${a.metadata?.creationTimestamp}`.localeCompare(`${b.metadata?.creationTimestamp}`))
+    .at(-1);
+  if (!last || last.status?.certificate) return undefined;
+  const name = last.metadata?.name;
+  const request = `its request ${name} for a serving certificate`;
+  const { conditions = [] } = last.status ?? {};
+  const refusal = conditions.find(({ type }) => type !== "Approved");
+  if (refusal) {
+    return {
+      evidence: `${request}: ${refusal.type}: ${refusal.message}`,
+      fix: "deal with that, and restart its kubelet",
+    };
+  }
+  if (conditions.length === 0) {
+    const fix = `check the request, and run \`kubectl certificate approve ${name}\``;
+    return { evidence: `${request} waits to be approved`, fix };
+  }
+  const fix = "kube-controller-manager signs these: look at its log and its --cluster-signing flags";
+  return { evidence: `${request} is approved, and nothing signs it`, fix };
+}
+
+const certificatesIn = (pem = "") => pem.replace(/\s/g, "").match(/BEGINCERTIFICATE-+[^-]+/g) ?? ([] as string[]);
+
+async function wrongAuthority({ get, access }: Evidence): Promise<Explanation | undefined> {
+  const root = await ifReadable(get<V1ConfigMap>("/api/v1/namespaces/default/configmaps/kube-root-ca.crt"));
+  const trusted = certificatesIn(atob((await access)?.certificateAuthority ?? ""));
+  const given = certificatesIn(root?.data?.["ca.crt"]);
+  if (!root || trusted.length === 0 || given.some((each) => trusted.includes(each))) return undefined;
+  return {
+    evidence: "the ConfigMap kube-root-ca.crt, which pods trust, lacks the CA by which the kubeconfig trusts the API",
+    fix: "unless a proxy stands before the API, correct kube-controller-manager's --root-ca-file",
+  };
+}
+
+async function wrongEndpoints({ get, nodes }: Evidence): Promise<Explanation | undefined> {
+  const path = "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes";
+  const [slice, all] = await Promise.all([ifReadable(get<V1EndpointSlice>(path)), ifReadable(nodes())]);
+  // A cloud's API servers are on no Node.
+  const ours = all?.filter(isControlPlaneNode).map(addressOf) ?? [];
+  const strays = slice?.endpoints?.flatMap(({ addresses }) => addresses).filter((each) => !ours.includes(each)) ?? [];
+  if (ours.length === 0 || strays.length === 0) return undefined;
+  return {
+    evidence: `the Service default/kubernetes leads to ${strays.join(", ")}, which no control plane has`,
+    fix: "unless that is a load balancer's address, correct kube-apiserver's --advertise-address",
+  };
+}
+
+/** Why pods may not get through to the API, by what they are told of it. */
+export const whyPodsLackApi = async (evidence: Evidence): Promise<Explanation | undefined> =>
+  (await Promise.all([wrongAuthority(evidence), wrongEndpoints(evidence)])).find(Boolean);
