@@ -35,7 +35,8 @@ async function admittingTokens(folder: string) {
 
 function fileWith(nodes: number, more = {}) {
   const file = fileOf("aks", POOLS);
-  return { ...file, pools: file.pools.map((pool) => ({ ...pool, min: nodes / POOLS, max: nodes / POOLS, ...more })) };
+  const pools = file.pools.map((pool) => ({ ...pool, min: nodes / POOLS, max: nodes / POOLS, ...more }));
+  return { ...file, network: { podCidr: "100.64.0.0/12" }, pools };
 }
 
 /** A cell for each command. */

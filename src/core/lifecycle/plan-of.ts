@@ -75,14 +75,19 @@ async function lookInside(driver: Driver, found: Observation, run: Run, options:
   try {
     const api = kubeApi(await driver.access(observed), run.signal);
     hasApi = true;
-    const [dueNow, forAddons, obstacles, stranded, hurt, crowded, settings] = await retry(quietly(run), briefly, () =>
+    // Each of these may read every pod, so they take turns, for the sake of memory.
+    const ofPods = async () =>
+      [
+        await strandedVolumes(driver, found, api),
+        await lackOfRoom(driver, found, api, run),
+        await hurtBy(driver, found, api),
+      ] as const;
+    const [dueNow, forAddons, obstacles, [stranded, crowded, hurt], settings] = await retry(quietly(run), briefly, () =>
       Promise.all([
         askApi ? driftSteps(api, driver, resolved, observed) : [],
         askApi ? addonPlan(addons, run, api) : nothing.forAddons,
         upgrade ? upgradeFindings(api, upgrade.running, upgrade.version, options) : [],
-        askApi ? strandedVolumes(driver, found, api) : [],
-        askApi ? hurtBy(driver, found, api) : [],
-        askApi ? lackOfRoom(driver, found, api, run) : [],
+        askApi ? ofPods() : [[], [], []],
         (askApi && resolved.settings?.(api)) || [],
       ]),
     );
