@@ -244,4 +244,21 @@ export const FAULTS = [
     "for node in $W1 $W2; do firewall $node forward 'tcp dport 443 reject; tcp dport 6443 reject'; done",
     "open $W1; open $W2",
   ),
+  fault(
+    "the ReplicaSet controller's binding is gone",
+    /ReplicaSet controller/,
+    "remove clusterrolebinding system:controller:replicaset-controller",
+    "restore",
+  ),
+  fault(
+    "containerd hangs",
+    /containerd hangs/,
+    "on $W1 'pkill -STOP -x containerd'",
+    "on $W1 'pkill -CONT -x containerd'",
+  ),
+  fault(
+    "pods are given another CA",
+    /kube-root-ca.crt, which pods trust/,
+    ...withFlag("kube-controller-manager", "s|(--root-ca-file=.*/)ca.crt|\\1front-proxy-ca.crt|"),
+  ),
 ];

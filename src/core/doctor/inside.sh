@@ -31,6 +31,9 @@ knock() {
   fi
 }
 
+# systemd takes a process that hangs for active.
+silence_of_runtime() { timeout 8 ctr version &>/dev/null || (($? != 124)) || echo 'ctr version gets no answer in 8 s'; }
+
 cgroups() {
   containerd --version
   grep -h '^cgroupDriver:' /var/lib/kubelet/config.yaml
@@ -98,6 +101,7 @@ for name in containerd kubelet; do
   topic "$name.log" journal "$name"
 done
 topic kubelet.health ask http://127.0.0.1:10248/healthz
+topic containerd.health silence_of_runtime
 topic cgroups cgroups
 topic cni ls /etc/cni/net.d
 topic knock knock

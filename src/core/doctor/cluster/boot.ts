@@ -103,14 +103,15 @@ export const runtimeDown: Diagnosis = {
   id: "runtime-down",
   link: "boot",
   needs: "a shell",
-  description: "containerd is not running on a node",
+  description: "containerd is not running on a node, or hangs",
   look: ({ running }) =>
     insideEach(running, async (inside, machine) => {
       const { state, stopped, restarts } = unitIn(inside("containerd.unit"));
-      if (state === "active" || !(await hasBooted(machine))) return undefined;
+      const silence = inside("containerd.health");
+      if ((state === "active" && silence.length === 0) || !(await hasBooted(machine))) return undefined;
       return {
-        message: `has no container runtime: containerd is ${state}`,
-        evidence: tellingLines(inside("containerd.log").slice(-6)),
+        message: `has no container runtime: containerd ${state === "active" ? "hangs" : `is ${state}`}`,
+        evidence: [...silence, ...tellingLines(inside("containerd.log").slice(-6))],
         fix: `run \`systemctl restart containerd\` on the node (\`${machine.inspect}\`); if it fails, check /etc/containerd/config.toml`,
         lasting: stopped || restarts > 3,
       };

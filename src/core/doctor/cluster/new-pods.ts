@@ -52,6 +52,25 @@ export const podRefused: Diagnosis = {
   },
 };
 
+export const controllerIdle: Diagnosis = {
+  id: "controller-idle",
+  link: "pods",
+  description: "The controller manager does not take up a new Deployment or its ReplicaSet",
+  async look(evidence) {
+    const { idle } = await probingOf(evidence);
+    if (!idle) return [];
+    return [
+      {
+        message: `no Deployment gets new pods: the ${idle} controller does not take up a new ${idle}`,
+        evidence: await complaintsOfComponent(evidence, "kube-controller-manager"),
+        fix: "see kube-controller-manager's log, and its --controllers flag",
+        breaks: ["new pods"],
+        follows: ["a control plane", "admission", "new pods"],
+      },
+    ];
+  },
+};
+
 const schedulingOf = ({ status }: V1Pod) => status?.conditions?.find(({ type }) => type === "PodScheduled");
 
 export const podNotScheduled: Diagnosis = {

@@ -1,10 +1,10 @@
 import type { Diagnosis } from "../diagnosis.ts";
-import { podNotScheduled, podNotStarted, podRefused, streamsFail } from "./new-pods.ts";
+import { controllerIdle, podNotScheduled, podNotStarted, podRefused, streamsFail } from "./new-pods.ts";
 import { dnsUnanswered, outsideUnresolved } from "./probed-dns.ts";
 import { apiOutOfPodsReach, podNetworkDown, serviceUnrouted } from "./traffic.ts";
 
 /** What the probes show. Within a link, causes stand before their symptoms. */
 export const PROBE_DIAGNOSES: Diagnosis[] = [
-  ...[podRefused, podNotScheduled, podNotStarted, streamsFail],
+  ...[podRefused, controllerIdle, podNotScheduled, podNotStarted, streamsFail],
   ...[podNetworkDown, serviceUnrouted, apiOutOfPodsReach, dnsUnanswered, outsideUnresolved],
 ];

@@ -1,4 +1,4 @@
-import type { V1Job, V1ObjectMeta, V1Pod, V1Service } from "@kubernetes/client-node";
+import type { V1Deployment, V1Job, V1ObjectMeta, V1Pod, V1Service } from "@kubernetes/client-node";
 import { PROBE_LABEL } from "../../kube/pods.ts";
 
 /** Where ordinary pods go, so that probes meet the webhooks and policies that those do. */
@@ -81,6 +81,16 @@ export const ownerOf = (run: string, maker: string, image: string): V1Job => ({
     template: { metadata: { labels: metadataOf(run, run).labels }, spec: podSpecOf(image) },
   },
 });
+
+/** It has no pod, and only shows whether the controllers take it up. */
+export function deploymentOf(run: string, image: string, owner: V1ObjectMeta): V1Deployment {
+  const metadata = metadataOf(run, run, owner);
+  const template = {
+    metadata: { labels: metadata.labels },
+    spec: { ...podSpecOf(image), restartPolicy: "Always", activeDeadlineSeconds: undefined },
+  };
+  return { metadata, spec: { replicas: 0, selector: { matchLabels: { [PROBE_LABEL]: run } }, template } };
+}
 
 /** Each port names a port that only one probe has. So probes can address one another before any has an address. */
 export const serviceOf = (run: string, count: number, owner?: V1ObjectMeta): V1Service => ({

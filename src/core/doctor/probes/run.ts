@@ -10,9 +10,10 @@ import { cleaningUp } from "../../util/scope.ts";
 import type { Evidence } from "../diagnosis.ts";
 import { insideOf } from "../inside.ts";
 import { API_CLIENT, whyNoApi } from "./api-client.ts";
+import { idleController } from "./controllers.ts";
 import { tryCorefile } from "./corefile.ts";
 import { follow, stateOf } from "./follow.ts";
-import { corefileOf, NAMESPACE, ownerOf, podOf, serviceOf } from "./objects.ts";
+import { corefileOf, deploymentOf, NAMESPACE, ownerOf, podOf, serviceOf } from "./objects.ts";
 import { type Answers, interview, type Question, questionsOf } from "./questions.ts";
 import { isLinuxMachine, type Site, sitesOf } from "./sites.ts";
 import { JOBS, PODS, removeProbes, SERVICES, sweep, thisMaker } from "./sweep.ts";
@@ -37,6 +38,8 @@ export interface Probing {
   corefileError?: string;
   /** Why a pod on this node did not get through to the API. */
   apiError?: { node: Site["node"]; reason: string };
+  /** The kind whose controller took no notice of a new one. */
+  idle?: string;
 }
 
 async function probe(evidence: Evidence, run: string, sites: Required<Site>[]): Promise<Probing> {
@@ -88,13 +91,16 @@ async function probe(evidence: Evidence, run: string, sites: Required<Site>[]): 
       }),
     );
   });
-  const [found, corefileError, apiError] = await together([
+  const [found, corefileError, apiError, idle] = await together([
     asking,
     evidence.probing.patient ? undefined : tryCorefile(evidence, trial).catch(unlessApiFails),
     evidence.probing.patient ? undefined : callApi().catch(unlessApiFails),
+    evidence.probing.patient || !owner
+      ? undefined
+      : idleController(evidence, deploymentOf(run, first.image, owner)).catch(unlessApiFails),
   ]);
 
-  return confirmed(evidence, run, { probes: found.flat(), refusals, corefileError, apiError });
+  return confirmed(evidence, run, { probes: found.flat(), refusals, corefileError, apiError, idle });
 }
 
 /** A probe that a drain has ended meanwhile proves nothing, and neither do questions to it. */

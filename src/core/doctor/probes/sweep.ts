@@ -9,16 +9,20 @@ import { LIFETIME_SECONDS, MAKER, NAMESPACE } from "./objects.ts";
 export const PODS = `/api/v1/namespaces/${NAMESPACE}/pods`;
 export const SERVICES = `/api/v1/namespaces/${NAMESPACE}/services`;
 export const JOBS = `/apis/batch/v1/namespaces/${NAMESPACE}/jobs`;
+export const DEPLOYMENTS = `/apis/apps/v1/namespaces/${NAMESPACE}/deployments`;
+export const REPLICA_SETS = `/apis/apps/v1/namespaces/${NAMESPACE}/replicasets`;
 
 export const thisMaker = (): string => `${thisProcess().pid} ${thisProcess().processSpace}`;
 
 /** Does not leave it to the garbage collector, which may be what is broken. The owner goes last. */
 export async function removeProbes(api: KubeApi, run: string): Promise<void> {
   const remove = (path: string, options = {}) => api.send("DELETE", path, options).catch(unlessApiFails);
+  const ofRun = new URLSearchParams({ labelSelector: `${PROBE_LABEL}=${run}` });
   await Promise.all([
     // A probe holds nothing, and a dead kubelet would never confirm its end.
-    remove(`${PODS}?${new URLSearchParams({ labelSelector: `${PROBE_LABEL}=${run}` })}`, { gracePeriodSeconds: 0 }),
+    remove(`${PODS}?${ofRun}`, { gracePeriodSeconds: 0 }),
     remove(`${SERVICES}/${run}`),
+    remove(`${DEPLOYMENTS}/${run}`).then(() => remove(`${REPLICA_SETS}?${ofRun}`)),
   ]);
   await remove(`${JOBS}/${run}`, { propagationPolicy: "Background" });
 }
