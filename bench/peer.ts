@@ -29,7 +29,7 @@ const LIFE: Stage[] = [
   },
   {
     name: "`plan`, finished cluster",
-    slipway: ["plan", "--detailed-exitcode"],
+    slipway: ["plan"],
     tofu: ["plan"],
     figure: "wall",
     goal: 5,
