@@ -119,7 +119,7 @@ export const FAULTS = [
   ),
   fault(
     "a CNI version that the plugins lack",
-    /incompatible CNI versions|unsupported CNI/i,
+    /incompatible CNI versions|unsupported CNI|cannot use the CNI configuration/i,
     `edit $W1 ${CNI} 's/1.0.0/1.1.0/'`,
     `unedit $W1 ${CNI}`,
   ),

@@ -29,7 +29,7 @@ test("destroy moves users' volumes out of the node resource group, and lists the
   await buildWithVolumes();
   const { exitCode, stdout } = await subscription.slipway(["destroy", "--yes"]);
   expect(exitCode).toBe(0);
-  expect(stdout).toMatch(/stay.*shop-rg-volumes:\n.*pvc-in-use\n.*pvc-released\n.*f0shares$/);
+  expect(stdout).toMatch(/stay.*shop-rg-volumes:\n.*pvc-in-use\n.*pvc-released\n.*f0shares\n.*--delete-volumes/);
   expect(await counts()).toEqual(KEPT);
 });
 

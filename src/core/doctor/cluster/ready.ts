@@ -106,7 +106,7 @@ const isPlugin = ({ advice }: Evidence, name: string) =>
 export const cniDown: Diagnosis = {
   id: "cni-down",
   link: "ready",
-  description: "A node has no pod network: the plugin is missing or does not run, or its configuration is gone",
+  description: "A node has no pod network: the plugin is missing or does not run, or its configuration is gone or bad",
   async look(evidence) {
     const plugin = (await workloadsOf(evidence)).find(
       ({ kind, name }) => kind === "DaemonSet" && isPlugin(evidence, name),
@@ -115,11 +115,20 @@ export const cniDown: Diagnosis = {
     return ofEachNode(evidence, async (node, machine) => {
       const { status, message = "" } = conditionOf(node, "Ready") ?? {};
       // The kubelet takes some seconds to notice.
-      const isBare = (await insideOf(machine))?.("cni").length === 0;
+      const files = (await insideOf(machine))?.("cni");
+      const isBare = files?.length === 0;
       if (!isBare && (status === "True" || !NO_NETWORK.test(message))) return undefined;
       if (trouble && !trouble.starting) {
         // It is the same trouble on every node, whichever one's pod was read.
         return { ...named(`has no pod network: ${plugin.name}`, trouble), follows: ["services"] };
+      }
+      if (files?.length && !/not initialized/.test(message)) {
+        return {
+          message: `has no pod network: its runtime cannot use the CNI configuration ${files.join(", ")}`,
+          evidence: [message],
+          fix: `correct that in /etc/cni/net.d, whose cniVersion the plugins have to support (\`${machine.inspect}\`)`,
+          starting: isComingUp(node),
+        };
       }
       const cure = plugin
         ? `restart its ${plugin.name} pod, which writes the configuration`
