@@ -4,7 +4,9 @@ import { clients, REGION, useAccount } from "../aws/support/account.ts";
 import { endpointOf } from "../aws/support/endpoint.ts";
 import { deployment, localCluster } from "../support/cluster.ts";
 
-const local = localCluster("t-eks", { pools: [{ name: "general", min: 2 }] });
+// The account's dead proxy is not for the way to these containers.
+const env = { NO_PROXY: "localhost,127.0.0.0/8,10.0.0.0/8" };
+const local = localCluster("t-eks", { pools: [{ name: "general", min: 2 }] }, { env });
 
 beforeAll(async () => {
   await local.destroy();
