@@ -83,9 +83,10 @@ export async function endpointOf(local, isValid = isValidToken, aliases = new Ma
   const meant = (text) => [...aliases].reduce((all, [name, alias]) => all.replaceAll(alias, name), text);
   async function forwardWithAliases(incoming, response) {
     const { accept, "content-type": type } = incoming.headers;
-    const headers = { ...(accept && { accept }), ...(type && { "content-type": type }) };
+    const body = Buffer.from(meant(await text(incoming)));
+    const headers = { ...(accept && { accept }), ...(type && { "content-type": type }), "content-length": body.length };
     const onward = request(server + meant(incoming.url), { method: incoming.method, headers, ...tls });
-    const [answer] = await once(onward.end(meant(await text(incoming)) || undefined), "response");
+    const [answer] = await once(onward.end(body), "response");
     response.writeHead(answer.statusCode, { "content-type": answer.headers["content-type"] ?? "text/plain" });
     for await (const line of createInterface(answer)) response.write(`${shown(line)}\n`);
     response.end();
