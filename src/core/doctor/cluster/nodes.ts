@@ -124,6 +124,18 @@ export const nodesClosed: Diagnosis = {
   },
 };
 
+const UNTRUSTED = /x509|tls:/;
+
+function cureFor(said: string, status: number | undefined, port: number): string {
+  if (UNTRUSTED.test(said))
+    return "the kubelet needs a serving certificate that the API server trusts: see `kubectl get csr`";
+  if (status === 401 || status === 403 || /Unauthorized|provide credentials/.test(said))
+    return "the kubelet refuses the API server: look at its authentication and authorization settings, and at the API server's kubelet client certificate";
+  if (/no preferred addresses/.test(said))
+    return "give kube-apiserver's --kubelet-preferred-address-types a type of address that the node has";
+  return `open port ${port} to the control plane, in the node's firewall and the cloud's`;
+}
+
 /** A request that the API server has to pass on to a kubelet has failed. */
 export async function kubeletOutOfReach(
   evidence: Evidence,
@@ -147,15 +159,8 @@ export async function kubeletOutOfReach(
     const message = "gives no logs, exec or port forwarding: its kubelet's debug endpoints are disabled";
     return { message, evidence: [said], fix, severity: "warning" };
   }
-  const isUntrusted = /x509|tls:/.test(said);
-  const request = isUntrusted ? await whyNoCertificate(evidence, node) : undefined;
-  const cure = isUntrusted
-    ? (request?.fix ?? "the kubelet needs a serving certificate that the API server trusts: see `kubectl get csr`")
-    : status === 401 || status === 403 || /Unauthorized|provide credentials/.test(said)
-      ? "the kubelet refuses the API server: look at its authentication and authorization settings, and at the API server's kubelet client certificate"
-      : /no preferred addresses/.test(said)
-        ? "give kube-apiserver's --kubelet-preferred-address-types a type of address that the node has"
-        : `open port ${port} to the control plane, in the node's firewall and the cloud's`;
+  const request = UNTRUSTED.test(said) ? await whyNoCertificate(evidence, node) : undefined;
+  const cure = request?.fix ?? cureFor(said, status, port);
   return {
     message: `gives no logs, exec or port forwarding: the API server does not get through to its kubelet on port ${port}`,
     evidence: [

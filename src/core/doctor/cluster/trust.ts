@@ -1,7 +1,6 @@
 import type { V1CertificateSigningRequest, V1ConfigMap, V1EndpointSlice } from "@kubernetes/client-node";
-import { KubeError } from "../../kube/api.ts";
+import { unlessApiFails } from "../../kube/api.ts";
 import { addressOf, isControlPlaneNode, type Node } from "../../kube/nodes.ts";
-import { caught } from "../../util/error.ts";
 import type { Evidence } from "../diagnosis.ts";
 
 // What kubelets and pods are handed so that they and the API server find and trust each other. These only explain a
@@ -12,17 +11,12 @@ export interface Explanation {
   fix: string;
 }
 
-async function ifReadable<T>(read: Promise<T>): Promise<T | undefined> {
-  const answer = await read.catch(caught(KubeError));
-  return answer instanceof KubeError ? undefined : answer;
-}
-
 const REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 
 /** What became of a kubelet's last request for a serving certificate, if it got none. */
 export async function whyNoCertificate({ list }: Evidence, node: Node): Promise<Explanation | undefined> {
   const ofKubelets = `${REQUESTS}?fieldSelector=${encodeURIComponent("spec.signerName=kubernetes.io/kubelet-serving")}`;
-  const last = (await ifReadable(list<V1CertificateSigningRequest>(ofKubelets)))
+  const last = (await list<V1CertificateSigningRequest>(ofKubelets).catch(unlessApiFails))
     ?.filter(({ spec }) => spec.username === `system:node:${node.metadata.name}`)
     .toSorted((a, b) => `${a.metadata?.creationTimestamp}`.localeCompare(`${b.metadata?.creationTimestamp}`))
     .at(-1);
@@ -48,7 +42,7 @@ export async function whyNoCertificate({ list }: Evidence, node: Node): Promise<
 const certificatesIn = (pem = "") => pem.replace(/\s/g, "").match(/BEGINCERTIFICATE-+[^-]+/g) ?? ([] as string[]);
 
 async function wrongAuthority({ get, access }: Evidence): Promise<Explanation | undefined> {
-  const root = await ifReadable(get<V1ConfigMap>("/api/v1/namespaces/default/configmaps/kube-root-ca.crt"));
+  const root = await get<V1ConfigMap>("/api/v1/namespaces/default/configmaps/kube-root-ca.crt").catch(unlessApiFails);
   const trusted = certificatesIn(atob((await access)?.certificateAuthority ?? ""));
   const given = certificatesIn(root?.data?.["ca.crt"]);
   if (!root || trusted.length === 0 || given.some((each) => trusted.includes(each))) return undefined;
@@ -60,7 +54,10 @@ async function wrongAuthority({ get, access }: Evidence): Promise<Explanation | 
 
 async function wrongEndpoints({ get, nodes }: Evidence): Promise<Explanation | undefined> {
   const path = "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes";
-  const [slice, all] = await Promise.all([ifReadable(get<V1EndpointSlice>(path)), ifReadable(nodes())]);
+  const [slice, all] = await Promise.all([
+    get<V1EndpointSlice>(path).catch(unlessApiFails),
+    nodes().catch(unlessApiFails),
+  ]);
   // A cloud's API servers are on no Node.
   const ours = all?.filter(isControlPlaneNode).map(addressOf) ?? [];
   const strays = slice?.endpoints?.flatMap(({ addresses }) => addresses).filter((each) => !ours.includes(each)) ?? [];
