@@ -1,4 +1,4 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -24,6 +24,18 @@ async function kernelSettings() {
   const moving =
     /^(fs\.(dentry|file|inode|aio)-(state|nr)|fs\.quota|kernel\.(random|ns_last_pid|pty\.nr|perf_)|vm\.stat)|_count|\.(podman|veth)/;
   return stdout.split("\n").filter((line) => !moving.test(line));
+}
+
+/** Podman, but that it follows a log for only a second. */
+function folderOfRestlessPodman() {
+  const folder = mkdtempSync(join(cluster.folder, "bin-"));
+  const script = `#!/bin/sh
+PATH=\${PATH#*:}
+[ "$1 $2" = "logs --follow" ] && exec timeout 1 podman "$@"
+exec podman "$@"
+`;
+  writeFileSync(join(folder, "podman"), script, { mode: 0o755 });
+  return folder;
 }
 
 const podOf = async (app) =>
@@ -115,9 +127,11 @@ describe("a cluster of one control plane and two workers", () => {
     expect((await cluster.refusal("load", "t-life-nothing:1"))[0].fix).toContain("podman images");
   });
 
-  test("grows, and a new node has the loaded image", async () => {
+  test("grows though the following of consoles breaks off, and a new node has the loaded image", async () => {
     cluster.edit({ pools: [{ ...general, min: 3 }] });
-    expect(actionsOf(await cluster.apply())).toEqual(["create t-life-general-3", "create t-life-general-3.disk"]);
+    const env = { PATH: `${folderOfRestlessPodman()}:${process.env.PATH}` };
+    const grown = JSON.parse((await cluster.slipway(["apply", "--yes", "--json"], { env, reject: true })).stdout);
+    expect(actionsOf(grown)).toEqual(["create t-life-general-3", "create t-life-general-3.disk"]);
     const own = { image: "t-life-app:dev", command: ["/busybox", "sleep", "inf"] };
     await cluster.create(deployment("own", own, { nodeSelector: { "kubernetes.io/hostname": "t-life-general-3" } }));
     await cluster.available("own");
