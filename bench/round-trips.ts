@@ -1,5 +1,5 @@
-import { groupBy } from "../src/core/util/collections.ts";
 import type { Call } from "../test/emulator/calls.ts";
+import { namesIn, roundsOf } from "../test/support/round-trips.ts";
 import { against, table } from "./measure.ts";
 import { fileOf } from "./scale.ts";
 import { atSite, type Choices, CLOUDS, type Site } from "./site.ts";
@@ -7,37 +7,6 @@ import { atSite, type Choices, CLOUDS, type Site } from "./site.ts";
 const POOLS = 10;
 const GOAL = 4;
 const HOLD_MS = 1000;
-
-/**
- * The calls of a command, by round trip. Replies are held until no call has been answered for a second, and then all
- * go out together. The number of rounds is therefore the longest chain of calls, however slow the stand-in is.
- */
-async function roundsOf({ cloud, slipway }: Site, command: string): Promise<Call[][]> {
-  const rounds: Call[][] = [];
-  let held: { call: Call; release(): void }[] = [];
-  let timer: NodeJS.Timeout | undefined;
-  function releaseAll() {
-    rounds.push(held.map(({ call }) => call));
-    for (const { release } of held) release();
-    held = [];
-  }
-  cloud.beforeReply(
-    (call) =>
-      new Promise((release) => {
-        held.push({ call, release });
-        clearTimeout(timer);
-        timer = setTimeout(releaseAll, HOLD_MS);
-      }),
-  );
-  await slipway(command);
-  cloud.beforeReply(undefined);
-  return rounds;
-}
-
-const namesIn = (round: Call[]) =>
-  [...groupBy(round, ({ service, action }) => `${service}:${action}`)]
-    .map(([name, { length }]) => (length > 1 ? `${name} ×${length}` : name))
-    .join(", ");
 
 async function measureAt(site: Site): Promise<void> {
   await site.write({ ...fileOf(site.target, POOLS), id: "7kq2m9xw4d" });
@@ -47,7 +16,8 @@ async function measureAt(site: Site): Promise<void> {
     await site.slipway("check");
     await site.slipway("plan");
     for (const command of ["check", "plan"]) {
-      measured.push({ work: `\`${command}\`, ${state}`, rounds: await roundsOf(site, command) });
+      const rounds = await roundsOf(site.cloud, HOLD_MS, () => site.slipway(command));
+      measured.push({ work: `\`${command}\`, ${state}`, rounds });
     }
   }
   await measure("empty account");

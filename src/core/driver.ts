@@ -200,8 +200,13 @@ export interface Driver<S extends Spec = Spec> {
    * With one, see `versionAt`. A plan asks for stages that are still far off.
    */
   resolve(spec: S, observed: readonly Live[], run: Run, stage?: Stage): Promise<Resolved>;
-  /** Starts reads that `resolve` will probably need, so that they run while the cluster is observed. */
-  likelyReads?(spec: S): Promise<unknown>[];
+  /** Each starts reads that the method of its name will probably need, so that they run while the cluster is observed. */
+  likelyReads?: {
+    resolve?(spec: S): Promise<unknown>[];
+    rollable?(): Promise<unknown>[];
+    access?(): Promise<unknown>[];
+    clustersWithId?(id: string): Promise<unknown>[];
+  };
   /** Undefined unless the file's cluster runs, is not Slipway's, and may be the one that the file was imported from. */
   adoptable?(spec: S, run: Run): Promise<Adoptable<S> | undefined>;
   versions?: {

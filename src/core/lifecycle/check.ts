@@ -6,7 +6,7 @@ import type { ClusterFile } from "../spec/load.ts";
 import type { Spec } from "../spec/spec.ts";
 import { type Finding, SlipwayError } from "../util/error.ts";
 import type { Run, SlipwayEvent } from "../util/events.ts";
-import { inOneLook } from "../util/look.ts";
+import { inOneLook, readAhead } from "../util/look.ts";
 import { localChartProblems } from "./addons.ts";
 import { openForChange } from "./adopt.ts";
 import { type CheckOptions, checkedSpec, operate, reportFindings } from "./operation.ts";
@@ -34,6 +34,8 @@ export async function check(file: ClusterFile, options: CheckOptions & { offline
 
 async function checkOnline(spec: Spec, run: Run): Promise<void> {
   const { driver, takeover } = await openForChange(spec, run);
+  const { likelyReads, id } = driver;
+  readAhead(() => [...(likelyReads?.rollable?.() ?? []), ...((id && likelyReads?.clustersWithId?.(id)) || [])]);
   const found = await preflight(driver, spec, run);
   const { upgrade, observed } = found;
   const [orphaned, ofImages] = await Promise.all([

@@ -34,7 +34,7 @@ export interface Observation {
 
 /** What the cluster has, with a head start for `resolve`. */
 export function observeFor(driver: Driver, spec: Spec): Promise<Live[]> {
-  readAhead(() => driver.likelyReads?.(spec) ?? []);
+  readAhead(() => driver.likelyReads?.resolve?.(spec) ?? []);
   return observe(driver.cloud);
 }
 

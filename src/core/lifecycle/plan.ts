@@ -9,7 +9,7 @@ import type { ClusterFile } from "../spec/load.ts";
 import type { Spec } from "../spec/spec.ts";
 import { asWarning } from "../util/error.ts";
 import type { Run } from "../util/events.ts";
-import { inOneLook } from "../util/look.ts";
+import { inOneLook, readAhead } from "../util/look.ts";
 import { installing } from "./addons.ts";
 import { openForChange, withTakeover } from "./adopt.ts";
 import { headingOf, type Plan } from "./consent.ts";
@@ -41,6 +41,7 @@ export function plan(file: ClusterFile, options: PlanOptions = {}): Promise<Plan
 
 async function planOnline(file: ClusterFile, spec: Spec, options: PlanOptions, run: Run): Promise<[Plan, Resource[]]> {
   const { driver, takeover } = await openForChange(spec, run);
+  readAhead(() => driver.likelyReads?.access?.() ?? []);
   const found = await observeAndDiff(driver, spec, run);
   reportFindings(found.findings, run);
   const prices = { client: driver.cloud.client, signal: run.signal };

@@ -1,6 +1,7 @@
 import { paginateListRoles } from "@aws-sdk/client-iam";
 import type { Driver } from "../../core/driver.ts";
 import { gather } from "../../core/util/concurrency.ts";
+import { oncePerLook } from "../../core/util/look.ts";
 import { awsPriceList } from "./catalog/prices.ts";
 import type { Aws } from "./client/aws.ts";
 import { unless } from "./client/errors.ts";
@@ -8,6 +9,7 @@ import { ssmLeases } from "./client/leases.ts";
 import { allPages } from "./client/reading.ts";
 import { fromList, ID_TAG } from "./client/tags.ts";
 import { instanceOf, nodesOn } from "./groups.ts";
+import { likelyImageReads } from "./images.ts";
 import { iamPath } from "./kinds/iam/policy.ts";
 import { getRole } from "./kinds/iam/role.ts";
 import type { AwsKind } from "./kinds/kind.ts";
@@ -15,7 +17,7 @@ import type { AwsKind } from "./kinds/kind.ts";
 const unlessDenied = unless(/^AccessDenied/);
 
 /** IAM is global, and every cluster has roles under /slipway/REGION/NAME/. So one list sees all regions. */
-async function clustersWithId(aws: Aws, id: string): Promise<{ name: string; place: string }[]> {
+const clustersWithId = oncePerLook(async (aws: Aws, id: string): Promise<{ name: string; place: string }[]> => {
   const pages = paginateListRoles({ client: aws.iam }, { PathPrefix: "/slipway/" });
   const roles = (await allPages(pages, (page) => page.Roles).catch(unlessDenied)) ?? [];
   const onePerCluster = new Map(roles.map(({ Path = "", RoleName }) => [Path, RoleName]));
@@ -25,7 +27,13 @@ async function clustersWithId(aws: Aws, id: string): Promise<{ name: string; pla
     const role = await getRole(aws, roleName).catch(unlessDenied);
     return fromList(role?.Tags)[ID_TAG] === id ? { name, place: `account ${aws.account}, ${region}` } : undefined;
   });
-}
+});
+
+/** The likely reads of what every target on AWS does alike. */
+export const commonReads = (aws: Aws): Driver["likelyReads"] => ({
+  rollable: () => likelyImageReads(aws),
+  clustersWithId: (id) => [clustersWithId(aws, id)],
+});
 
 /** What every target on AWS does alike. */
 export const awsDriver = (aws: Aws, kinds: AwsKind[], access: Driver["access"], ownLeftovers: AwsKind[] = []) =>

@@ -1,14 +1,23 @@
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import { DescribeImagesCommand } from "@aws-sdk/client-ec2";
 import { type Live, liveOf } from "../../core/engine/observe.ts";
 import { generationsIn, type MachineImage, type Rollable } from "../../core/plan/node-images.ts";
+import { gather } from "../../core/util/concurrency.ts";
 import type { Aws } from "./client/aws.ts";
 import { unless, unlessAbsent } from "./client/errors.ts";
 import { shared } from "./client/reading.ts";
+import { fromList } from "./client/tags.ts";
 import type { AwsPool } from "./fields.ts";
 import { CHOICE_TAG, type Choice, groupName, readChoice } from "./graph/facts.ts";
 import { type Group, groupsIn } from "./groups.ts";
-import { describeScalingGroup, generationIn } from "./kinds/autoscaling/machines.ts";
+import {
+  describeScalingGroup,
+  generationIn,
+  ourScalingGroups,
+  scalingGroupsWhere,
+} from "./kinds/autoscaling/machines.ts";
 import { dataAt, launchTemplate } from "./kinds/ec2/launch-template.ts";
+import { where } from "./kinds/ec2/tagging.ts";
 
 /** An image that has been deregistered tells nothing more of itself. */
 export const describeImage = shared(async ({ ec2 }, id: string) => {
@@ -20,8 +29,7 @@ const machineImage = async (aws: Aws, id: string | undefined): Promise<MachineIm
   id ? { name: id, builtAt: (await describeImage(aws, id))?.CreationDate } : undefined;
 
 /** EKS chooses a managed group's image, and names it in its own copy of the launch template. */
-async function imageOfEks(aws: Aws, { outputs }: Group): Promise<string | undefined> {
-  const group = await describeScalingGroup(aws, outputs.scalingGroup);
+async function imageOfEks(aws: Aws, group: AutoScalingGroup | undefined): Promise<string | undefined> {
   const template = group?.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification ?? group?.LaunchTemplate;
   return (
     template &&
@@ -29,11 +37,30 @@ async function imageOfEks(aws: Aws, { outputs }: Group): Promise<string | undefi
   );
 }
 
+/** The running images, by way of the groups' tags. From the node groups, they would lie two calls further off. */
+export function likelyImageReads(aws: Aws): Promise<unknown>[] {
+  const ofOurs = async () =>
+    gather(await ourScalingGroups(aws), ({ Tags }) =>
+      machineImage(aws, readChoice(fromList(Tags)[CHOICE_TAG] ?? "").image),
+    );
+  const ofManaged = async () =>
+    gather(await scalingGroupsWhere(aws, where({ "tag:eks:cluster-name": aws.cluster })), async (group) =>
+      machineImage(aws, await imageOfEks(aws, group)),
+    );
+  return aws.target === "eks" ? [ofOurs(), ofManaged()] : [ofOurs()];
+}
+
 /** What a group boots, and what `choose` picks in its zones today. */
 export function imagesOf(aws: Aws, group: Group, choose?: (zones: string[]) => Promise<Choice>) {
   const choice = () => readChoice(group.props.tags?.[CHOICE_TAG] ?? "");
   return {
-    runningImage: async () => machineImage(aws, choice().image ?? (await imageOfEks(aws, group))),
+    async runningImage() {
+      const { scalingGroup } = group.outputs;
+      return machineImage(
+        aws,
+        choice().image ?? (await imageOfEks(aws, await describeScalingGroup(aws, scalingGroup))),
+      );
+    },
     newestImage: async () => machineImage(aws, (await choose?.(choice().zones))?.image),
   };
 }

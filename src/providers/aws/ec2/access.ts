@@ -3,11 +3,12 @@ import { type Access, KubeError } from "../../../core/kube/api.ts";
 import type { ClientCertificate } from "../../../core/kube/client-certificate.ts";
 import { API_PORT } from "../../../core/kube/nodes.ts";
 import { routeFixes } from "../../../core/kube/reach.ts";
+import { gather } from "../../../core/util/concurrency.ts";
 import { shortHash } from "../../../core/util/names.ts";
 import { type Aws, plugin } from "../client/aws.ts";
 import { replied } from "../client/errors.ts";
 import { loadBalancer } from "../kinds/elb/load-balancer.ts";
-import { getParameter } from "../kinds/ssm/parameter.ts";
+import { readSecret } from "../kinds/ssm/parameter.ts";
 import { nodeParameters, nodesPath } from "./bootstrap/contract.ts";
 
 /** Who may not read the keys can still plan, and is told what could not be seen. */
@@ -16,25 +17,32 @@ function asShutOut(error: unknown): never {
   throw new KubeError(`these credentials cannot read the cluster's keys: ${error.message}`, 403, "authorisation");
 }
 
+const pathsOf = ({ cluster }: Aws) => nodeParameters(nodesPath(cluster));
+
+/** What a look inside the cluster reads. Only a caller who got the certificate goes on to ask for the key. */
+export async function likelySecrets(aws: Aws): Promise<void> {
+  const { caCertificate, caPair, keys } = pathsOf(aws);
+  if (await readSecret(aws, caCertificate))
+    await gather([caPair, `${keys}configured`], (name) => readSecret(aws, name));
+}
+
 /** By the load balancer's own name, since the one in Route 53 may not resolve yet, or not here. */
 export async function ec2Access(aws: Aws, observed: readonly Live[]): Promise<Access> {
   const host = liveOf(observed, loadBalancer).find(({ broken }) => !broken)?.outputs.dnsName;
   if (!host) throw new KubeError("the API has no load balancer");
-  const authority = await getParameter(aws, nodeParameters(nodesPath(aws.cluster)).caCertificate, true).catch(
-    asShutOut,
-  );
-  if (!authority?.Value) throw new KubeError("no control plane has booted far enough to make the cluster's keys");
+  const authority = await readSecret(aws, pathsOf(aws).caCertificate).catch(asShutOut);
+  if (!authority) throw new KubeError("no control plane has booted far enough to make the cluster's keys");
 
   let latest: ClientCertificate | undefined;
   return {
     server: `https://${host}:${API_PORT}`,
-    certificateAuthority: Buffer.from(`${authority.Value.trim()}\n`).toString("base64"),
+    certificateAuthority: Buffer.from(`${authority.trim()}\n`).toString("base64"),
     remote: true,
-    user: { exec: plugin(aws, "--target", "ec2", "--authority", shortHash(authority.Value, 12)) },
+    user: { exec: plugin(aws, "--target", "ec2", "--authority", shortHash(authority, 12)) },
     async certificate() {
       if (latest && latest.expires > new Date()) return latest;
-      const { adminCertificate } = await import("./admin-certificate.ts");
-      latest = await adminCertificate(aws, aws.credentials).catch(asShutOut);
+      const { signedBy } = await import("./admin-certificate.ts");
+      latest = await signedBy(await readSecret(aws, pathsOf(aws).caPair).catch(asShutOut), aws);
       return latest;
     },
   };

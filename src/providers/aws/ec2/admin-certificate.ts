@@ -3,6 +3,7 @@ import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import type { AwsCredentialIdentityProvider } from "@smithy/types";
 import { type ClientCertificate, signAdmin } from "../../../core/kube/client-certificate.ts";
 import { failure } from "../../../core/util/error.ts";
+import type { Aws } from "../client/aws.ts";
 import { connect } from "../client/connect.ts";
 import { unlessAbsent } from "../client/errors.ts";
 import { credentialsFor } from "../credentials/index.ts";
@@ -14,14 +15,22 @@ export async function adminCertificate(
   credentials: AwsCredentialIdentityProvider = credentialsFor(region),
 ): Promise<ClientCertificate> {
   const request = new GetParameterCommand({ Name: nodeParameters(nodesPath(cluster)).caPair, WithDecryption: true });
-  const [reply, { Arn = "", Account }] = await Promise.all([
+  const [reply, { Arn = "", Account = "" }] = await Promise.all([
     connect(SSMClient, "ssm", region, credentials).send(request).catch(unlessAbsent),
     connect(STSClient, "sts", region, credentials).send(new GetCallerIdentityCommand()),
   ]);
-  if (reply?.Parameter?.Value) return signAdmin(reply.Parameter.Value, Arn);
+  return signedBy(reply?.Parameter?.Value, { cluster, region, account: Account, caller: Arn });
+}
+
+/** The same, from the CA's certificate and key as they were read. */
+export async function signedBy(
+  pair: string | undefined,
+  { cluster, region, account, caller }: Pick<Aws, "cluster" | "region" | "account" | "caller">,
+): Promise<ClientCertificate> {
+  if (pair) return signAdmin(pair, caller);
   throw failure({
     rule: "no-cluster",
-    message: `account ${Account} has no keys of a cluster ${cluster} in ${region}`,
+    message: `account ${account} has no keys of a cluster ${cluster} in ${region}`,
     fix: "set AWS_PROFILE to a profile of the cluster's account; if the cluster is gone, remove it from the kubeconfig",
   });
 }

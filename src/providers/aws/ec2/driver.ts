@@ -5,14 +5,14 @@ import { gather } from "../../../core/util/concurrency.ts";
 import { openAws } from "../client/aws.ts";
 import { PROTECT_TAG } from "../client/tags.ts";
 import { examineAws } from "../diagnoses/evidence.ts";
-import { awsDriver } from "../driver.ts";
+import { awsDriver, commonReads } from "../driver.ts";
 import { groupsIn, nodesOn } from "../groups.ts";
 import { volume } from "../kinds/ec2/volume.ts";
 import { bucket, hasObjects } from "../kinds/s3/bucket.ts";
 import { nodeParameter } from "../kinds/ssm/node-parameter.ts";
 import { regionOr } from "../list.ts";
 import { likelyReads } from "../resolve/likely-reads.ts";
-import { apiFixes, ec2Access } from "./access.ts";
+import { apiFixes, ec2Access, likelySecrets } from "./access.ts";
 import { awaitEc2Cluster } from "./await-cluster.ts";
 import { EC2_DIAGNOSES } from "./diagnoses/index.ts";
 import type { Ec2Spec } from "./fields.ts";
@@ -21,6 +21,7 @@ import { apiGuard } from "./guards.ts";
 import { EC2_KINDS } from "./kinds.ts";
 import { ec2Kubeadm } from "./kubeadm.ts";
 import { listEc2 } from "./list.ts";
+import { likelyImages } from "./resolve/choice.ts";
 import { isControlPlane } from "./resolve/control-plane.ts";
 import { resolveEc2 } from "./resolve/index.ts";
 import { offlineEc2 } from "./resolve/offline.ts";
@@ -32,7 +33,11 @@ async function openEc2(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
   return {
     ...awsDriver(aws, EC2_KINDS, (observed) => ec2Access(aws, observed), [nodeParameter]),
     resolve: (spec, observed, _, stage) => resolveEc2(aws, spec, observed, stage),
-    likelyReads: (spec) => likelyReads(aws, spec),
+    likelyReads: {
+      ...commonReads(aws),
+      resolve: (spec) => [...likelyReads(aws, spec), ...likelyImages(aws, spec)],
+      access: () => [likelySecrets(aws)],
+    },
     versions: ec2Versions,
     rollable: (spec, observed) => ec2Rollable(aws, spec, observed),
     kubeadm: ec2Kubeadm(aws),

@@ -15,7 +15,7 @@ import { volumesWhere } from "../kinds/ec2/volume.ts";
 import { retrySecondsOf } from "../kinds/kind.ts";
 import { bucket, download, upload } from "../kinds/s3/bucket.ts";
 import { bucketName } from "../kinds/s3/names.ts";
-import { getParameter, parameter } from "../kinds/ssm/parameter.ts";
+import { getParameter, parameter, readSecret } from "../kinds/ssm/parameter.ts";
 import { BACKUP_OBJECTS, nodeParameters, nodesPath } from "./bootstrap/contract.ts";
 import { overdueBackup } from "./diagnoses/backups.ts";
 import { surroundingsIn } from "./resolve/stored.ts";
@@ -25,9 +25,9 @@ const MOST_FILTER_VALUES = 200;
 
 export const ec2Kubeadm = (aws: Aws): Kubeadm => ({
   async readSecret(_observed, name) {
-    const secret = await getParameter(aws, nodeParameters(nodesPath(aws.cluster)).keys + name, true);
-    if (!secret?.Value) throw new KubeError(`no control plane has stored ${name} yet`);
-    return `${secret.Value.trimEnd()}\n`;
+    const secret = await readSecret(aws, nodeParameters(nodesPath(aws.cluster)).keys + name);
+    if (!secret) throw new KubeError(`no control plane has stored ${name} yet`);
+    return `${secret.trimEnd()}\n`;
   },
 
   overdueBackups: (observed) => overdueBackup(aws, observed),

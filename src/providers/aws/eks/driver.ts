@@ -5,9 +5,10 @@ import type { Implementation } from "../../../core/target.ts";
 import { SlipwayError } from "../../../core/util/error.ts";
 import type { Run } from "../../../core/util/events.ts";
 import { awaitGroups } from "../await-groups.ts";
+import { POD_IDENTITY_AGENT } from "../catalog/eks-addons.ts";
 import { type Aws, openAws } from "../client/aws.ts";
 import { examineAws } from "../diagnoses/evidence.ts";
-import { awsDriver } from "../driver.ts";
+import { awsDriver, commonReads } from "../driver.ts";
 import { isGroup } from "../groups.ts";
 import { rollablePools } from "../images.ts";
 import { cluster } from "../kinds/eks/cluster.ts";
@@ -29,7 +30,7 @@ import { karpenterInUse } from "./resolve/compute.ts";
 import { withMethods } from "./resolve/identities.ts";
 import { resolveEks } from "./resolve/index.ts";
 import { offlineEks } from "./resolve/offline.ts";
-import { listVersions, offeredVersion, runningOn, versionOf } from "./resolve/versions.ts";
+import { listVersions, offeredVersion, offersAddon, runningOn, versionOf } from "./resolve/versions.ts";
 
 function eksDriver(aws: Aws): Driver<EksSpec> {
   async function reachApi(built: readonly Live[], run: Run, hooks: ApiHooks) {
@@ -40,7 +41,10 @@ function eksDriver(aws: Aws): Driver<EksSpec> {
   return {
     ...awsDriver(aws, EKS_KINDS, async (observed) => eksAccess(aws, observed), KARPENTER_KINDS),
     resolve: (spec, observed, _, stage) => resolveEks(aws, spec, observed, stage),
-    likelyReads: (spec) => [...likelyReads(aws, spec), listVersions(aws)],
+    likelyReads: {
+      ...commonReads(aws),
+      resolve: (spec) => [...likelyReads(aws, spec), listVersions(aws), offersAddon(aws, POD_IDENTITY_AGENT)],
+    },
     adoptable: async (spec) =>
       mayAdopt(spec) ? (await import("./adoption/index.ts")).adoptableEks(aws, spec, eksDriver) : undefined,
     requireDeletable: (observed) => requireOnlyOwnNodes(aws, observed),

@@ -55,7 +55,7 @@ function driverFor(azure: Azure): Driver<AksSpec> {
     leases: zoneLeases(azure),
     forgetsNodes: true,
     resolve: (spec, observed, _run, stage) => resolveAks(azure, spec, observed, stage),
-    likelyReads: () => [hasVolumesGroup(azure)],
+    likelyReads: { resolve: () => [hasVolumesGroup(azure)] },
     versions: versionsOf(azure),
     async requireDeletable(observed) {
       await refuseHalfAdopted(azure, observed);

@@ -1,5 +1,7 @@
+import { ec2Machine } from "../../catalog/index.ts";
 import type { Aws } from "../../client/aws.ts";
 import { chooseFor, type Hardware, publicImage } from "../../resolve/choice.ts";
+import type { Ec2Spec } from "../fields.ts";
 import { type Ec2Pool, ROOT_DEVICES } from "../graph/facts.ts";
 
 /** The public parameter in which its maker names the newest image. */
@@ -14,6 +16,15 @@ export function imageParameter(os: Ec2Pool["os"], architecture: Hardware["archit
       return `debian/release/13/latest/${inDebian}`;
   }
 }
+
+/** The images of new machines, by the catalogue's word on their architecture. `choose` waits for EC2's. */
+export const likelyImages = (aws: Aws, { controlPlane, pools }: Ec2Spec): Promise<unknown>[] =>
+  [{ machines: [controlPlane.machine], os: "al2023" as const }, ...pools.filter(({ image }) => !image)].flatMap(
+    ({ machines: [machine = ""], os }) => {
+      const known = ec2Machine(machine);
+      return known ? publicImage(aws, imageParameter(os, known.architecture), "os") : [];
+    },
+  );
 
 export const choose = (
   aws: Aws,

@@ -87,5 +87,10 @@ async function listedVersion(aws: Aws, asked: string | undefined): Promise<strin
   );
 }
 
+/** Asked for every version of Kubernetes, so that the call need not wait to learn the cluster's. */
+const allOffers = shared((aws, name: string) => addonOffers(aws, name, undefined));
+
 export const offersAddon = async (aws: Aws, name: string, version?: string): Promise<boolean> =>
-  (await addonOffers(aws, name, version)).length > 0;
+  (await allOffers(aws, name)).some(
+    ({ compatibilities = [] }) => !version || compatibilities.some(({ clusterVersion }) => clusterVersion === version),
+  );

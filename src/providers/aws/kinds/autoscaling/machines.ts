@@ -16,7 +16,7 @@ import { oncePerLook } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { gaveUp, unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
-import { TAGS, type Tagger, type Tags, toList } from "../../client/tags.ts";
+import { ofCluster, TAGS, type Tagger, type Tags, toList } from "../../client/tags.ts";
 import { NODE_GROUP, SCALING_GROUP } from "../../passed/requests.ts";
 import { madeAlready, type Tolerance, UPDATE_IF_SET } from "../kind.ts";
 
@@ -99,6 +99,8 @@ export const desiredTag = ({ desiredOnRecord }: Sizes): Tags =>
 
 export const scalingGroupsWhere = (aws: Aws, request: Parameters<typeof paginateDescribeAutoScalingGroups>[1]) =>
   allPages(paginateDescribeAutoScalingGroups({ client: aws.autoscaling }, request), (page) => page.AutoScalingGroups);
+
+export const ourScalingGroups = oncePerLook((aws: Aws) => scalingGroupsWhere(aws, ofCluster(aws)));
 
 export const describeScalingGroup = oncePerLook(async (aws: Aws, name: string | undefined) =>
   name ? (await scalingGroupsWhere(aws, { AutoScalingGroupNames: [name] }))[0] : undefined,

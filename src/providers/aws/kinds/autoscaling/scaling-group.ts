@@ -16,7 +16,7 @@ import { gather } from "../../../../core/util/concurrency.ts";
 import { fit } from "../../../../core/util/names.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent } from "../../client/errors.ts";
-import { fromList, ofCluster, ownership, summaryOf, toList } from "../../client/tags.ts";
+import { fromList, ownership, summaryOf, toList } from "../../client/tags.ts";
 import { awaitAws, awaitGone, underWay } from "../../client/waiting.ts";
 import { DRAIN_HOOK } from "../../ec2/bootstrap/contract.ts";
 import { lessPassed, resetsOf, wasPassed } from "../../passed/edits.ts";
@@ -54,10 +54,10 @@ import {
   goesPublic,
   groupTagger,
   NODE_SETTINGS_TAG,
+  ourScalingGroups,
   outputsOf,
   PAUSED_TAG,
   SCALING_LAG,
-  scalingGroupsWhere,
   whyNewNodes,
 } from "./machines.ts";
 import { ROLL_ACTIONS, resumeRebalancing, withOperations } from "./operations.ts";
@@ -202,7 +202,7 @@ const kind = taggedKind<
   tolerates: SCALING_LAG,
   tagger: (aws, { outputs }) => groupTagger(aws, outputs.scalingGroup),
   list: async (aws) =>
-    gather(await scalingGroupsWhere(aws, ofCluster(aws)), async (group) => {
+    gather(await ourScalingGroups(aws), async (group) => {
       const [parts, drainHook] = await Promise.all([
         partsOf(aws, ownership(aws, fromList(group.Tags))?.name, group.AutoScalingGroupName),
         aws.target === "ec2" ? drainHookOf(aws, group.AutoScalingGroupName) : null,

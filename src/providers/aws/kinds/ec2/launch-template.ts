@@ -11,6 +11,7 @@ import {
 import { risksWhere } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
+import { oncePerLook } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
@@ -41,7 +42,9 @@ async function versionAt({ ec2 }: Aws, LaunchTemplateId: string | undefined, ver
 }
 
 /** Less what a file passed. */
-export const dataAt = async (...args: Parameters<typeof versionAt>) => (await versionAt(...args)).data;
+export const dataAt = oncePerLook(
+  async (aws: Aws, id: string | undefined, version: string) => (await versionAt(aws, id, version)).data,
+);
 
 type Item = LaunchTemplate & Partial<Awaited<ReturnType<typeof versionAt>>>;
 

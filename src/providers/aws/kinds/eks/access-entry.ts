@@ -47,11 +47,10 @@ const describe = oncePerLook(
 export const listEntries = shared((aws) =>
   childrenOf(
     aws,
-    async (clusterName, cluster) =>
-      hasEntries(cluster)
-        ? allPages(paginateListAccessEntries({ client: aws.eks }, { clusterName }), (page) => page.accessEntries)
-        : [],
+    (clusterName) =>
+      allPages(paginateListAccessEntries({ client: aws.eks }, { clusterName }), (page) => page.accessEntries),
     describe,
+    hasEntries,
   ),
 );
 

@@ -8,6 +8,7 @@ import {
 } from "@aws-sdk/client-eks";
 import { gather } from "../../../../core/util/concurrency.ts";
 import type { Work } from "../../../../core/util/events.ts";
+import { oncePerLook, readAhead } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { gaveUp, unlessAbsent } from "../../client/errors.ts";
 import { shared } from "../../client/reading.ts";
@@ -50,13 +51,20 @@ export async function inOurCluster<T>(
     : undefined;
 }
 
-/** EKS lists only names, so each child is asked for. */
+/**
+ * EKS lists only names, so each child is asked for. A look lists them while it describes the cluster, and uses the list
+ * only if that is ours and `hasAny`.
+ */
 export async function childrenOf<Item>(
   aws: Aws,
-  names: (clusterName: string, cluster: Cluster) => Promise<string[]>,
+  names: (clusterName: string) => Promise<string[]>,
   describe: (aws: Aws, name: string) => Promise<Item | undefined>,
+  hasAny = (_: Cluster) => true,
 ): Promise<Item[]> {
-  return gather((await inOurCluster(aws, names)) ?? [], (name) => describe(aws, name));
+  const listed = oncePerLook(({ cluster }: Aws) => names(cluster));
+  readAhead(() => [listed(aws)]);
+  const ours = await inOurCluster(aws, async (_, cluster) => (hasAny(cluster) ? listed(aws) : []));
+  return gather(ours ?? [], (name) => describe(aws, name));
 }
 
 /** What a cluster's children list among their `uses`. */

@@ -15,7 +15,7 @@ import type { Tags } from "../../client/tags.ts";
 import { PASS_ROLE, partOfCluster } from "../../permissions/grants.ts";
 import { roleId } from "../iam/role.ts";
 import { taggedKind } from "../kind.ts";
-import { childrenOf, EKS_LAG, eksTagger, THE_CLUSTER } from "./common.ts";
+import { childrenOf, EKS_LAG, eksTagger, inOurCluster, THE_CLUSTER } from "./common.ts";
 
 interface Props {
   cluster: string;
@@ -72,10 +72,8 @@ export const podIdentity = taggedKind<PodIdentityAssociation, Props, { arn: stri
   // An add-on's association is the add-on's, whatever tags it was handed.
   list: async (aws) => (await associations(aws, {})).filter(({ ownerArn }) => !ownerArn),
   async holder(aws, _name, props) {
-    const [found] = await associations(aws, {
-      namespace: `${props.namespace}`,
-      serviceAccount: `${props.serviceAccount}`,
-    });
+    const account = { namespace: `${props.namespace}`, serviceAccount: `${props.serviceAccount}` };
+    const [found] = (await inOurCluster(aws, () => associations(aws, account))) ?? [];
     return found && (found.tags ?? {});
   },
   read: ({ associationId: id = "", associationArn: arn = "", clusterName: cluster, roleArn, tags }) => ({

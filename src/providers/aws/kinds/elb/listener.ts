@@ -8,13 +8,15 @@ import { IN_THE_NAME, risksWhere } from "../../../../core/engine/kind.ts";
 import { API_PORT } from "../../../../core/kube/nodes.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
+import { oncePerLook, readAhead } from "../../../../core/util/look.ts";
+import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
 import { ownership, retag, stamped, TAGS, type Tags, toList } from "../../client/tags.ts";
 import { ELB, inElb } from "../../permissions/grants.ts";
 import { awsKind } from "../kind.ts";
 import { ELB_LAG, elb, elbTagger, tagsOf } from "./common.ts";
-import { listBalancers } from "./load-balancer.ts";
+import { listBalancers, namedBalancers } from "./load-balancer.ts";
 
 interface Props {
   balancerArn: string;
@@ -45,6 +47,12 @@ function found(name: string, item: Listener, tags: Tags | undefined) {
   };
 }
 
+const listenersOf = oncePerLook((aws: Aws, LoadBalancerArn: string | undefined) =>
+  allPages(paginateDescribeListeners({ client: elb(aws) }, { LoadBalancerArn }), (page) => page.Listeners).catch(
+    unlessAbsent,
+  ),
+);
+
 /** Every listener of our load balancer counts, with tags or without: a port opened by hand is drift. */
 export const listener = awsKind<Props, object>({
   name: "aws.listener",
@@ -63,16 +71,16 @@ export const listener = awsKind<Props, object>({
   // Another port than the API's was opened by hand.
   risks: ({ action, live }) => risksWhere({ disruption: action !== "update" && live?.props.port === API_PORT }),
   tolerates: ELB_LAG,
-  find: async (aws) =>
-    gather(await listBalancers(aws), async ({ LoadBalancerArn, tags }) => {
+  async find(aws) {
+    readAhead(() => [namedBalancers(aws).then((all) => gather(all, (each) => listenersOf(aws, each.LoadBalancerArn)))]);
+    return gather(await listBalancers(aws), async ({ LoadBalancerArn, tags }) => {
       const owner = ownership(aws, tags);
       if (!owner) return undefined;
-      const pages = paginateDescribeListeners({ client: elb(aws) }, { LoadBalancerArn });
-      const listeners = await allPages(pages, (page) => page.Listeners).catch(unlessAbsent);
-      return gather(listeners ?? [], async (each) =>
+      return gather((await listenersOf(aws, LoadBalancerArn)) ?? [], async (each) =>
         found(listenerName(owner.name, each.Port), each, await tagsOf(aws, each.ListenerArn)),
       );
-    }),
+    });
+  },
   async create(aws, name, props) {
     const tags = stamped(aws, name, props.tags);
     const request = new CreateListenerCommand({ ...listenerRequest(props), Tags: toList(tags) });

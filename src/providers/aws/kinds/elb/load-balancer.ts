@@ -11,6 +11,7 @@ import {
 import { risksWhere } from "../../../../core/engine/kind.ts";
 import { fixed, hourly } from "../../../../core/plan/meters.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
+import { oncePerLook } from "../../../../core/util/look.ts";
 import { PUBLIC_ADDRESS } from "../../catalog/prices.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent } from "../../client/errors.ts";
@@ -33,12 +34,20 @@ type Item = LoadBalancer & { tags?: Tags; crossZone?: boolean };
 
 export const CROSS_ZONE = "load_balancing.cross_zone.enabled";
 
-/** Whatever has the name of this cluster's, with its tags. */
-export const listBalancers = shared(async (aws): Promise<Item[]> => {
+/** Whatever has the name of this cluster's. */
+export const namedBalancers = oncePerLook(async (aws: Aws): Promise<LoadBalancer[]> => {
   const request = new DescribeLoadBalancersCommand({ Names: [balancerName(aws.cluster)] });
-  const named = (await elb(aws).send(request).catch(unlessAbsent))?.LoadBalancers ?? [];
-  return gather(named, async (balancer) => ({ ...balancer, tags: await tagsOf(aws, balancer.LoadBalancerArn) }));
+  return (await elb(aws).send(request).catch(unlessAbsent))?.LoadBalancers ?? [];
 });
+
+/** The same, with its tags. */
+export const listBalancers = shared(
+  async (aws): Promise<Item[]> =>
+    gather(await namedBalancers(aws), async (balancer) => ({
+      ...balancer,
+      tags: await tagsOf(aws, balancer.LoadBalancerArn),
+    })),
+);
 
 export const subnetsOf = ({ AvailabilityZones = [] }: LoadBalancer) =>
   AvailabilityZones.map(({ SubnetId = "" }) => SubnetId);

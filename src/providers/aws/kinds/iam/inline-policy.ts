@@ -7,13 +7,14 @@ import {
 import { IN_THE_NAME, NO_RISKS } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
+import { oncePerLook, readAhead } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent } from "../../client/errors.ts";
 import { allPages } from "../../client/reading.ts";
 import { awsKind } from "../kind.ts";
 import { POLICY, type Policy, parsePolicy } from "./policy.ts";
 import { rightsOf } from "./policy-attachment.ts";
-import { IAM_LAG, listRoles, roleId } from "./role.ts";
+import { IAM_LAG, listRoles, roleId, rolesOnPath } from "./role.ts";
 
 interface Props {
   role: string;
@@ -32,6 +33,10 @@ async function put({ iam }: Aws, _current: unknown, props: Props) {
   return found(props);
 }
 
+const policyNames = oncePerLook(({ iam }: Aws, RoleName: string | undefined) =>
+  allPages(paginateListRolePolicies({ client: iam }, { RoleName }), (page) => page.PolicyNames).catch(unlessAbsent),
+);
+
 /** Named `role/policy`. */
 export const inlinePolicy = awsKind<Props, object>({
   name: "aws.inline-policy",
@@ -44,16 +49,16 @@ export const inlinePolicy = awsKind<Props, object>({
   },
   risks: NO_RISKS,
   tolerates: IAM_LAG,
-  find: async (aws) =>
-    gather(await listRoles(aws), async ({ RoleName: role = "" }) => {
-      const pages = paginateListRolePolicies({ client: aws.iam }, { RoleName: role });
-      const names = await allPages(pages, (page) => page.PolicyNames).catch(unlessAbsent);
-      return gather(names ?? [], async (policyName) => {
+  async find(aws) {
+    readAhead(() => [rolesOnPath(aws).then((roles) => gather(roles, ({ RoleName }) => policyNames(aws, RoleName)))]);
+    return gather(await listRoles(aws), async ({ RoleName: role = "" }) =>
+      gather((await policyNames(aws, role)) ?? [], async (policyName) => {
         const request = new GetRolePolicyCommand({ RoleName: role, PolicyName: policyName });
         const reply = await aws.iam.send(request).catch(unlessAbsent);
         return reply && found({ role, policyName, document: parsePolicy(reply.PolicyDocument) });
-      });
-    }),
+      }),
+    );
+  },
   create: put,
   update: put,
   async delete({ iam }, { props }) {

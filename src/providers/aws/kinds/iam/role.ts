@@ -51,13 +51,14 @@ export const getRole = oncePerLook(
     (await iam.send(new GetRoleCommand({ RoleName })).catch(unlessAbsent))?.Role,
 );
 
+/** The roles that may be the cluster's. Only their tags tell. */
+export const rolesOnPath = oncePerLook((aws: Aws) =>
+  allPages(paginateListRoles({ client: aws.iam }, { PathPrefix: iamPath(aws) }), (page) => page.Roles),
+);
+
 /** Lists leave out tags, so each role is asked for. */
 export const listRoles = shared(async (aws) => {
-  const listed = await allPages(
-    paginateListRoles({ client: aws.iam }, { PathPrefix: iamPath(aws) }),
-    (page) => page.Roles,
-  );
-  const roles = await gather(listed, ({ RoleName }) => getRole(aws, RoleName));
+  const roles = await gather(await rolesOnPath(aws), ({ RoleName }) => getRole(aws, RoleName));
   return roles.filter(({ Tags }) => ownership(aws, fromList(Tags)));
 });
 

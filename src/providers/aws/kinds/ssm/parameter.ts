@@ -11,6 +11,7 @@ import {
 import { DISRUPTS_IF_REMOVED, IN_THE_NAME } from "../../../../core/engine/kind.ts";
 import { FREE } from "../../../../core/plan/meters.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
+import { oncePerLook } from "../../../../core/util/look.ts";
 import type { Aws } from "../../client/aws.ts";
 import { unless, unlessAbsent } from "../../client/errors.ts";
 import { allPages, shared } from "../../client/reading.ts";
@@ -40,6 +41,8 @@ export async function parameterTags({ ssm }: Aws, ResourceId: string | undefined
 
 export const getParameter = async ({ ssm }: Pick<Aws, "ssm">, Name: string, WithDecryption = false) =>
   (await ssm.send(new GetParameterCommand({ Name, WithDecryption })).catch(unlessAbsent))?.Parameter;
+
+export const readSecret = oncePerLook(async (aws: Aws, name: string) => (await getParameter(aws, name, true))?.Value);
 
 /** Secrets stay encrypted. */
 export const parametersBelow = ({ ssm }: Aws, Path: string) =>
