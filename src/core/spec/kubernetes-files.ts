@@ -19,18 +19,24 @@ function textAt(source: string): string {
   return bytes.toString();
 }
 
+/** Why a file that `kubernetes.files` names cannot be had, or else its text. */
+export function readNamedFile(source: string, clusterFile: string): string | { message: string; fix: string } {
+  try {
+    return textAt(resolve(dirname(clusterFile), withHome(source)));
+  } catch (error) {
+    const fix = "name a text file, by its path from the cluster file's folder";
+    return { message: `cannot read ${source}: ${messageOf(error)}`, fix };
+  }
+}
+
 /** The texts of `kubernetes.files`, by their paths on a node. `clusterFile` is where relative paths start from. */
 export function kubernetesFilesOf({ kubernetes }: Spec, clusterFile: string): Spec["kubernetesFiles"] {
   if (!kubernetes?.files) return undefined;
-  return Object.entries(kubernetes.files).map(([path, source]) => {
+  return Object.entries(kubernetes.files).map(([path, given]) => {
     const field = childPath("kubernetes.files", path);
-    let content: string;
-    try {
-      content = textAt(resolve(dirname(clusterFile), withHome(source)));
-    } catch (error) {
-      const fix = "name a text file, by its path from the cluster file's folder";
-      throw problem("file-unreadable", field, `cannot read ${source}: ${messageOf(error)}`, fix);
-    }
+    const [source, content] =
+      typeof given === "string" ? [given, readNamedFile(given, clusterFile)] : [path, given.content];
+    if (typeof content !== "string") throw problem("file-unreadable", field, content.message, content.fix);
     if (path === kubernetes.apiServer?.["authentication-config"] && shutsOutProbes(content)) {
       const message = `${source} refuses anonymous requests that the API server's probes and a joining node make`;
       throw problem("reserved-flag", field, message, `allow them for ${OPEN_PATHS.join(", ")}`);

@@ -124,6 +124,8 @@ export interface ListedField extends Key {
 
 /** Every named field, in the order of the reference. */
 export function fieldsOf(schema = fileSchema, path = "", around?: ListedField): ListedField[] {
+  // A map's keys are the user's, so no path names what lies below them.
+  if (schema.kind === "map") return [];
   if (schema.kind !== "section") {
     return schema.inner.flatMap((inner) => {
       const taking = around && { ...around, targets: inner.targets ?? around.targets };

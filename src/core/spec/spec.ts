@@ -75,8 +75,8 @@ export type Component = "apiServer" | "controllerManager" | "scheduler";
 /** Each component has its flags, by name. */
 export interface KubernetesSettings extends Partial<Record<Component, Record<string, string>>> {
   featureGates?: Record<string, boolean>;
-  /** By its path on a node: where each is on this machine. */
-  files?: Record<string, string>;
+  /** By its path on a node: where each is on this machine, or its text. */
+  files?: Record<string, string | { content: string }>;
   kubeProxy?: Record<string, unknown>;
 }
 

@@ -54,6 +54,16 @@ test("scripts that leave preBootstrap no room go through the store, which is men
   expect(await account.emulator.inventory(REGION)).toEqual({});
 });
 
+test("a file whose text is in the cluster file is stored in the same way", async () => {
+  const [path, content] = ["/srv/kubernetes/tokens.csv", "hunter2,admin,1\n"];
+  const file = tiny({ kubernetes: { files: { [path]: { content } } } });
+  expect(JSON.stringify(await build(file))).not.toContain("hunter2");
+  const { files, parameters } = await bootOf("shop-control-plane-1");
+  expect(files[path]).toBe(content);
+  expect(parameters.filter(({ Name }) => Name.startsWith(`${NODES}/keys/`))).toMatchObject([{ Type: "SecureString" }]);
+  await expect(exportCluster(file, { format: "terraform" })).rejects.toMatchObject({ code: "secret-in-export" });
+});
+
 test("kubernetes.files lie encrypted where only control planes read, and show in no plan or export", async () => {
   const [path, source] = ["/etc/kubernetes/extra/webhook.conf", join(account.folder, "webhook.conf")];
   const file = tiny({ kubernetes: { files: { [path]: source } } });

@@ -210,7 +210,9 @@ export const SAMPLES = {
   "kubernetes.apiServer": { values: [{ "event-ttl": "3h" }], more: [{ "oidc-username-prefix": TRICKY }] },
   "kubernetes.controllerManager": { values: [{ "node-monitor-grace-period": "1m" }] },
   "kubernetes.scheduler": { values: [{ "kube-api-qps": "77" }] },
-  "kubernetes.files": { values: [{ "/etc/kubernetes/extra/a.yaml": fixture("claim.yaml") }] },
+  "kubernetes.files": {
+    values: [{ "/etc/kubernetes/extra/a.yaml": fixture("claim.yaml") }, { "/srv/a/b.yaml": { content: "kind: A\n" } }],
+  },
   "kubernetes.kubeProxy": { values: [{ metricsBindAddress: "0.0.0.0:10249" }] },
   registries: { values: [{ "docker.io": "https://mirror.example.com" }] },
 

@@ -1,6 +1,18 @@
 import { KUBE_PROXY_FIELDS } from "../../catalog/kube-proxy.ts";
 import { hasCredentials } from "../../util/urls.ts";
-import { converted, either, field, flag, map, nonEmptyList, section, type Type, text } from "../declare.ts";
+import {
+  compound,
+  converted,
+  either,
+  field,
+  flag,
+  map,
+  nonEmptyList,
+  part,
+  section,
+  type Type,
+  text,
+} from "../declare.ts";
 import { invalid } from "../words.ts";
 import { modelled } from "./kubelet.ts";
 import { labelKey, labelValue } from "./kubernetes.ts";
@@ -39,6 +51,8 @@ const nodePath = text("a path on the node", "/etc/kubernetes/extra/admission.yam
   return TAKEN.test(path) ? invalid(path, "free: the node keeps its own files there", fix) : undefined;
 });
 
+const inline = compound({ content: part(text("a file's text", "kind: Policy", /^/), "Its text.", { required: true }) });
+
 export const kubernetes = field(
   section({
     featureGates: field(
@@ -50,8 +64,8 @@ export const kubernetes = field(
     controllerManager: flags("the controller manager", "node-monitor-grace-period", "1m", "kubeControllerManager"),
     scheduler: flags("the scheduler", "v", "2", "kubeScheduler"),
     files: field(
-      sorted(map(nodePath, text("the path of a file", "./admission.yaml"))),
-      "Files on this machine, by the path at which the API server, controller manager and scheduler see them. Editing a file's text is a change too.",
+      sorted(map(nodePath, either(text("the path of a file", "./admission.yaml"), inline))),
+      "By the path at which the API server, controller manager and scheduler see it: a file on this machine, or `{ content: TEXT }`. Editing a file's text is a change too.",
       { ...OF_NODES, aliases: "fileAssets" },
     ),
     kubeProxy: field(
