@@ -3,6 +3,7 @@ import { parseClusterFile } from "../core/spec/load.ts";
 import { groupBy } from "../core/util/collections.ts";
 import type { Finding } from "../core/util/error.ts";
 import { type Draft, type Value, valueIn } from "./draft.ts";
+import { missingFiles } from "./named-files.ts";
 import { render } from "./render.ts";
 import type { Remark } from "./setting.ts";
 import { type OnLoss, settle } from "./settle.ts";
@@ -34,10 +35,12 @@ const listed = ({ path, line }: Remark, text: string) =>
 
 /** The text of a draft, and all that its user has to know. */
 export function finish({ name, ...fields }: Draft, source: Source, output = "-"): Imported {
-  const { data, todos } = settle(
+  const { data, todos: faults } = settle(
     valueIn({ apiVersion: "slipway/v1", name, id: newId(), ...fields }) as Value,
     source.onLoss,
   );
+  const missing = missingFiles(data, output).filter(({ path }) => !faults.some((fault) => fault.path === path));
+  const todos = [...faults, ...missing];
   const remarks = once(source.remarks());
   const lost = remarks.filter(({ rule }) => rule === "not-imported");
   const overruled = remarks.filter(({ overrules }) => overrules);
