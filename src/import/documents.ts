@@ -30,7 +30,7 @@ export function documentsOf(text: string, file: string, remarks: Remark[]): Sett
     if (logic) {
       throw failure({
         ...{ rule: "not-importable", file, line: sourceOf(text, file).lineAt(logic.index) },
-        message: `${file} is a template with conditions or loops, which only its own tool can fill in`,
+        message: `${file} is a template with conditions, loops or inserted blocks, which only its own tool can fill in`,
         fix: "import what that tool prints, such as `kops toolbox template` or `helm template`",
       });
     }

@@ -34,7 +34,8 @@ export function versionOf(setting: Setting, target: Target, keepsPatch = false):
   const text = setting.peek();
   if (text === undefined) return undefined;
   const [exact, minor = ""] = /(?<![\d.])(1\.\d+)(?:\.\d+)?/.exec(text) ?? [];
-  if (!exact) return variableIn(text) ? setting.as(variableIn(text)) : undefined;
+  // A word such as CLUSTER_VERSION waits for sed, and `check` marks it.
+  if (!exact) return setting.as(variableIn(text) ?? /^[A-Z]+(?:_[A-Z]+)+$|^<.+>$/.exec(text)?.[0]);
   const [oldest] = versionsOf(definitionOf({ target }).checks.limits.versions.table);
   if (!oldest || minorOf(minor) >= minorOf(oldest.version)) return setting.as(keepsPatch ? exact : minor);
   return setting.differs(

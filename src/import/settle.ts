@@ -27,8 +27,9 @@ function isDroppable(path: string): boolean {
   );
 }
 
-/** A script's variables are for the node's shell, and a chart's values may be templates of its own. */
-const isVerbatim = (path: string) => /\.preBootstrap$|^addons\[\d+\]\.values\b/.test(path);
+/** A script's variables are for the node's shell, and a file or a chart's values may be templates of their own. */
+const isVerbatim = (path: string) =>
+  /\.preBootstrap$|^kubernetes\.files.*\.content$|^addons\[\d+\]\.values\b/.test(path);
 
 /** Published files have xxx or <ACCOUNT> for an account. Whoever moves in knows the value, and wants the setting. */
 const isPlaceholder = (value?: Value) => typeof value?.content === "string" && /^arn:|<.+>/.test(value.content);

@@ -2,7 +2,7 @@
 
 /** IAM's own variables, which have a colon and then a word, are none of these. */
 const BRACED = /\$\{[A-Za-z_]\w{0,99}(?::?[-=?+][^{}\n\\]{0,200})?\}|\{\{[^{}\n\\]{1,200}\}\}/g;
-const BARE = /\$[A-Z_][A-Z\d_]+\b|\$\([^()\n]{1,200}\)/g;
+const BARE = /\$[A-Z_][A-Z\d_]+\b|^\$[a-z_]\w+$|\$\([^()\n]{1,200}\)/g;
 
 /** Unicode keeps these code points for such use within a program, so no text has them. */
 const HIDDEN = new Map([..."{}[],:#\"'|"].map((sign, index) => [sign, String.fromCharCode(0xfdd0 + index)]));
@@ -22,8 +22,9 @@ export const variableIn = (text: string): string | undefined => allVariablesIn(t
 /** The same for a shell's variable with braces, without them, and with a default. */
 export const nameIn = (variable: string): string => /^\$\{?(\w+)/.exec(variable)?.[1] ?? variable;
 
-/** A line with which a template repeats or leaves out others. */
-export const TEMPLATE_LOGIC = /^[ \t]*(?:\{\{-?[ \t]*(?:if|range|with)\b|\{%|%\{)/m;
+/** A line with which a template repeats, leaves out or brings in others. */
+export const TEMPLATE_LOGIC =
+  /^[ \t]*(?:\{\{-?[ \t]*(?:if|range|with)\b|\{%|%\{)|^(?:\$\{\w+\}|[ \t]*\{\{.*\}\})[ \t]*$/m;
 
 /** Stands for a value that only the account knows, and so becomes a line to edit. */
 export const placeholderFor = (...words: string[]): string =>

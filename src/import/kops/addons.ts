@@ -51,11 +51,40 @@ function balancerControllerOf(controller: Setting): unknown {
   return controller.as(withValues(name, values));
 }
 
-/** kOps's own dns-controller reads other annotations, and so stays unread. */
+/** ExternalDNS also does the work of kOps's own dns-controller, where the file has that one name Ingresses. */
 function externalDnsOf(settings: Setting, zone?: string): unknown {
-  if (!zone || !settings.get("provider").choice({ "external-dns": true })) return undefined;
-  settings.skipIf({ watchIngress: true, disable: false });
-  return settings.as({ name: "external-dns", domains: [zone] });
+  if (settings.get("disable").flag() || settings.get("provider").choice({ none: true }) || !zone) return undefined;
+  const isExternalDns = settings.get("provider").choice({ "external-dns": true, "dns-controller": false });
+  const ofIngresses = settings.get("watchIngress").flag() ?? isExternalDns;
+  if (!isExternalDns && !ofIngresses) {
+    const message = "without kOps's dns-controller, a Service annotated with dns.alpha.kubernetes.io gets no record";
+    return settings.note(message, "if you have such Services, list external-dns under addons");
+  }
+  const message = "ExternalDNS makes the records of Services and Ingresses, and takes over none of the old cluster's";
+  settings.note(message, "delete an old record when its name is to move", true);
+  const values = {
+    // With this it also reads the annotations that Services have for dns-controller.
+    extraArgs: ["--compatibility=kops-dns-controller"],
+    sources: ofIngresses ? undefined : ["service"],
+  };
+  return settings.as({ name: "external-dns", domains: [zone], values });
+}
+
+/** kOps installs the driver for EBS unasked, and claims need it. */
+function storageOf(config: Setting): string | undefined {
+  const driver = config.get("awsEBSCSIDriver");
+  if (driver.get("managed").flag() === false) {
+    const message = "the cluster has no StorageClass and no rights for the EBS driver that you install yourself";
+    return driver.differs(message, "list storage under addons in its place");
+  }
+  for (const key of ["awsEBSCSIDriver.enabled", "manageStorageClasses"]) {
+    const message = "the cluster gets the EBS driver and a default StorageClass";
+    config.get(key).unless(true)?.differs(message, "if you bring your own, take storage out of addons");
+  }
+  const message =
+    'the only StorageClass is the default one, "encrypted", and kOps\'s gp2 and kops-csi-1-21 are not there';
+  config.note(message, "take storageClassName out of claims that name one of kOps's");
+  return "storage";
 }
 
 /** `zone` is the cluster's hosted zone. */
@@ -75,18 +104,13 @@ export function addonsOf(spec: Setting, zone?: string): unknown[] {
   }
   spec.skipIf({ "kubeDNS.provider": ["CoreDNS", "KubeDNS"] });
   spec.skip("metricsServer.insecure");
-  for (const key of ["awsEBSCSIDriver.enabled", "manageStorageClasses"]) {
-    const message = "the cluster gets the EBS driver and a default StorageClass";
-    spec.get(`cloudConfig.${key}`).unless(true)?.differs(message, "if you bring your own, take storage out of addons");
-  }
   const issuer = spec.get("certManager.defaultIssuer").unless();
   const ingressShim = issuer && { defaultIssuerName: issuer, defaultIssuerKind: "ClusterIssuer" };
   const certManager = { ...CERT_MANAGER, values: { crds: { enabled: true }, ingressShim } };
   // With this, kOps only counts on one that the user installs.
   const isOwn = spec.get("certManager.managed").flag() === false;
   return [
-    // kOps installs the driver for EBS unasked, and claims need it.
-    "storage",
+    storageOf(spec.get("cloudConfig")),
     isOn("certManager") && !isOwn ? spec.get("certManager").as(certManager) : undefined,
     isOn("metricsServer") ? "metrics-server" : undefined,
     isOn("clusterAutoscaler") ? autoscalerOf(spec.get("clusterAutoscaler")) : undefined,

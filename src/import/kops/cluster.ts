@@ -3,11 +3,12 @@ import { documentsIn } from "../documents.ts";
 import { type Draft, textsBy } from "../draft.ts";
 import { type Importer, nameOf, statementsOf, versionOf } from "../importer.ts";
 import { isDiscoveryTag } from "../machines.ts";
-import type { Setting } from "../setting.ts";
+import { agreed, type Setting } from "../setting.ts";
 import { addonsOf, NEEDS_EKS } from "./addons.ts";
 import { componentsOf } from "./components.ts";
-import { groupsOf } from "./groups.ts";
+import { groupsOf, OWN_UPDATES } from "./groups.ts";
 import { networkOf } from "./network.ts";
+import { registriesOf } from "./runtime.ts";
 
 // The keys and defaults are those of kOps's API, v1alpha2, with the later names of v1alpha3 where they differ.
 
@@ -43,6 +44,19 @@ function skipEtcd(clusters: Setting): void {
   }
 }
 
+/** One key encrypts every disk here, where kOps has one for each group and for each member of etcd. */
+function diskKeyOf(spec: Setting, ofGroups: Setting[]): Setting | undefined {
+  const ofEtcd = spec
+    .get("etcdClusters")
+    .items()
+    .flatMap((etcd) => etcd.either("etcdMembers", "members").items())
+    .map((member) => member.get("kmsKeyId"));
+  const key = agreed([...ofGroups, ...ofEtcd], "encryption.disks");
+  const message = "this key encrypts all of the cluster's disks: those of nodes, of etcd and of volumes";
+  key?.note(message, "let Auto Scaling's service-linked role use it");
+  return key;
+}
+
 /** Each role's statements, which kOps holds as JSON in a text, and the ARNs of its managed policies. */
 function policiesOf(spec: Setting, ...roles: [string, ...string[]]): unknown[] {
   const documents = documentsIn(spec.get("additionalPolicies").either(...roles));
@@ -68,9 +82,11 @@ function skipOwnIdentities(spec: Setting): void {
   }
 }
 
-function accessOf(spec: Setting, others: Setting[]): Draft {
+function accessOf(spec: Setting, others: Setting[], hasOnlyPrivatePlanes: boolean): Draft {
   const balancer = spec.get("api.loadBalancer");
-  const isPublic = balancer.get("type").choice({ Public: true, Internal: false });
+  // Without a load balancer, the API's name leads to the control planes' own addresses.
+  const isDirect = !balancer.form && spec.get("api.dns").form === "map";
+  const isPublic = isDirect ? !hasOnlyPrivatePlanes : balancer.get("type").choice({ Public: true, Internal: false });
   balancer.skip("class", "crossZoneLoadBalancing", "useForInternalApi");
   const isIdle = "the API's load balancer ends a connection that is idle for 350 seconds";
   balancer.get("idleTimeoutSeconds").differs(isIdle, "kubectl and client-go keep theirs alive");
@@ -133,16 +149,15 @@ function draft(cluster: Setting, others: Setting[]): Draft {
     "secretStore",
     "keyStore",
     "channel",
-    "updatePolicy",
     "target",
     "encryptionConfig",
     "gossipConfig",
     "dnsControllerGossipConfig",
   );
+  spec.get("updatePolicy").differs(...OWN_UPDATES);
   spec.skipEmpty("authorization.rbac");
   spec.skip("iam.allowContainerRegistry", "additionalPolicies.bastion", "externalPolicies.bastion");
   spec.skipIf({ clusterDNSDomain: "cluster.local", "cloudControllerManager.cloudProvider": "aws" });
-  spec.get("containerRuntime").unless("containerd")?.differs("nodes run containerd", "move builds off Docker's socket");
   spec
     .get("authorization.alwaysAllow")
     .differs("the cluster has RBAC", "give your workloads' service accounts their roles");
@@ -152,7 +167,6 @@ function draft(cluster: Setting, others: Setting[]): Draft {
     ?.differs("roles have only the rights that the cluster needs", "list what workloads need in a pool's policies");
   skipEtcd(spec.get("etcdClusters"));
   skipOwnIdentities(spec);
-  spec.skipEmpty("docker");
   const { region, network, ...placing } = networkOf(spec);
   const policies = policiesOf(spec, "node");
   if (policies.length > 0) {
@@ -162,7 +176,10 @@ function draft(cluster: Setting, others: Setting[]): Draft {
       .either("additionalPolicies", "externalPolicies")
       .note(message, "give pods that need those rights hostNetwork, or credentials of their own");
   }
-  const { controlPlane, pools, diskKey } = groupsOf(cluster, others, { ...placing, policies });
+  const { controlPlane, pools, files, diskKeys, hasOnlyPrivatePlanes } = groupsOf(cluster, others, {
+    ...placing,
+    policies,
+  });
   const dns = dnsOf(cluster, spec);
   return {
     name: nameOf(name, "cluster", name.peek()?.split(".")[0]),
@@ -170,13 +187,13 @@ function draft(cluster: Setting, others: Setting[]): Draft {
     region,
     version: versionOf(spec.get("kubernetesVersion"), "ec2", true),
     tags: textsBy(spec.get("cloudLabels"), isDiscoveryTag),
-    encryption: { disks: diskKey },
+    encryption: { disks: diskKeyOf(spec, diskKeys) },
     network,
-    access: accessOf(spec, others),
+    access: accessOf(spec, others, hasOnlyPrivatePlanes),
     dns,
     controlPlane: { ...controlPlane, policies: policiesOf(spec, "master", "control-plane") },
-    kubernetes: componentsOf(spec),
-    registries: Object.fromEntries(spec.get("containerd.registryMirrors").entries()),
+    kubernetes: { ...componentsOf(spec), files },
+    registries: registriesOf(spec),
     pools,
     addons: addonsOf(spec, dns?.zone),
     aws: { permissionsBoundary: spec.get("iam.permissionsBoundary") },
@@ -208,6 +225,8 @@ export const kops: Importer = {
       "make the VPC yourself, and name it and its subnets in network.existing",
     ],
     [/\.api\b/, "the API is behind a Network Load Balancer with the cluster's own certificate"],
+    [/\.addons$/, "list each chart or manifest of those channels under addons"],
+    [/\.etcdClusters.*\.volume/, `each member of etcd has a gp3 volume of ${ETCD_GIB} GiB`],
     [/\.etcdClusters/, "etcd runs on the control planes, with kubeadm's settings"],
   ],
   otherwise:

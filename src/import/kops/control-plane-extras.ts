@@ -1,7 +1,10 @@
-import { type Draft, textsBy } from "../draft.ts";
+import { type Draft, fingerprintOf, textsBy } from "../draft.ts";
 import { isDiscoveryTag } from "../machines.ts";
 import type { Setting } from "../setting.ts";
+import { componentFilesOf } from "./file-assets.ts";
+import { securityGroupsIn } from "./network.ts";
 import { scriptOf } from "./script.ts";
+import { FOR_DEBIAN, NOT_ON_DEBIAN } from "./user-data.ts";
 
 // kOps gives each control plane a group of its own. Slipway's are all alike, so only what the groups share comes over.
 
@@ -19,7 +22,7 @@ function tagsOf(specs: Setting[], cluster: Setting): Draft {
 }
 
 function securityGroupsOf(specs: Setting[]): Setting[] {
-  const lists = specs.map((spec) => spec.get("additionalSecurityGroups").items());
+  const lists = specs.map(securityGroupsIn);
   const isShared = (id: Setting) => lists.every((list) => list.some((other) => other.peek() === id.peek()));
   for (const id of lists.flat()) {
     if (isShared(id)) id.skip();
@@ -28,20 +31,19 @@ function securityGroupsOf(specs: Setting[]): Setting[] {
   return lists[0]?.filter(isShared) ?? [];
 }
 
-const FOR_DEBIAN = /^[^#\n]*\b(apt|apt-get|dpkg|snap)\s/m;
-
 /** A script that fails keeps a control plane from starting, so one that is plainly for another system stays behind. */
 function sharedScriptOf(specs: Setting[], cluster: Setting): string | undefined {
-  const [script, ...others] = specs.map((spec) => scriptOf(spec, cluster));
-  const sources = specs
-    .flatMap((spec) => [spec.get("additionalUserData"), spec.get("sysctlParameters")])
-    .filter(({ exists }) => exists);
-  const fix = "write one script for Amazon Linux 2023 in controlPlane.preBootstrap";
-  const fault = others.some((other) => other !== script)
-    ? ALL_ALIKE
-    : FOR_DEBIAN.test(script ?? "") && "it uses Debian's package tools, and control planes run Amazon Linux 2023";
+  const [script, ...others] = specs.map((spec) => scriptOf("controlPlane", spec, cluster));
+  const ofGroups = (...keys: string[]) =>
+    specs.flatMap((spec) => keys.map((key) => spec.get(key))).filter(({ exists }) => exists);
+  const sources = ofGroups("additionalUserData", "sysctlParameters", "hooks", "fileAssets");
+  const [fix, onDebian] = NOT_ON_DEBIAN;
+  const isForDebian = ofGroups("additionalUserData")
+    .flatMap((parts) => parts.items())
+    .some((part) => FOR_DEBIAN.test(part.get("content").peek() ?? ""));
+  const fault = others.some((other) => other !== script) ? ALL_ALIKE : isForDebian && onDebian;
   for (const source of fault ? sources : []) source.lose(fix, fault || undefined);
-  if (fault || specs.length === 0) return scriptOf(cluster);
+  if (fault || specs.length === 0) return scriptOf("controlPlane", cluster);
   const message = "this script runs on Amazon Linux 2023, and a control plane starts only once it has succeeded";
   sources.find(({ path }) => path.endsWith("UserData"))?.note(message, "check controlPlane.preBootstrap");
   return script;
@@ -52,3 +54,13 @@ export const controlPlaneExtras = (specs: Setting[], cluster: Setting): Draft =>
   securityGroups: securityGroupsOf(specs),
   preBootstrap: sharedScriptOf(specs, cluster),
 });
+
+/** `kubernetes.files`, from the cluster's file assets and from those that all the groups have. */
+export function sharedFilesOf(specs: Setting[], cluster: Setting): Draft {
+  const ofEach = specs.map((spec) => componentFilesOf([spec, cluster], cluster));
+  const isAlike = new Set(ofEach.map(fingerprintOf)).size <= 1;
+  for (const assets of isAlike ? [] : specs.map((spec) => spec.get("fileAssets"))) {
+    if (assets.exists) assets.lose("put one text for all in kubernetes.files", ALL_ALIKE);
+  }
+  return (isAlike && ofEach[0]) || componentFilesOf([cluster], cluster);
+}

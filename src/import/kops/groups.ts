@@ -1,12 +1,13 @@
 import { sum } from "../../core/util/collections.ts";
-import { type Draft, textsBy } from "../draft.ts";
+import { type Draft, fingerprintOf, textsBy } from "../draft.ts";
 import { controlPlaneCount, controlPlaneLabels, countOf, nameOf, sizesOf } from "../importer.ts";
 import { addKubeletFlag, listIn, type NodeFields, noFields } from "../kubelet-flags.ts";
 import { poolTagsOf } from "../machines.ts";
 import { agreed, type Setting } from "../setting.ts";
-import { controlPlaneExtras } from "./control-plane-extras.ts";
-import { NO_BASTION, type Subnet } from "./network.ts";
+import { controlPlaneExtras, sharedFilesOf } from "./control-plane-extras.ts";
+import { NO_BASTION, type Subnet, securityGroupsIn } from "./network.ts";
 import { passedThrough, rootOf } from "./pass-through.ts";
+import { ROLES } from "./roles.ts";
 import { scriptOf } from "./script.ts";
 
 interface Context {
@@ -26,10 +27,20 @@ function labelsOf(spec: Setting): Draft {
   });
 }
 
+/** Nothing answers at the address of kOps's CoreDNS or of its NodeLocal DNS, so pods must not be sent there. */
+function isOwnResolver(address: Setting): boolean {
+  if (!address.peek()?.startsWith("169.254.")) return address.unless("100.64.0.10") !== undefined;
+  return address.lose("set kubelet.clusterDNS once a cache runs on each node", "pods ask CoreDNS") ?? false;
+}
+
 /** Later ones go over earlier ones. */
 function kubeletOf(...configs: Setting[]): NodeFields {
   const fields = noFields();
-  for (const [key, value] of configs.flatMap((config) => config.entries())) addKubeletFlag(fields, key, value);
+  // kOps ignores a flag in the kubelet's own spelling, which so must not take the place of a key that counts.
+  const entries = configs.flatMap((config) => config.entries()).filter(([key]) => !key.includes("-"));
+  for (const [key, value] of entries) {
+    if (key !== "clusterDNS" || isOwnResolver(value)) addKubeletFlag(fields, key, value);
+  }
   return fields;
 }
 
@@ -54,10 +65,16 @@ function systemOf(image: Setting): { os?: string; image?: Setting } {
   return { os: found ? found[1] : "ubuntu" };
 }
 
+export const OWN_UPDATES = [
+  "nodes update their packages as their image does by default: Ubuntu by itself, and Amazon Linux 2023 never",
+  "change that in preBootstrap; `slipway roll` brings a newer image",
+] as const;
+
 function skipUsual(group: Setting, spec: Setting): void {
   group.skip("apiVersion", "kind");
   group.get("metadata").skip("creationTimestamp", "generation", "labels", "annotations");
-  spec.skip("role", "compressUserData", "updatePolicy", "rootVolumeEncryption", "rootVolume.encryption");
+  spec.skip("role", "compressUserData", "rootVolumeEncryption", "rootVolume.encryption");
+  spec.get("updatePolicy").differs(...OWN_UPDATES);
   const hops = spec.get("instanceMetadata.httpPutResponseHopLimit");
   if (Number(hops.text()) > 1) {
     hops.differs("only pods on the host's network reach the metadata service", "give such pods hostNetwork");
@@ -89,7 +106,11 @@ function placeOf(spec: Setting, { subnets }: Context): Draft {
   };
 }
 
-const NODE_PORTS = { port: 30_000, toPort: 32_767 };
+function nodePortsOf(cluster: Setting): Draft {
+  const range = cluster.get("kubeAPIServer.serviceNodePortRange").peek() ?? "";
+  const [, first = 30_000, last = 32_767] = /^(\d+)-(\d+)$/.exec(range) ?? [];
+  return { port: Number(first), toPort: Number(last) };
+}
 
 function poolOf(group: Setting, cluster: Setting, context: Context): Draft {
   const spec = group.get("spec");
@@ -122,14 +143,14 @@ function poolOf(group: Setting, cluster: Setting, context: Context): Draft {
     taints,
     tags: poolTagsOf(spec.get("cloudLabels"), labels, taints),
     policies: context.policies,
-    securityGroups: spec.get("additionalSecurityGroups"),
+    securityGroups: securityGroupsIn(spec),
     ingress: from && [
-      { ...NODE_PORTS, from },
-      { ...NODE_PORTS, protocol: "udp", from },
+      { ...nodePortsOf(cluster), from },
+      { ...nodePortsOf(cluster), protocol: "udp", from },
     ],
     kubelet,
     rollout: { surge: updates.map((each) => each.get("maxSurge").scalar()).find((value) => value !== undefined) },
-    preBootstrap: scriptOf(spec, cluster),
+    preBootstrap: scriptOf("node", spec, cluster),
     aws,
   };
 }
@@ -156,6 +177,10 @@ function controlPlaneOf(groups: Setting[], cluster: Setting, context: Context): 
   }
   const own = cluster.get("masterKubelet");
   own.skipIf({ anonymousAuth: false, authenticationTokenWebhook: true, authorizationMode: "Webhook" });
+  if (fingerprintOf(kubeletOf(cluster.get("kubelet")).kubelet) !== fingerprintOf({})) {
+    const message = "the cluster's kubelet settings reach the pools, and control planes keep Slipway's";
+    cluster.get("kubelet").note(message, "keep pods that rely on them off the control planes", true);
+  }
   const members = cluster.get("etcdClusters").items()[0]?.either("etcdMembers", "members").items().length ?? 0;
   const machines = sum(specs.map((spec) => countOf(spec.get("minSize"), 1)));
   const count = members || machines || 1;
@@ -191,7 +216,7 @@ export function groupsOf(
   cluster: Setting,
   others: Setting[],
   context: Context,
-): { controlPlane: Draft; pools: Draft[]; diskKey?: Setting } {
+): { controlPlane: Draft; pools: Draft[]; files: Draft; diskKeys: Setting[]; hasOnlyPrivatePlanes: boolean } {
   const [spec, name] = [cluster.get("spec"), cluster.get("metadata.name").peek()];
   const ownerOf = (group: Setting) =>
     new Map(group.get("metadata.labels").entries()).get("kops.k8s.io/cluster")?.peek();
@@ -204,14 +229,14 @@ export function groupsOf(
     bastion.skip();
     bastion.get("spec.role").differs(...NO_BASTION);
   }
-  const [workers, planes] = [withRole(/^node$/i), withRole(/^(master|control-?plane)$/i)];
+  const [workers, planes] = [withRole(ROLES.node), withRole(ROLES.controlPlane)];
   const pools = workers.map((group) => poolOf(group, spec, context));
   if (pools.length === 0) {
     const message = "the file has no InstanceGroup of nodes, so the cluster gets one pool of two";
     cluster.get("kind").note(message, "import what `kops get -o yaml` prints, which has the groups");
     const { labels, taints, maxPods, kubelet } = kubeletOf(spec.get("kubelet"));
     const launchTemplate = { KeyName: spec.get("sshKeyName") };
-    const preBootstrap = scriptOf(spec);
+    const preBootstrap = scriptOf("node", spec);
     pools.push({
       name: "nodes",
       maxPods,
@@ -223,6 +248,13 @@ export function groupsOf(
       aws: { launchTemplate },
     });
   }
-  const keys = [...planes, ...workers].map((group) => rootOf(group.get("spec"), "EncryptionKey"));
-  return { controlPlane: controlPlaneOf(planes, spec, context), pools, diskKey: agreed(keys, "encryption.disks") };
+  const ofPlanes = planes.map((group) => group.get("spec"));
+  const subnets = ofPlanes.flatMap((each) => each.get("subnets").texts()).map((name) => context.subnets.get(name));
+  return {
+    controlPlane: controlPlaneOf(planes, spec, context),
+    pools,
+    files: sharedFilesOf(ofPlanes, spec),
+    diskKeys: [...planes, ...workers].map((group) => rootOf(group.get("spec"), "EncryptionKey")),
+    hasOnlyPrivatePlanes: subnets.length > 0 && subnets.every((subnet) => subnet?.isPublic === false),
+  };
 }

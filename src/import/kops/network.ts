@@ -14,6 +14,14 @@ export const NO_BASTION = [
   "reach nodes through Session Manager",
 ] as const;
 
+/** A group's own. Rules elsewhere, as of a database, name the one that took the place of kOps's, so nodes keep it. */
+export function securityGroupsIn(spec: Setting): Setting[] {
+  const override = spec.get("securityGroupOverride").unless();
+  const message = "machines get this security group beside the cluster's own, and Slipway adds no rule to it";
+  override?.note(message, "once the old cluster is gone, delete the rules that kOps put there", true);
+  return [...(override ? [override] : []), ...spec.get("additionalSecurityGroups").items()];
+}
+
 /** Those that do no more than Slipway's own plugin does, with its NetworkPolicy. */
 const PLUGINS = [
   "kubenet",

@@ -1,9 +1,11 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: These are variables that a shell was to fill in.
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { eksctl, errorsOf, useImport } from "./support.ts";
+import { importFile } from "../../../src/index.ts";
+import { eksctl, errorsOf, kops, masters, useImport } from "./support.ts";
 
-const { imported } = useImport();
+const { imported, space } = useImport();
 
 const group = (fields, more = {}) => eksctl({ managedNodeGroups: [{ name: "a", ...fields }], ...more });
 const old = { metadata: { name: "a", region: "eu-central-1", version: "1.24" } };
@@ -11,20 +13,6 @@ const kind = (more) => ({ apiVersion: "kind.x-k8s.io/v1alpha4", kind: "Cluster",
 const patched = (patch, more = {}) => ({ role: "control-plane", kubeadmConfigPatches: [stringify(patch)], ...more });
 const k3d = (more) => ({ apiVersion: "k3d.io/v1alpha5", kind: "Simple", ...more });
 
-function kops(spec, nodes = {}) {
-  const apiVersion = "kops.k8s.io/v1alpha2";
-  const subnets = [{ name: "a", zone: "eu-central-1a", type: "Private" }];
-  return [
-    { apiVersion, kind: "Cluster", metadata: { name: "a.k8s.local" }, spec: { subnets, ...spec } },
-    { apiVersion, kind: "InstanceGroup", metadata: { name: "nodes" }, spec: { role: "Node", ...nodes } },
-  ];
-}
-
-/** A cluster whose control planes have these settings, each in a group of its own. */
-const masters = (spec, ...groups) => [
-  kops(spec)[0],
-  ...groups.map((group, at) => ({ ...kops({}, { role: "Master", ...group })[1], metadata: { name: `m${at}` } })),
-];
 const userData = (content) => ({ additionalUserData: [{ type: "text/x-shellscript", content }] });
 
 const pool = (fields) => ({ pools: [fields] });
@@ -410,6 +398,25 @@ test("a tag by which another autoscaler finds groups is left out aloud", async (
   expect(of("import-choice").filter(({ path }) => path.includes(".tags"))).toMatchObject([
     { path: expect.stringContaining("/team") },
   ]);
+});
+
+test("a file that a flag of kind's names is a line to edit while it is missing", async () => {
+  const path = "/etc/kubernetes/extra/audit.yaml";
+  const apiServer = {
+    extraArgs: { "audit-policy-file": path },
+    extraVolumes: [{ name: "a", hostPath: path, mountPath: path }],
+  };
+  const extraMounts = [{ hostPath: "audit.yaml", containerPath: path }];
+  space.write(kind({ nodes: [patched({ kind: "ClusterConfiguration", apiServer }, { extraMounts })] }), "kind.yaml");
+  const into = (name) => importFile(join(space.folder, "kind.yaml"), { output: join(space.folder, name) });
+
+  const { text, findings } = await into("without.yaml");
+  const [todo, ...others] = findings.filter(({ rule }) => rule === "needs-value");
+  expect([todo.message, others]).toEqual([expect.stringContaining("cannot read ./audit.yaml"), []]);
+  expect(text.split("\n")[todo.line - 1]).toContain("./audit.yaml # TODO");
+
+  space.write("kind: Policy\n", "audit.yaml");
+  expect((await into("with.yaml")).text).not.toContain("TODO");
 });
 
 test("a mount of one node is said to reach all", async () => {

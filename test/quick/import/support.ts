@@ -10,6 +10,21 @@ export const eksctl = (more = {}) => ({
   ...more,
 });
 
+export function kops(spec, nodes = {}) {
+  const apiVersion = "kops.k8s.io/v1alpha2";
+  const subnets = [{ name: "a", zone: "eu-central-1a", type: "Private" }];
+  return [
+    { apiVersion, kind: "Cluster", metadata: { name: "a.k8s.local" }, spec: { subnets, ...spec } },
+    { apiVersion, kind: "InstanceGroup", metadata: { name: "nodes" }, spec: { role: "Node", ...nodes } },
+  ];
+}
+
+/** A cluster whose control planes have these settings, each in a group of its own. */
+export const masters = (spec, ...groups) => [
+  kops(spec)[0],
+  ...groups.map((group, at) => ({ ...kops({}, { role: "Master", ...group })[1], metadata: { name: `m${at}` } })),
+];
+
 export const errorsOf = (text) => check(text).filter(({ severity }) => severity !== "warning");
 
 export function useImport() {
