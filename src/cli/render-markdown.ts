@@ -14,7 +14,10 @@ import { type Paint, plural, printable } from "./style.ts";
 const MOST_CHARACTERS = 40_000;
 const MOST_FINDINGS = 20;
 
-const PLAIN: Paint = Object.assign((_: unknown, text: string) => text, { wrap: (text: string) => text });
+const PLAIN: Paint = Object.assign((_: unknown, text: string) => text, {
+  columns: Infinity,
+  wrap: (text: string) => text,
+});
 
 /** Names and values come from files and accounts, and must stay text: no link, no HTML, no mention. */
 const escaped = (text: string) =>

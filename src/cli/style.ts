@@ -9,6 +9,8 @@ type Style = Parameters<typeof styleText>[0];
 /** How text looks on one stream. In a pipe, both leave it as it is. */
 export interface Paint {
   (style: Style, text: string): string;
+  /** The terminal's width. A pipe has no end. */
+  columns: number;
   /** Breaks long lines between words, and indents what is carried over by `hang`. */
   wrap(text: string, hang?: number): string;
 }
@@ -18,7 +20,7 @@ export function paintFor(stream: WriteStream): Paint {
   const paint = (style: Style, text: string) => (fancy ? styleText(style, text, { validateStream: false }) : text);
   const wrap = (text: string, hang = 0) =>
     stream.isTTY && stream.columns > 0 ? text.replace(/.+/g, (line) => wrapLine(line, stream.columns, hang)) : text;
-  return Object.assign(paint, { wrap });
+  return Object.assign(paint, { columns: (stream.isTTY && stream.columns) || Infinity, wrap });
 }
 
 /** A command in backticks counts as one word, and no word is split, so that both can be copied. */

@@ -1,7 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { workspace } from "../support/cli.ts";
+import { inTerminal, SLIPWAY } from "../support/terminal.ts";
 import { exported, STORIES } from "./support/files.ts";
 
 function folderWith(fields, env = {}) {
@@ -31,6 +33,25 @@ test("what a format cannot carry is named, with the command that finishes the jo
   const { stdout } = await slipway(["export", "terraform", "-o", "out", "-f", "shop.yaml"], { reject: true });
   expect(stdout).toMatch(/add-on app,.*\n {2}slipway addons -f shop.yaml/);
   expect(read("out/README.terraform.md")).toMatch(/--path \/slipway\/kubeadm-dedicated\/nodes .* ssm delete-parameter/);
+});
+
+/** The arguments with which the printed commands call each program. None is run. */
+async function callsIn(printed: string) {
+  const stubs = ["aws", "az", "sh", "slipway"].map((name) => `${name}() { printf '[%s]' "$@"; }`);
+  const script = [...stubs, ...printed.split("\n").filter((line) => line.startsWith("  "))].join("\n");
+  return (await execa("/bin/sh", ["-ec", script], { env: { PATH: "/nowhere" }, extendEnv: false })).stdout;
+}
+
+test.for([
+  [kubeadm, "cloudformation"],
+  [{ ...aks, tags: { team: 'it\'s  "ours" $(all) of it' } }, "arm"],
+])("the printed commands fit a terminal, and mean there what they mean in a pipe (%#)", async ([fields, format]) => {
+  const space = folderWith(fields);
+  const { stdout } = await space.slipway(["export", format, "-o", "out"], { reject: true });
+  const { text } = await inTerminal(space, `${SLIPWAY} export ${format} -o out 2>/dev/null`).ended();
+  expect(text.split("\n").filter((line) => line.length > 80)).toEqual([]);
+  expect(await callsIn(text)).toContain("[--template-file]");
+  expect(await callsIn(text)).toBe(await callsIn(stdout));
 });
 
 test("an export replaces and removes its own files, and nobody else's", async () => {

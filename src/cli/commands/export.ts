@@ -1,6 +1,7 @@
 import { Argument } from "commander";
 import { EXPORT_FORMATS, type ExportOptions, exportCluster } from "../../index.ts";
 import { action, command } from "../command.ts";
+import { foldCommand } from "../fold-command.ts";
 
 export const exportCommand = command("export", "export the cluster as Terraform, CloudFormation or ARM files", [
   "slipway export terraform --output infra",
@@ -18,7 +19,9 @@ export const exportCommand = command("export", "export the cluster as Terraform,
         if (!output) misuse("--output needs a folder");
         const { files, deploy, chores } = await exportCluster(await clusterFile(), { ...flags, ...options, format });
         // `spelt` knows a command by its backticks.
-        const line = (command: string) => `\n  ${spelt(`\`${command}\``).slice(1, -1).replaceAll("\n", "\n  ")}`;
+        const named = (command: string) => spelt(`\`${command}\``).slice(1, -1);
+        const line = (command: string) =>
+          `\n${foldCommand(named(command), paint.columns - 2)}`.replaceAll("\n", "\n  ");
         const due = (when: string) =>
           chores
             .filter((chore) => chore.when === when)

@@ -12,7 +12,7 @@ const runningPools = (cluster: string, flags: string) =>
     name: "running_pools",
     type: "list",
     description: "The cluster's pools as they are now, and [] before it exists. The README's command looks them up",
-    lookUp: `az aks list ${flags} --query "[?name=='${cluster}'].agentPoolProfiles[].${FIELDS}" --output json`,
+    lookUp: `az aks list ${flags} --query "[?name=='${cluster}'].agentPoolProfiles[] \\\n  .${FIELDS}" --output json`,
   });
 
 type Place = { cluster: string; flags: string };
