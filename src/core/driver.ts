@@ -95,7 +95,7 @@ export interface Resolved {
   resources: Resource[];
   /** Present if defaults may have been fitted to the account: the spec that the resources are made from. */
   spec?: Spec;
-  /** Of the control plane. Absent where the cloud chooses it only as it creates the cluster. */
+  /** Of the control plane. A new cluster's plan shows it. Absent where it is not known. */
   version?: string;
   /** An error here stops `apply` before it makes anything. */
   findings: Finding[];

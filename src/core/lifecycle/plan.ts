@@ -1,4 +1,4 @@
-import { offlineDriver } from "../../providers/index.ts";
+import { definitionOf, offlineDriver } from "../../providers/index.ts";
 import { addonsInside } from "../addons/declared.ts";
 import type { UpgradeOptions } from "../checks/upgrade.ts";
 import { changesOf } from "../engine/changes.ts";
@@ -58,9 +58,11 @@ async function planOffline(spec: Spec): Promise<[Plan, Resource[]]> {
   const [driver, { estimateOf }] = await Promise.all([offlineDriver(spec.target), import("../plan/estimate.ts")]);
   const graph = driver.graph(spec);
   const difference = diff(driver.kinds, graph, []);
+  // A managed control plane's default is its cloud's to choose, and a rehearsal's depends on what its source has.
+  const ownDefault = spec.rehearsal ? undefined : definitionOf(spec).kubeadm?.defaultVersion;
   const planned = {
     ...headingOf(spec, "offline"),
-    outline: outlineOf(spec),
+    outline: outlineOf(spec, spec.version ?? ownDefault),
     changes: changesOf(difference, driver.kinds),
     steps: addonsInside(spec).map(installing),
     ...rehearsalIn(spec),

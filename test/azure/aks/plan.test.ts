@@ -1,9 +1,11 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { DEFAULT_VERSION } from "../../emulator/azure/aks/versions.ts";
 import { startAzure } from "../../emulator/azure/index.ts";
 import { refreshCatalogue } from "../../support/catalogue.ts";
 import { workspace } from "../../support/cli.ts";
 import { serveOnLoopback } from "../../support/loopback.ts";
+import { inTerminal, SLIPWAY } from "../../support/terminal.ts";
 
 const FILE = { apiVersion: "slipway/v1", name: "shop", target: "aks", region: "westeurope" };
 
@@ -108,4 +110,16 @@ test("the catalogue's script reads regions and sizes", async () => {
     source: "Azure's Resource SKUs API",
     rows: { Standard_D4ps_v5: "4 16384 arm64", Standard_B2s: "2 4096 burstable no-spot" },
   });
+});
+
+test("a new cluster's plan names the version that AKS gives it, and a list of it fits a terminal", async () => {
+  const own = await startAzure();
+  const here = workspace({ env: own.env });
+  onTestFinished(() => own.stop().finally(here.remove));
+  here.write(FILE);
+  expect((await here.slipway(["plan"])).stdout).toContain(`Kubernetes ${DEFAULT_VERSION},`);
+
+  await here.json("apply", "--yes", "--no-wait");
+  const { text } = await inTerminal(here, `${SLIPWAY} list --target aks`).ended();
+  expect(text).toMatch(/In subscription \S+:\nNAME .*\nshop +aks +ready +\S+ +group shop-rg, westeurope\n/);
 });

@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { renderMarkdown } from "../../../src/cli/render-markdown.ts";
+import { DEFAULT_VERSION } from "../../../src/core/catalog/versions.ts";
 import { diagramOf } from "../../../src/core/plan/diagram.ts";
 import { plan } from "../../../src/index.ts";
+import { DEFAULT_LOCAL_VERSION } from "../../../src/providers/local/catalog/versions.ts";
 import { workspace } from "../../support/cli.ts";
 import { inTerminal, SLIPWAY } from "../../support/terminal.ts";
 import { fileFor, parse, useCatalogueDay } from "../spec/support.ts";
@@ -130,6 +132,9 @@ test("a first plan leads with what a person decides on, and lists resources when
 test.each([
   ["local", "artifacts: { source: packages }", "no internet access"],
   ["local", "", "outbound internet access"],
+  ["local", "", `Kubernetes ${DEFAULT_LOCAL_VERSION},`],
+  ["ec2", "", `Kubernetes ${DEFAULT_VERSION},`],
+  ["eks", "", "the default version of Kubernetes"],
   ["ec2", "network: { tenancy: dedicated }", "one NAT gateway, dedicated tenancy"],
   ["eks", "pools: [{ name: a }, { name: b, os: windows }]", "Windows"],
 ])("the outline on %s with %j says %j", async (target, more, said) => {

@@ -29,6 +29,7 @@ import { keptSettings, poolFacts, shrinkOf } from "./pools.ts";
 import { starts } from "./power.ts";
 import { registrations, statesOfProviders } from "./providers.ts";
 import { refuseEdits } from "./refusals.ts";
+import { defaultVersion } from "./versions.ts";
 
 async function factsOf(azure: Azure, spec: AksSpec, observed: readonly Live[], stage?: Stage): Promise<Facts> {
   const running = runningCluster(observed);
@@ -100,7 +101,10 @@ export async function resolveAks(
 ): Promise<Resolved> {
   if (!adoptedForm(observed)) requireNameOfNew(written.name);
   if (!runningCluster(observed)) readAhead(() => [statesOfProviders(azure, written)]);
-  const { spec, findings: choices } = await fitDefaults(azure, written, observed);
+  const [{ spec, findings: choices }, version] = await Promise.all([
+    fitDefaults(azure, written, observed),
+    observed.length === 0 ? (written.version ?? defaultVersion(azure)) : undefined,
+  ]);
   refuseEdits(spec, observed);
   const [facts, returns] = await Promise.all([factsOf(azure, spec, observed, stage), returnVolumes(azure, observed)]);
   const { intents } = diff(AZURE_KINDS, aksGraph(spec, facts), observed);
@@ -128,6 +132,7 @@ export async function resolveAks(
   return {
     resources: isHeldUp ? resources.map(leftFailed) : resources,
     spec,
+    version,
     findings: [
       ...choices,
       ...given.flatMap(({ findings }) => findings),

@@ -2,7 +2,7 @@ import { fulfils } from "../../../../core/catalog/versions.ts";
 import type { Driver } from "../../../../core/driver.ts";
 import { liveOf } from "../../../../core/engine/observe.ts";
 import { listOf } from "../../../../core/spec/words.ts";
-import { failure } from "../../../../core/util/error.ts";
+import { caught, failure, SlipwayError } from "../../../../core/util/error.ts";
 import { get } from "../../client/arm.ts";
 import type { Azure } from "../../client/azure.ts";
 import { unlessStatus } from "../../client/errors.ts";
@@ -13,14 +13,25 @@ import { supportPlanOf } from "../graph/cluster.ts";
 
 interface Minor {
   version: string;
+  isDefault?: boolean;
   capabilities?: { supportPlan?: string[] };
   patchVersions?: Record<string, unknown>;
 }
 
+async function minorsIn(azure: Azure): Promise<Minor[]> {
+  const id = `/subscriptions/${azure.subscription}/providers/Microsoft.ContainerService/locations/${azure.region}/kubernetesVersions`;
+  return (await get<{ values?: Minor[] }>(azure, { id, apiVersion: AKS_API }))?.values ?? [];
+}
+
+/** What a new cluster gets if its file names no version. It is only shown, so nothing fails for want of it. */
+export async function defaultVersion(azure: Azure): Promise<string | undefined> {
+  const minors = await minorsIn(azure).catch(caught(SlipwayError));
+  return Array.isArray(minors) ? minors.find(({ isDefault }) => isDefault)?.version : undefined;
+}
+
 /** Undefined if AKS offers this minor or patch in the region, on the cluster's support plan. */
 export async function whyNotOffered(azure: Azure, version: string, supportPlan = "KubernetesOfficial") {
-  const id = `/subscriptions/${azure.subscription}/providers/Microsoft.ContainerService/locations/${azure.region}/kubernetesVersions`;
-  const { values = [] } = (await get<{ values?: Minor[] }>(azure, { id, apiVersion: AKS_API })) ?? {};
+  const values = await minorsIn(azure);
   const minors = values.filter(({ capabilities }) => capabilities?.supportPlan?.includes(supportPlan) ?? true);
   const minor = minors.find((each) => fulfils(version, each.version));
   const choices = minor
