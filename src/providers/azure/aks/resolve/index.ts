@@ -101,12 +101,13 @@ export async function resolveAks(
 ): Promise<Resolved> {
   if (!adoptedForm(observed)) requireNameOfNew(written.name);
   if (!runningCluster(observed)) readAhead(() => [statesOfProviders(azure, written)]);
-  const [{ spec, findings: choices }, version] = await Promise.all([
-    fitDefaults(azure, written, observed),
-    observed.length === 0 ? (written.version ?? defaultVersion(azure)) : undefined,
-  ]);
+  const { spec, findings: choices } = await fitDefaults(azure, written, observed);
   refuseEdits(spec, observed);
-  const [facts, returns] = await Promise.all([factsOf(azure, spec, observed, stage), returnVolumes(azure, observed)]);
+  const [facts, returns, version] = await Promise.all([
+    factsOf(azure, spec, observed, stage),
+    returnVolumes(azure, observed),
+    observed.length === 0 ? (spec.version ?? defaultVersion(azure)) : undefined,
+  ]);
   const { intents } = diff(AZURE_KINDS, aksGraph(spec, facts), observed);
   const pools = new Map(facts.pools);
   const shrinks = intents.flatMap((intent) => {
