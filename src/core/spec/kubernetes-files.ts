@@ -21,6 +21,9 @@ function textAt(source: string): string {
 
 /** Why a file that `kubernetes.files` names cannot be had, or else its text. */
 export function readNamedFile(source: string, clusterFile: string): string | { message: string; fix: string } {
+  if (source.includes("\n")) {
+    return { message: "this is a file's text, where its path belongs", fix: 'put the text under "content:"' };
+  }
   try {
     return textAt(resolve(dirname(clusterFile), withHome(source)));
   } catch (error) {

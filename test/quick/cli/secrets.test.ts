@@ -41,6 +41,9 @@ test.each([
   `${POOL}    preBootstrap: |\n      login hush\n    min: many`,
   `${POOL}    preBootstrap: |\n      login\nhush hush\n    min: 1`,
   `${POOL}    preBootstrap: yum install hush`,
+  ...["{ contents: hush }", "{ content: [hush] }", "|\n      hush,admin,1"].map(
+    (value) => `${LOCAL}kubernetes:\n  files:\n    /opt/a/b: ${value}`,
+  ),
   '{"apiVersion":"slipway/v1","name":"shop","target":"local","addons":[{"values":{"a":"hush"},"name":"app" "chart":"./a"}]}',
   "apiVersion: v1\nkind: Secret\nstringData:\n  db: hush\ntype: Opaque",
   "apiVersion: v1\nusers:\n- user:\n    token: hush\nkind: Config",

@@ -59,7 +59,9 @@ export function explainUnknownKey(key: string, section: string, target?: string)
   const known = keysOf(siblings.filter(usable));
   const unspaced = known.find((name) => key.startsWith(`${name}:`));
   if (unspaced) return { problem: problem("put a space after the colon"), meant: [childPath(section, unspaced)] };
-  return { problem: problem(`remove it; the fields here are ${listOf(known, "and")}`), meant: [] };
+  // What lies below a key of the user's is in no list of fields.
+  const others = known.length > 0 ? `; the fields here are ${listOf(known, "and")}` : "";
+  return { problem: problem(`remove it${others}`), meant: [] };
 }
 
 const keysOf = (fields: Field[]): string[] => fields.map((field) => field.key);

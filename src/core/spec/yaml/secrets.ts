@@ -7,7 +7,7 @@ import type { Span } from "./tree.ts";
 
 const KEY_OR_ANCHOR = /(?<![\w.-])["']?([\w.-]+)["']?[ \t]*(?::|(?=[|>{]))|(?<![^\s[{,])&[\w-]+/g;
 const LEADING_KEY = /^[ \t]*(?:- +)*["']?([\w./-]+)["']?:(?=\s|$)/;
-const SCRIPT = /^(?:pre-?_?bootstrap|preKubeadm|user_?data|content$)/i;
+const SCRIPT = /^(?:pre-?_?bootstrap|preKubeadm|user_?data|contents?$)/i;
 /** Also what a Secret or a kubeconfig holds, in case one is taken for the cluster file. */
 const SECRET = /(?:passw(?:or)?d|secret|token|access_?key|key-data)$|^(?:string)?data$/i;
 
