@@ -3,7 +3,7 @@ import { isNodePath } from "../../core/spec/fields/components.ts";
 import type { Draft } from "../draft.ts";
 import type { Setting } from "../setting.ts";
 import { entriesFor, type Role } from "./roles.ts";
-import { IN_USER_DATA, looksSecret, writing } from "./user-data.ts";
+import { IN_USER_DATA, isOnlyCertificates, looksSecret, writing } from "./user-data.ts";
 
 interface Asset {
   setting: Setting;
@@ -19,6 +19,7 @@ function pathOf(asset: Setting): string {
 function contentOf(asset: Setting): string | undefined {
   const written = asset.get("content").text() ?? "";
   if (!asset.get("isBase64").flag()) return written;
+  if (/[^A-Za-z\d+/=\s]/.test(written)) return asset.lose("fill in its content, and import again", "it is not base64");
   const bytes = Buffer.from(written, "base64");
   if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
   return asset.lose("have a preBootstrap download it", "it is not text");
@@ -40,7 +41,7 @@ function ofComponents(assets: Asset[], cluster: Setting): Asset[] {
   );
   const named = new Set(assets.filter(({ path }) => flags.includes(path)));
   for (const { content } of named) for (const asset of assets) if (content.includes(asset.path)) named.add(asset);
-  return [...named].filter(({ path }) => isNodePath(path));
+  return [...named];
 }
 
 /** Kubernetes 1.24 dropped these versions of an audit policy, whose fields are those of v1. */
@@ -59,7 +60,11 @@ function inlined({ setting, path, content }: Asset): [string, unknown] {
 
 /** `kubernetes.files`. `specs` are a control plane's group, if there is one, and the cluster. */
 export const componentFilesOf = (specs: Setting[], cluster: Setting): Draft =>
-  Object.fromEntries(ofComponents(assetsFor("controlPlane", specs), cluster).map(inlined));
+  Object.fromEntries(
+    ofComponents(assetsFor("controlPlane", specs), cluster)
+      .filter(({ path }) => isNodePath(path))
+      .map(inlined),
+  );
 
 /** A file there would clash with kubeadm's, or is for a program that kOps set up in its own way. */
 const TAKEN =
@@ -78,9 +83,21 @@ function commandOf({ setting, path, content }: Asset): string | undefined {
   return writing(path, content, mode) + (path.startsWith("/etc/sysctl.d/") ? "sysctl --system\n" : "");
 }
 
+/** A file that the control plane reads may be a list of tokens, which no pattern tells. So it stays out of user data. */
+function commandIfPublic(asset: Asset, role: Role): string | undefined {
+  const { setting, path, content } = asset;
+  if (role === "controlPlane" && isNodePath(path)) return undefined;
+  if (isOnlyCertificates(content) || (role === "node" && setting.get("roles").exists)) return commandOf(asset);
+  if (isNodePath(path)) {
+    return setting.note(`only control planes get ${path}`, "if pools need it too, write it in their preBootstrap");
+  }
+  const fix = "list it in kubernetes.files at a path such as /etc/kubernetes/extra/NAME, and name that in the flag";
+  return setting.lose(fix, "the control plane's programs would not see this path");
+}
+
 /** The part of a `preBootstrap` that writes the other files. The last of `specs` is the cluster. */
 export function filesOf(role: Role, specs: Setting[]): string[] {
   const assets = assetsFor(role, specs);
-  const apart = role === "controlPlane" ? ofComponents(assets, specs.at(-1) as Setting) : [];
-  return assets.filter((asset) => !apart.includes(asset)).flatMap((asset) => commandOf(asset) ?? []);
+  const named = ofComponents(assets, specs.at(-1) as Setting);
+  return assets.flatMap((asset) => (named.includes(asset) ? commandIfPublic(asset, role) : commandOf(asset)) ?? []);
 }

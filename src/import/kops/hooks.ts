@@ -30,10 +30,10 @@ const COMES_LATER =
 
 const AS_DAEMON_SET = "run it as a privileged DaemonSet, in a manifest under addons";
 
-function commandsOf(name: string, hook: Setting, role: Role): string | undefined {
+function commandsOf(name: string, hook: Setting, role: Role): { write?: string; run: string } | undefined {
   if (!/^\w[\w@:.-]*$/.test(name)) return hook.lose("correct its name", "systemd takes no such name for a unit");
   if (hook.get("disabled").flag() || hook.get("enabled").flag() === false) {
-    return hook.skip() ?? `systemctl disable --now ${shellWord(name)} || true\n`;
+    return hook.skip() ?? { run: `systemctl disable --now ${shellWord(name)} || true\n` };
   }
   if (hook.get("execContainer").exists) return hook.lose(AS_DAEMON_SET, "it runs a container");
   const unit = unitOf(hook);
@@ -43,13 +43,18 @@ function commandsOf(name: string, hook: Setting, role: Role): string | undefined
   if (looksSecret(unit)) return hook.lose(...IN_USER_DATA);
   if (role === "controlPlane" && FOR_DEBIAN.test(unit)) return hook.lose(...NOT_ON_DEBIAN);
   hook.note(
-    "hooks are units that preBootstrap starts, and a node joins only once they have started",
+    "hooks are units that preBootstrap starts, and as with kOps a node joins even if one fails",
     "check that they suit the pool's os, and on control planes Amazon Linux 2023",
   );
-  const commands = ["daemon-reload", `add-wants multi-user.target ${name}`, `restart ${name}`];
-  return writing(`/etc/systemd/system/${name}`, unit, "644") + commands.map((each) => `systemctl ${each}\n`).join("");
+  // kOps does not wait either. A unit may never end, or come after the boot that preBootstrap is part of.
+  const run = `systemctl add-wants multi-user.target ${name}\nsystemctl restart --no-block ${name}\n`;
+  return { write: writing(`/etc/systemd/system/${name}`, unit, "644"), run };
 }
 
 /** The part of a `preBootstrap` that sets up the hooks of a group and of the cluster. */
-export const hooksOf = (role: Role, specs: Setting[]): string[] =>
-  entriesFor(role, specs, "hooks", nameOf).flatMap(([name, hook]) => commandsOf(name, hook, role) ?? []);
+export function hooksOf(role: Role, specs: Setting[]): string[] {
+  const hooks = entriesFor(role, specs, "hooks", nameOf).flatMap(([name, hook]) => commandsOf(name, hook, role) ?? []);
+  // All units are written first, since one may need a later one.
+  const writes = hooks.flatMap(({ write }) => write ?? []);
+  return [...writes, ...(writes.length > 0 ? ["systemctl daemon-reload\n"] : []), ...hooks.map(({ run }) => run)];
+}

@@ -13,13 +13,14 @@ export function entriesFor(
 ): [string, Setting][] {
   const found = new Map<string, Setting>();
   for (const spec of specs) {
-    for (const [index, entry] of spec.get(key).items().entries()) {
+    let index = 0;
+    for (const entry of spec.get(key).items()) {
       const roles = entry.get("roles").items();
       for (const each of roles) each.unless("Bastion");
       const named = roles.filter((each) => ROLES[role].test(each.peek() ?? ""));
       if (roles.length > 0 && named.length === 0) continue;
       for (const each of named) each.skip();
-      const name = identity(entry, index, spec !== specs.at(-1));
+      const name = identity(entry, index++, spec !== specs.at(-1));
       if (found.has(name)) entry.skip();
       else found.set(name, entry);
     }

@@ -6,6 +6,8 @@ import { shellWord } from "../../kubeadm/bootstrap/shell.ts";
 
 const CERTIFICATES = /-----BEGIN CERTIFICATE-----[\w\s+/=]*-----END CERTIFICATE-----/g;
 
+export const isOnlyCertificates = (text: string): boolean => text.replace(CERTIFICATES, "").trim() === "";
+
 /** kOps keeps hooks and file assets in its state store, and more people can read user data than that. */
 export function looksSecret(text: string): boolean {
   const rest = text.replace(CERTIFICATES, "");

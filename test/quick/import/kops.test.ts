@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: These are variables that a template was to fill in.
 import { execFileSync } from "node:child_process";
-import { readFileSync, statSync } from "node:fs";
+import { mkdtempSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { check } from "../spec/support.ts";
@@ -41,7 +41,7 @@ test("hooks and file assets become a script that writes them as they are, and st
   expect(calls.trim().split("\n")).toEqual([
     "daemon-reload",
     "add-wants multi-user.target tune.service",
-    "restart tune.service",
+    "restart --no-block tune.service",
     "disable --now apt-daily.timer",
   ]);
 });
@@ -161,4 +161,56 @@ test.each(["CLUSTER_VERSION", "$version"])("the version %s is a line to edit", a
 test("a template that brings in whole blocks is to be filled in first", async () => {
   const text = "apiVersion: kops/v1alpha2\nkind: Cluster\nspec:\n  subnets:\n${subnets}\n  channel: stable\n";
   await expect(imported(text)).rejects.toMatchObject({ code: "not-importable" });
+});
+
+/** What a script asks of systemd, and when it writes a file. */
+function systemdCalls(script: string): string[] {
+  const moved = script.replaceAll("'/etc", `'${mkdtempSync(join(space.folder, "node"))}`);
+  const stub = `printf() { echo written >&3; }; systemctl() { echo "$*" >&3; }; exec 3>&1`;
+  return execFileSync("bash", ["-ec", `${stub}\n${moved}`], { encoding: "utf8" })
+    .trim()
+    .split("\n");
+}
+
+test("as with kOps, a hook may need a later one, and the node waits for neither", async () => {
+  const { pools } = await whole(kops({ hooks: [hook({ requires: ["later.service"] }), hook({ name: "later" })] }));
+  const calls = systemdCalls(pools[0].preBootstrap).filter((call) => /^(written|restart)/.test(call));
+  expect(calls).toEqual(["written", "written", "restart --no-block tune.service", "restart --no-block later.service"]);
+});
+
+test("a hook without a name is numbered among those of its role", async () => {
+  const hooks = [hook({ name: undefined, roles: ["Master"] }), hook({ name: undefined })];
+  const { pools } = await whole(kops({ hooks }));
+  expect(pools[0].preBootstrap).toContain("/kops-hook-0.service");
+});
+
+const tokensAt = (path) =>
+  kops({ fileAssets: [{ name: "a", path, content: "hunter2,admin,1" }], kubeAPIServer: { tokenAuthFile: path } });
+
+test("a file that a flag names stays out of user data, though it has no roles and does not look secret", async () => {
+  const { pools, kubernetes } = await whole(tokensAt("/srv/kubernetes/tokens.csv"));
+  expect(JSON.stringify(pools)).not.toContain("hunter2");
+  expect(JSON.stringify(kubernetes.files)).toContain("hunter2");
+
+  const { text, of } = await imported(tokensAt("/var/lib/tokens.csv"));
+  expect(text).not.toContain("hunter2");
+  expect(of("not-imported")).toContainEqual(expect.objectContaining({ path: "[0].spec.fileAssets[0]" }));
+});
+
+test("a certificate that a flag names still reaches the pools", async () => {
+  const [path, content] = ["/etc/ssl/idp.crt", "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n"];
+  const { pools } = await whole(kops({ fileAssets: [{ path, content }], kubeAPIServer: { oidcCAFile: path } }));
+  expect(pools[0].preBootstrap).toContain(content);
+});
+
+test("a variable in the place of base64 does not become an empty file", async () => {
+  const { file, of } = await imported(kops({ fileAssets: [{ name: "a", isBase64: true, content: "{{ .x }}" }] }));
+  expect(file.pools[0].preBootstrap).toBeUndefined();
+  expect(of("not-imported")).toMatchObject([{ path: "[0].spec.fileAssets[0]" }]);
+});
+
+test("a slip beside a file's text offers no empty list of fields", async () => {
+  const { text } = await imported(kops({}));
+  const errors = check(`${text}kubernetes:\n  files:\n    /opt/a/b: { content: a, mode: b }\n`);
+  expect(errors).toContainEqual(expect.objectContaining({ rule: "unknown-key", fix: "remove it" }));
 });
