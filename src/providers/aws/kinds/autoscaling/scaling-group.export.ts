@@ -8,8 +8,9 @@ import { keptSize } from "../../export/cloudformation/update.ts";
 import type { AwsExporters, StackPart, StackResource } from "../../export/exporter.ts";
 import { SCALING_GROUP } from "../../passed/requests.ts";
 import type { Given } from "../../passed/scaling-group.ts";
+import { hookRequest } from "./lifecycle-hook.ts";
 import { type GroupProps, NODE_SETTINGS_TAG } from "./machines.ts";
-import { hookRequest, scalingGroup, settingsOf } from "./scaling-group.ts";
+import { scalingGroup, settingsOf } from "./scaling-group.ts";
 
 // Control planes have to start together, since etcd needs a majority, and to be replaced one at a time. So their groups
 // depend on each other in a row and wait for nothing at creation, and one wait condition counts them all.

@@ -3,10 +3,7 @@ import {
   type AutoScalingGroup,
   CreateAutoScalingGroupCommand,
   DeleteAutoScalingGroupCommand,
-  DeleteLifecycleHookCommand,
-  DescribeLifecycleHooksCommand,
   type MixedInstancesPolicy,
-  PutLifecycleHookCommand,
   UpdateAutoScalingGroupCommand,
 } from "@aws-sdk/client-auto-scaling";
 import { atCreation, risksWhere } from "../../../../core/engine/kind.ts";
@@ -14,11 +11,9 @@ import { merge } from "../../../../core/passthrough/members.ts";
 import { DESIRED_TAG } from "../../../../core/plan/pool-size.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
 import { fit } from "../../../../core/util/names.ts";
-import type { Aws } from "../../client/aws.ts";
 import { unlessAbsent } from "../../client/errors.ts";
 import { fromList, ownership, summaryOf, toList } from "../../client/tags.ts";
 import { awaitAws, awaitGone, underWay } from "../../client/waiting.ts";
-import { DRAIN_HOOK } from "../../ec2/bootstrap/contract.ts";
 import { lessPassed, resetsOf, wasPassed } from "../../passed/edits.ts";
 import { SCALING_GROUP } from "../../passed/requests.ts";
 import {
@@ -43,6 +38,7 @@ import {
   UPDATE_IF_SET,
 } from "../kind.ts";
 import { attachBalancers, balancerMembers, balancersOf, detachBalancers, inheritedFrom } from "./inherited.ts";
+import { type DrainHook, drainHookOf, hookRequest, setDrainHook } from "./lifecycle-hook.ts";
 import {
   describeScalingGroup,
   desiredTag,
@@ -62,31 +58,6 @@ import {
 } from "./machines.ts";
 import { ROLL_ACTIONS, resumeRebalancing, withOperations } from "./operations.ts";
 import { groupUsage } from "./usage.ts";
-
-type DrainHook = typeof DRAIN_HOOK;
-
-/** A node that cannot answer ends all the same, once the time is up. */
-export const hookRequest = ({ name, seconds }: DrainHook) => ({
-  LifecycleHookName: name,
-  LifecycleTransition: "autoscaling:EC2_INSTANCE_TERMINATING",
-  HeartbeatTimeout: seconds,
-  DefaultResult: "CONTINUE",
-});
-
-/** Other people's hooks are not looked at. */
-async function drainHookOf(aws: Aws, AutoScalingGroupName: string | undefined): Promise<DrainHook | undefined> {
-  const request = new DescribeLifecycleHooksCommand({ AutoScalingGroupName, LifecycleHookNames: [DRAIN_HOOK.name] });
-  const [hook] = (await aws.autoscaling.send(request).catch(unlessAbsent))?.LifecycleHooks ?? [];
-  return hook && { name: DRAIN_HOOK.name, seconds: hook.HeartbeatTimeout ?? 0 };
-}
-
-async function setDrainHook({ autoscaling }: Aws, AutoScalingGroupName: string | undefined, hook?: DrainHook | null) {
-  if (hook) await autoscaling.send(new PutLifecycleHookCommand({ AutoScalingGroupName, ...hookRequest(hook) }));
-  else
-    await autoscaling.send(
-      new DeleteLifecycleHookCommand({ AutoScalingGroupName, LifecycleHookName: DRAIN_HOOK.name }),
-    );
-}
 
 interface Props extends GroupProps {
   /** The unique id of the control plane that its machines join. Kept in a tag. */
