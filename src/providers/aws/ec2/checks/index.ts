@@ -1,40 +1,27 @@
-import { keysOf } from "../../../../core/catalog/table.ts";
 import { KUBERNETES_VERSIONS, minorOf } from "../../../../core/catalog/versions.ts";
 import { NOBODY } from "../../../../core/checks/access.ts";
 import { allowedRanges } from "../../../../core/checks/cloud.ts";
 import { diskTooSmall } from "../../../../core/checks/pools.ts";
 import { KUBEADM_SERVICE_PREFIXES } from "../../../../core/checks/ranges.ts";
-import { allMachines, type Checks, poolsOf, rule } from "../../../../core/checks/rule.ts";
-import { DEFAULT_RETENTION_DAYS } from "../../../../core/spec/fields/security.ts";
-import { thousands } from "../../../../core/spec/limits.ts";
+import { type Checks, poolsOf, rule } from "../../../../core/checks/rule.ts";
 import { hasAddon } from "../../../../core/spec/spec.ts";
 import { DOCUMENTATION_RANGES } from "../../../../core/util/cidr.ts";
-import type { Finding } from "../../../../core/util/error.ts";
-import type { NodeSettings } from "../../../../kubeadm/bootstrap/kubeadm-config.ts";
 import { KUBEADM_RULES } from "../../../../kubeadm/checks.ts";
 import { preBootstrap } from "../../../pre-bootstrap.ts";
-import { EC2_MACHINES, ec2Machine } from "../../catalog/index.ts";
+import { ec2Machine } from "../../catalog/index.ts";
 import { BUILT_IN_RULES } from "../../checks/addons.ts";
 import { IAM_RULES, policyQuotas } from "../../checks/iam.ts";
 import { AWS_DOCTOR, AWS_LIMITS, addressNeeds, groupQuota, LARGEST_VPC, poolQuotas } from "../../checks/limits.ts";
 import { LOOK_UP_RULES } from "../../checks/look-ups.ts";
-import {
-  checkImage,
-  knownMachinesOf,
-  MACHINE_RULES,
-  MOST_USER_DATA_BYTES,
-  userDataSize,
-} from "../../checks/machines.ts";
+import { checkImage, MACHINE_RULES } from "../../checks/machines.ts";
 import { addonReach, NETWORK_RULES, zoneCount } from "../../checks/network.ts";
 import { PASSED_RULES } from "../../checks/passed.ts";
 import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
-import { logGroupName } from "../../kinds/logs/names.ts";
-import { type Ec2Cluster, nodesPath } from "../bootstrap/contract.ts";
 import { reservedOn } from "../bootstrap/reserved.ts";
-import { packUserData } from "../bootstrap/stored-files.ts";
-import { controlPlaneSettings, ec2ControlPlaneBoot, ec2WorkerBoot, workerSettings } from "../bootstrap/user-data.ts";
 import type { Ec2Spec } from "../fields.ts";
+import { dedicatedTenancy } from "./tenancy.ts";
+import { controlPlaneScriptSize, poolUserDataSize } from "./user-data.ts";
 
 /** What kubeadm's preflight asks of a control plane. */
 const KUBEADM = { vcpus: 2, memoryMiB: 1700 };
@@ -65,57 +52,6 @@ const IMAGE_GIB = { al2023: 8, ubuntu: 8, debian: 8 };
 const diskSize = rule({ "disk-too-small": "A disk is smaller than the image that it is made from" }, (spec: Ec2Spec) =>
   diskTooSmall(spec, { ...spec.controlPlane, os: "al2023" }, "controlPlane", IMAGE_GIB.al2023),
 );
-
-const OR_SHARE = ', or remove "tenancy: dedicated"';
-const orShare = (fix: string) => ({ fix: fix + OR_SHARE, seeAlso: "network.tenancy" });
-
-function largestLike(name: string): string {
-  const family = name.slice(0, name.indexOf(".") + 1);
-  const vcpus = (each: string) => ec2Machine(each)?.vcpus ?? 0;
-  const sizes = keysOf(EC2_MACHINES).filter((each) => each.startsWith(family) && !each.includes(".metal"));
-  return sizes.reduce((largest, each) => (vcpus(each) > vcpus(largest) ? each : largest), name);
-}
-
-const dedicatedTenancy = rule(
-  {
-    "dedicated-tenancy-machine": "A burstable machine other than T3 in a VPC with dedicated tenancy",
-    "dedicated-tenancy-spot": "Spot with dedicated tenancy, in a T family or below a family's largest or metal size",
-  },
-  function* (spec: Ec2Spec) {
-    if (spec.network.tenancy !== "dedicated") return;
-    for (const [name, path] of allMachines(spec)) {
-      if (ec2Machine(name)?.dedicated !== false) continue;
-      const message = `${name} cannot run in a VPC with dedicated tenancy`;
-      yield { rule: "dedicated-tenancy-machine", path, message, ...orShare(`use t3.${name.split(".")[1]}`) };
-    }
-    for (const [pool, at] of poolsOf(spec).filter(([{ spot }]) => spot)) {
-      const [unsold] =
-        knownMachinesOf(pool, at).find(
-          ([{ name, burstable }]) => burstable || (!name.includes(".metal") && largestLike(name) !== name),
-        ) ?? [];
-      if (!unsold) continue;
-      yield {
-        rule: "dedicated-tenancy-spot",
-        path: `${at}.spot`,
-        uses: [`${at}.machine`, "pools[].machine[]"],
-        message: `${unsold.name} is not offered as spot with dedicated tenancy`,
-        ...orShare(unsold.burstable ? 'remove "spot"' : `use ${largestLike(unsold.name)}, remove "spot"`),
-      };
-    }
-  },
-);
-
-/** The same rule for a VPC of the user's that turns out to have dedicated tenancy, which the file cannot lift. */
-export const unfitForDedicated = (spec: Ec2Spec): Finding[] =>
-  [...dedicatedTenancy.check({ ...spec, network: { ...spec.network, tenancy: "dedicated" } }, checks.limits)].map(
-    ({ rule, path, message, fix }) => ({
-      rule,
-      severity: "error",
-      path,
-      message,
-      fix: fix.replace(OR_SHARE, ", or use another VPC"),
-    }),
-  );
 
 const LONGEST_DOMAIN = 253;
 
@@ -230,38 +166,6 @@ const poolNames = rule(
   },
 );
 
-/** For the partition's domain and the version, which are settled later. */
-const SETTLED_LATER = 32;
-
-function bytesOf(
-  spec: Ec2Spec,
-  boot: typeof ec2WorkerBoot,
-  node: NodeSettings,
-  security: Partial<Ec2Cluster> = {},
-): number {
-  const { name, region, artifacts, network } = spec;
-  const cluster = { name, region, ...artifacts, ...network, parameters: nodesPath(name), version: "", dnsSuffix: "" };
-  return packUserData(boot({ ...cluster, ...security, own: spec }, node).text).length + SETTLED_LATER;
-}
-
-const controlPlaneScriptSize = rule(
-  { "user-data-too-large": "`controlPlane.preBootstrap` leaves no room in EC2's 16 KB of user data" },
-  function* (spec: Ec2Spec) {
-    if (!spec.controlPlane.preBootstrap) return;
-    // A cluster may remember less than this, and never more.
-    const logGroup = logGroupName({ cluster: spec.name, target: spec.target });
-    const security = { logGroup, auditDays: DEFAULT_RETENTION_DAYS, networkPolicy: true };
-    const bytes = bytesOf(spec, ec2ControlPlaneBoot, controlPlaneSettings(spec.controlPlane), security);
-    if (bytes <= MOST_USER_DATA_BYTES) return;
-    yield {
-      rule: "user-data-too-large",
-      path: "controlPlane.preBootstrap",
-      message: `EC2 takes ${thousands(MOST_USER_DATA_BYTES)} bytes of user data, and a control plane's has about ${thousands(bytes)} when compressed`,
-      fix: "keep the script's bulk in a bucket, and fetch it from there",
-    };
-  },
-);
-
 export const checks: Checks<Ec2Spec> = {
   limits: {
     ...AWS_LIMITS,
@@ -313,10 +217,7 @@ export const checks: Checks<Ec2Spec> = {
       controllerTagKeys,
       controlPlaneScriptSize,
       preBootstrap,
-      userDataSize: userDataSize<Ec2Spec>(
-        (spec, pool) => bytesOf(spec, ec2WorkerBoot, workerSettings(pool)),
-        " when compressed",
-      ),
+      userDataSize: poolUserDataSize,
       zones: zoneCount(),
     },
   ],

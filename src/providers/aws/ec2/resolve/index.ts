@@ -25,7 +25,7 @@ import { fitPool, resolvedPools } from "../../resolve/pools.ts";
 import { renamedFrom } from "../../resolve/renames.ts";
 import { ec2Platform } from "../bootstrap/platform.ts";
 import { settingsOf } from "../bootstrap/user-data.ts";
-import { unfitForDedicated } from "../checks/index.ts";
+import { unfitForDedicated } from "../checks/tenancy.ts";
 import type { Ec2Spec } from "../fields.ts";
 import {
   controlPlaneSettingsOf,
