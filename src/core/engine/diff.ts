@@ -10,7 +10,7 @@ import {
   NOTE_KIND,
   noteId,
 } from "./kind.ts";
-import type { Live } from "./observe.ts";
+import { isExported, type Live } from "./observe.ts";
 import { dependenciesOf, keyOf, type Resource, resolve } from "./resource.ts";
 
 /** Stands for a property that depends on a resource which does not exist yet. */
@@ -43,8 +43,8 @@ export interface Diff {
 /** A resource of a rare kind comes after that kind's note, so no run can die and leave one that nothing looks for. */
 function withNotes(kinds: readonly Kind[], graph: readonly Resource[], observed: readonly Live[]): Resource[] {
   // The engine that an export was handed to keeps its own record, and writes no note.
-  const isExported = observed.some(({ managedBy }) => managedBy);
-  const isNoted = (kind: string) => !isExported || observed.some(({ id }) => id === noteId(kind));
+  const writesNotes = !isExported(observed);
+  const isNoted = (kind: string) => writesNotes || observed.some(({ id }) => id === noteId(kind));
   const rare = new Set(graph.map(({ kind }) => kind).filter((kind) => kindNamed(kinds, kind).rare && isNoted(kind)));
   return [
     ...[...rare].map((name) => ({ kind: NOTE_KIND, name, props: {}, after: [], sources: {} })),

@@ -50,6 +50,9 @@ export async function refresh(cloud: Cloud, known: readonly Live[]): Promise<Liv
   return (await findAll(cloud.client, kinds)).filter((live) => known.some(({ id }) => id === live.id));
 }
 
+/** Whether an export has handed any of these to another tool. */
+export const isExported = (found: readonly Found[]): boolean => found.some(({ managedBy }) => managedBy);
+
 export function liveOf<Client, Props, Outputs>(
   observed: readonly Live[],
   kind: Kind<Client, Props, Outputs>,

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { isSameLease, type Lease, type LeaseStore, type StoreLifetime } from "../../../core/engine/lock.ts";
+import { isExported } from "../../../core/engine/observe.ts";
 import { stamped } from "../../../core/engine/tags.ts";
 import { failure } from "../../../core/util/error.ts";
 import { quietly, task, type Work } from "../../../core/util/events.ts";
@@ -44,7 +45,7 @@ async function prepare(azure: Azure, command: string, work: Work): Promise<Store
   if (has.isReady) return place;
   if (!has.group && command === "destroy") return "missing";
   // Such a cluster is refused, and its group is another tool's.
-  if ((await cluster.find(azure)).some(({ managedBy }) => managedBy)) return "missing";
+  if (isExported(await cluster.find(azure))) return "missing";
   if (((await registrationOf(azure, NETWORK_PROVIDER)) ?? "Registered") !== "Registered" && !has.zone) {
     if (command !== "apply") return "missing";
     waiting.set(azure, []);

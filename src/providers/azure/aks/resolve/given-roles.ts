@@ -1,4 +1,4 @@
-import { type Live, liveOf } from "../../../../core/engine/observe.ts";
+import { isExported, type Live, liveOf } from "../../../../core/engine/observe.ts";
 import { keyOf, type Resource, resolve } from "../../../../core/engine/resource.ts";
 import { gather } from "../../../../core/util/concurrency.ts";
 import type { Finding } from "../../../../core/util/error.ts";
@@ -17,8 +17,6 @@ export function givenByOthers(azure: Azure, graph: Resource[], observed: readonl
     ({ kind, name }) =>
       kind === roleAssignment.name && !liveOf(observed, roleAssignment).some((each) => each.name === name),
   );
-  // An export does not note the scopes outside the group, so its own assignments there are found only here.
-  const isExported = observed.some(({ managedBy }) => managedBy);
   return gather(coming, async (resource) => {
     const props = resolve(resource.props, ({ resource: key, output }) =>
       Reflect.get(observed.find((each) => keyOf(each) === key)?.outputs ?? {}, output),
@@ -36,7 +34,8 @@ export function givenByOthers(azure: Azure, graph: Resource[], observed: readonl
     );
     if (!given) return undefined;
     const key = keyOf(resource);
-    if (nameOf(azure, given) !== undefined) return isExported ? { key, findings: [] } : undefined;
+    // An export does not note the scopes outside the group, so its own assignments there are found only here.
+    if (nameOf(azure, given) !== undefined) return isExported(observed) ? { key, findings: [] } : undefined;
     const finding: Finding = {
       rule: "role-given-already",
       severity: "warning",

@@ -1,6 +1,6 @@
 import type { Shrink } from "../../../../core/driver.ts";
 import type { Intent } from "../../../../core/engine/diff.ts";
-import { type Live, liveOf } from "../../../../core/engine/observe.ts";
+import { isExported, type Live, liveOf } from "../../../../core/engine/observe.ts";
 import { POOL_LABEL } from "../../../../core/kube/nodes.ts";
 import { generationFor } from "../../../../core/plan/node-images.ts";
 import { type Likeness, type RunningSize, renames, sizingOf } from "../../../../core/plan/pool-size.ts";
@@ -97,7 +97,7 @@ export async function poolFacts(
     zones,
     ...sizing,
     // An engine that deploys an export keeps its own record.
-    ...(namesakes.some(({ managedBy }) => managedBy) && {
+    ...(isExported(namesakes) && {
       desiredOnRecord: undefined,
       heldRecord: undefined,
       setsSize: false,
