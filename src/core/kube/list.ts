@@ -13,32 +13,23 @@ export interface ListOptions<Item, Kept = Item> {
   onVersion?(resourceVersion?: string): void;
 }
 
-/** An object's line in `kubectl get -o wide`, by the names of the columns, such as Status and Node. */
-export interface Row {
-  cells: Record<string, unknown>;
-  metadata: V1ObjectMeta;
-}
-
-interface Page {
+interface Page<Item> {
+  items?: Item[] | null;
   metadata?: { continue?: string; resourceVersion?: string };
-}
-
-interface Table extends Page {
-  columnDefinitions?: { name: string }[];
-  rows?: { cells: unknown[]; object?: { metadata?: V1ObjectMeta } }[] | null;
 }
 
 /** As kubectl asks. */
 const PAGE_SIZE = 500;
 const RESTARTS = 3;
 
-const as = (kind: string) => `application/json;as=${kind};v=v1;g=meta.k8s.io`;
+const ONLY_METADATA = "application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io,application/json";
 
-async function paged<Answer extends Page, Item, Kept>(
+/** Every item at `path`, as of one instant, read a page at a time. */
+export async function list<Item, Kept = Item>(
   api: KubeApi,
   path: string,
-  { labelSelector, fieldSelector, keep, onVersion }: ListOptions<Item, Kept>,
-  form: { accept?: string; itemsOf(page: Answer): Item[] },
+  { labelSelector, fieldSelector, keep, onVersion }: ListOptions<Item, Kept> = {},
+  accept?: string,
 ): Promise<Kept[]> {
   const [base, given] = path.split("?");
   const query = new URLSearchParams(given);
@@ -50,8 +41,8 @@ async function paged<Answer extends Page, Item, Kept>(
     const kept: Kept[] = [];
     query.delete("continue");
     for (;;) {
-      const page = await api.get<Answer>(`${base}?${query}`, form.accept);
-      for (const item of form.itemsOf(page)) {
+      const page = await api.get<Page<Item>>(`${base}?${query}`, accept);
+      for (const item of page.items ?? []) {
         const part = keep ? keep(item) : (item as unknown as Kept);
         if (part !== undefined) kept.push(part);
       }
@@ -72,30 +63,9 @@ async function paged<Answer extends Page, Item, Kept>(
   }
 }
 
-const itemsOf = <Item>(page: Page & { items?: Item[] | null }) => page.items ?? [];
-
-/** Every item at `path`, as of one instant, read a page at a time. */
-export const list = <Item, Kept = Item>(api: KubeApi, path: string, options: ListOptions<Item, Kept> = {}) =>
-  paged(api, path, options, { itemsOf: itemsOf<Item> });
-
 /** The same, with neither spec nor status. */
 export const listMetadata = <Kept = { metadata: V1ObjectMeta }>(
   api: KubeApi,
   path: string,
   options: ListOptions<{ metadata: V1ObjectMeta }, Kept> = {},
-) =>
-  paged(api, path, options, {
-    accept: `${as("PartialObjectMetadataList")},application/json`,
-    itemsOf: itemsOf<{ metadata: V1ObjectMeta }>,
-  });
-
-/** The same, as the server's own summary. With `?includeObject=None` a row has no metadata, and is far smaller. */
-export const listRows = <Kept = Row>(api: KubeApi, path: string, options: ListOptions<Row, Kept> = {}) =>
-  paged(api, path, options, {
-    accept: as("Table"),
-    itemsOf: ({ columnDefinitions = [], rows }: Table) =>
-      (rows ?? []).map(({ cells, object }) => ({
-        cells: Object.fromEntries(columnDefinitions.map(({ name }, index) => [name, cells[index]])),
-        metadata: object?.metadata ?? {},
-      })),
-  });
+) => list(api, path, options, ONLY_METADATA);

@@ -1,12 +1,12 @@
 import { expect, onTestFinished, test } from "vitest";
 import { kubeApi } from "../../../src/core/kube/api.ts";
-import { list, listRows } from "../../../src/core/kube/list.ts";
+import { list } from "../../../src/core/kube/list.ts";
 import { startEndpoint } from "../../aws/support/endpoint.ts";
 
 /** An API whose `answer` gives a page, or a status. */
 async function apiThat(answer) {
   function serve(request, response) {
-    const reply = answer(Object.fromEntries(new URL(request.url, "https://api").searchParams), request.headers);
+    const reply = answer(Object.fromEntries(new URL(request.url, "https://api").searchParams));
     response.writeHead(reply.code ?? 200, { "content-type": "application/json" }).end(JSON.stringify(reply));
   }
   const { url, certificateAuthority } = await startEndpoint(serve, onTestFinished, () => true);
@@ -38,10 +38,4 @@ test("a list whose revision has been compacted starts again, and shows nothing t
 test("a list that can never be finished fails", async () => {
   const api = await apiThat((query) => (query.continue ? EXPIRED : { items: [], metadata: { continue: "next" } }));
   await expect(list(api, "/pods")).rejects.toThrow("too old");
-});
-
-test("a table's cells go by their columns' names", async () => {
-  const table = { columnDefinitions: [{ name: "Name" }, { name: "Status" }], rows: [{ cells: ["web", "Pending"] }] };
-  const api = await apiThat((_, { accept }) => (accept.includes("as=Table") ? table : { code: 406 }));
-  expect(await listRows(api, "/pods")).toEqual([{ cells: { Name: "web", Status: "Pending" }, metadata: {} }]);
 });
