@@ -81,6 +81,15 @@ export function changesOf({ intents, surplus }: Diff, kinds: readonly Kind[], kn
   return [...forGraph, ...deletions];
 }
 
+/** An edit that only a new cluster can take. */
+export const cannotChange = (path: string | undefined, message: string, undo = "put the old value back"): Finding => ({
+  rule: "cannot-change",
+  severity: "error",
+  path,
+  message,
+  fix: `${undo}, or run \`slipway destroy\` and then \`slipway apply\`, which loses the cluster's data`,
+});
+
 /** The edits that would replace what `apply` never replaces. A diff that has any must not be run. */
 export function refusalsOf({ intents }: Diff): Finding[] {
   const refused = intents.flatMap((intent) => ("differences" in intent ? intent.differences : []));
@@ -98,13 +107,7 @@ export function refusalsOf({ intents }: Diff): Finding[] {
           to === UNKNOWN || (path && typeof to === "boolean" && !path.endsWith(field))
             ? ""
             : ` from ${JSON.stringify(from)} to ${JSON.stringify(to)}`;
-        return {
-          rule: "cannot-change",
-          severity: "error",
-          path,
-          message: `${path ?? field} cannot change${change}: that would replace ${kind} ${name}`,
-          fix: "put the old value back, or run `slipway destroy` and then `slipway apply`, which loses the cluster's data",
-        };
+        return cannotChange(path, `${path ?? field} cannot change${change}: that would replace ${kind} ${name}`);
       });
   });
   return [...new Map(findings.map((finding) => [finding.path ?? finding.message, finding])).values()];

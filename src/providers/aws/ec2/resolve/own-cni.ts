@@ -1,4 +1,5 @@
 import { bringsOwnCni } from "../../../../core/addons/cni.ts";
+import { cannotChange } from "../../../../core/engine/changes.ts";
 import { type Live, liveOf } from "../../../../core/engine/observe.ts";
 import { kubeApi, unlessApiFails } from "../../../../core/kube/api.ts";
 import { list } from "../../../../core/kube/list.ts";
@@ -25,13 +26,7 @@ export async function otherCni(aws: Aws, spec: Ec2Spec, observed: readonly Live[
   if (liveOf(observed, volume).length === 0 || running === spec.network.cni) return [];
   const isOwn = bringsOwnCni(spec);
   if (isOwn && (await hasReplacedFlannel(aws, observed).catch(unlessApiFails))) return [];
-  return [
-    {
-      rule: "cannot-change",
-      severity: "error",
-      path: "network.cni",
-      message: `network.cni cannot change from ${running} to ${spec.network.cni} in a cluster that exists`,
-      fix: `put ${running} back${isOwn ? " until your plugin runs and the DaemonSet flannel is deleted" : ""}, or run \`slipway destroy\` and then \`slipway apply\`, which loses the cluster's data`,
-    },
-  ];
+  const message = `network.cni cannot change from ${running} to ${spec.network.cni} in a cluster that exists`;
+  const until = isOwn ? " until your plugin runs and the DaemonSet flannel is deleted" : "";
+  return [cannotChange("network.cni", message, `put ${running} back${until}`)];
 }

@@ -1,3 +1,4 @@
+import { cannotChange } from "../../../../core/engine/changes.ts";
 import { type Live, liveOf } from "../../../../core/engine/observe.ts";
 import type { Finding } from "../../../../core/util/error.ts";
 import type { Aws } from "../../client/aws.ts";
@@ -45,13 +46,9 @@ export function fixedFields(spec: Ec2Spec, observed: readonly Live[]): Finding[]
   const ranges = fields
     .filter(([, from, to]) => from !== undefined && from !== to)
     .map(([path, from, to]) => ({ path, edit: `change from ${from} to ${to}` }));
-  return [...ranges, ...editsOfTheirs(spec, observed)].map(({ path, edit }) => ({
-    rule: "cannot-change",
-    severity: "error",
-    path,
-    message: `${path} cannot ${edit} in a cluster that exists`,
-    fix: "put the old value back, or run `slipway destroy` and then `slipway apply`, which loses the cluster's data",
-  }));
+  return [...ranges, ...editsOfTheirs(spec, observed)].map(({ path, edit }) =>
+    cannotChange(path, `${path} cannot ${edit} in a cluster that exists`),
+  );
 }
 
 /** Keys outlive the etcd volumes only if a destroy was cut short. New nodes must not take them for their own. */

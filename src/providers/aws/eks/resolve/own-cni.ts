@@ -1,4 +1,5 @@
 import { bringsOwnCni } from "../../../../core/addons/cni.ts";
+import { cannotChange } from "../../../../core/engine/changes.ts";
 import { type Live, liveOf } from "../../../../core/engine/observe.ts";
 import type { Finding } from "../../../../core/util/error.ts";
 import { CNI_TAG } from "../../client/tags.ts";
@@ -14,13 +15,6 @@ export function otherCni(spec: EksSpec, observed: readonly Live[]): Finding[] {
     : liveOf(observed, cluster).some(({ broken, props }) => !broken && props.tags?.[CNI_TAG]);
   if (!differs) return [];
   const [from, to] = isOwn ? ["default", "none"] : ["none", "default"];
-  return [
-    {
-      rule: "cannot-change",
-      severity: "error",
-      path: "network.cni",
-      message: `network.cni cannot change from ${from} to ${to} in a cluster that exists`,
-      fix: `put ${from} back, or run \`slipway destroy\` and then \`slipway apply\`, which loses the cluster's data`,
-    },
-  ];
+  const message = `network.cni cannot change from ${from} to ${to} in a cluster that exists`;
+  return [cannotChange("network.cni", message, `put ${from} back`)];
 }
