@@ -37,18 +37,26 @@ export type Layer = (
 
 type UntypedRule = (input: Fields, aws: Aws, next: (input?: Fields) => Promise<Fields>) => Promise<Fields> | Fields;
 
+/** Whether a layer that `layer` made has a rule for an operation. Any other layer sees every call. */
+const concerns = new WeakMap<Layer, (operation: Operation) => boolean>();
+
 export function layer<S extends Service>(service: S, rules: Rules<S>): Layer {
   // The wire decodes each input by the schema that the SDK's types are generated from.
   const byAction = rules as Record<string, UntypedRule | undefined>;
-  return (operation, input, aws, next) => {
-    const rule = operation.service === service ? byAction[operation.action] : undefined;
+  const ruleFor = (operation: Operation) => (operation.service === service ? byAction[operation.action] : undefined);
+  const made: Layer = (operation, input, aws, next) => {
+    const rule = ruleFor(operation);
     return rule ? rule(input, aws, next) : next();
   };
+  concerns.set(made, (operation) => ruleFor(operation) !== undefined);
+  return made;
 }
 
 export function runLayers(layers: Layer[], operation: Operation, input: Fields, aws: Aws): Promise<Fields> {
+  // Each step costs several promises, and few of the layers have anything to say to one call.
+  const steps = layers.filter((step) => concerns.get(step)?.(operation) ?? true);
   const runFrom = async (index: number, current: Fields): Promise<Fields> => {
-    const step = layers[index];
+    const step = steps[index];
     if (!step) return aws.world.moto.call(operation, current, aws);
     return step(operation, current, aws, (changed = current) => runFrom(index + 1, changed));
   };

@@ -1,6 +1,3 @@
-import { once } from "node:events";
-import { type IncomingMessage, request } from "node:http";
-import { buffer } from "node:stream/consumers";
 import type { Aws } from "../aws.ts";
 import { fail, notModelled } from "../error.ts";
 import { SERVICES, signingName, writes } from "../services.ts";
@@ -10,7 +7,7 @@ import type { Reply } from "../wire/reply.ts";
 import type { RawRequest } from "../wire/request.ts";
 import { findText, readXmlOutput } from "../wire/xml.ts";
 import { ReadCache } from "./cache.ts";
-import type { MotoProcess } from "./process.ts";
+import { type MotoProcess, RESET } from "./process.ts";
 
 /** The last link of every chain of rules. */
 export class Moto {
@@ -38,11 +35,11 @@ export class Moto {
   /** For services without rules, which may change anything: a load balancer makes network interfaces. */
   forward(raw: RawRequest): Promise<Reply> {
     if (raw.method !== "GET") this.#cache.forgetAll();
-    return this.#send(raw);
+    return this.#process.send(raw);
   }
 
   async reset(): Promise<void> {
-    await this.forward({ method: "POST", path: "/moto-api/reset", headers: {}, body: "" });
+    await this.forward(RESET);
   }
 
   async #askAll(operation: Operation, input: Fields, aws: Aws): Promise<Fields> {
@@ -60,7 +57,7 @@ export class Moto {
     const { protocol, version } = SERVICES[service];
     const isJson = protocol === "json";
     const scope = `${aws.accessKey}/20200101/${aws.region}/${signingName(service)}/aws4_request`;
-    const { status, body } = await this.#send({
+    const { status, body } = await this.#process.send({
       method: "POST",
       path: "/",
       headers: {
@@ -71,7 +68,7 @@ export class Moto {
       body: isJson ? JSON.stringify(input) : `Action=${action}&Version=${version}&${writeQuery(operation, input)}`,
     });
     const text = body.toString();
-    if (status >= 500) fail("MotoFailure", `moto failed on ${service}:${action}\n${this.#process.log()}`, 501);
+    if (status >= 500) fail("MotoFailure", `moto failed on ${service}:${action}\n${text.slice(-1500)}`, 501);
     if (!isJson) {
       if (status >= 400) fail(findText(text, "Code") ?? "Unknown", findText(text, "Message") ?? text, status);
       return readXmlOutput(operation, text);
@@ -79,13 +76,5 @@ export class Moto {
     const output: Fields = JSON.parse(text || "{}") ?? {};
     if (status >= 400) fail(String(output.__type), String(output.message ?? output.Message ?? ""), status);
     return output;
-  }
-
-  async #send({ method, path, headers, body }: RawRequest): Promise<Reply> {
-    const { "transfer-encoding": _chunked, expect: _expect, ...kept } = headers;
-    const sized = { ...kept, "content-length": Buffer.byteLength(body) };
-    const sent = request({ host: "127.0.0.1", port: this.#process.port, method, path, headers: sized, agent: false });
-    const [response] = (await once(sent.end(body), "response")) as [IncomingMessage];
-    return { status: response.statusCode ?? 500, headers: response.headers, body: await buffer(response) };
   }
 }

@@ -3,7 +3,10 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { devNull } from "node:os";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import type { Reply } from "../wire/reply.ts";
+import type { RawRequest } from "../wire/request.ts";
 
 const PYTHON = fileURLToPath(new URL("../../../../.tools/moto/bin/python", import.meta.url));
 const SERVER = fileURLToPath(new URL("serve.py", import.meta.url));
@@ -20,21 +23,20 @@ const ENVIRONMENT = {
 };
 
 export interface MotoProcess {
-  port: number;
-  /** The end of its standard error, which has the traceback of a 500. */
-  log(): string;
+  /** The body of a 500 is its traceback. */
+  send(request: RawRequest): Promise<Reply>;
   stop(): Promise<void>;
 }
 
+export const RESET: RawRequest = { method: "POST", path: "/moto-api/reset", headers: {}, body: "" };
+
 /** It takes seconds to start and warm up, so one that is given back waits for this worker's next test file. */
-const worker = globalThis as { idleMotos?: MotoProcess[] };
-worker.idleMotos ??= [];
-const { idleMotos } = worker;
+const idleMotos: MotoProcess[] = [];
 
 export async function startMoto(): Promise<MotoProcess> {
   const idle = idleMotos.pop();
   if (!idle) return spawnMoto();
-  await fetch(`http://127.0.0.1:${idle.port}/moto-api/reset`, { method: "POST" });
+  await idle.send(RESET);
   return idle;
 }
 
@@ -45,14 +47,29 @@ async function spawnMoto(): Promise<MotoProcess> {
   child.stderr.on("data", (chunk) => {
     log = `${log}${chunk}`.slice(-1500);
   });
+  // A write to a process that has ended fails, which the missing reply reports with the log.
+  child.stdin.on("error", () => {});
   const closed = once(child, "close");
-  const port = await Promise.race([once(child.stdout, "data").then(([line]) => Number(line)), closed.then(() => 0)]);
-  if (!port) throw new Error(`moto did not start:\n${log}`);
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  async function nextLine(): Promise<string> {
+    const { done, value } = await lines.next();
+    if (!done) return value;
+    await closed;
+    throw new Error(`moto has ended:\n${log}`);
+  }
+  await nextLine();
   // It keeps no process alive, and ends when its standard input closes.
   for (const handle of [child, child.stdin as Socket, child.stdout as Socket, child.stderr as Socket]) handle.unref();
   const moto: MotoProcess = {
-    port,
-    log: () => log,
+    async send({ method, path, headers, body }) {
+      const { "transfer-encoding": _chunked, expect: _expect, ...kept } = headers;
+      child.stdin.write(
+        `${JSON.stringify({ method, path, headers: kept, body: Buffer.from(body).toString("latin1") })}\n`,
+      );
+      // Replies come in the order of their requests.
+      const reply = JSON.parse(await nextLine());
+      return { ...reply, body: Buffer.from(reply.body, "latin1") };
+    },
     async stop() {
       if (!idleMotos.includes(moto)) idleMotos.push(moto);
     },

@@ -1,15 +1,17 @@
 """moto's server, taught the partitions it lacks and spared its slow paths.
 
-Prints its port, and exits when standard input closes, so it never outlives its parent.
+Requests and replies are lines of JSON on its standard streams, since HTTP would cost more than moto's own work.
+It exits when standard input closes, so it never outlives its parent.
 """
 
 import functools
 import gc
+import io
 import json
-import logging
 import os
 import sys
-import threading
+import traceback
+from urllib.parse import unquote
 
 import xmltodict
 from moto.utilities import utils
@@ -31,7 +33,6 @@ from moto.iam import models as iam
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.s3 import models as s3
 from moto.route53.responses import Route53
-from werkzeug.serving import make_server
 
 
 def before(cls, method, prepare):
@@ -117,9 +118,38 @@ def complete_zone_config(response, *_):
     response.body = xmltodict.unparse(body)
 
 
-def exit_with_parent():
-    sys.stdin.read()
-    os._exit(0)
+def as_text(data):
+    return data.decode("latin-1")
+
+
+def answer(method, path, headers, body):
+    """Calls moto as a WSGI server would. A body has one character for each byte."""
+    route, _, query = path.partition("?")
+    environ = {
+        "wsgi.version": (1, 0),
+        "wsgi.url_scheme": "http",
+        "wsgi.input": io.BytesIO(body.encode("latin-1")),
+        "wsgi.errors": sys.stderr,
+        "SERVER_NAME": "127.0.0.1",
+        "SERVER_PORT": "80",
+        "SERVER_PROTOCOL": "HTTP/1.1",
+        "REQUEST_METHOD": method,
+        "RAW_URI": path,
+        "PATH_INFO": unquote(route, "latin-1"),
+        "QUERY_STRING": query,
+        "HTTP_HOST": "127.0.0.1",
+    }
+    for name, value in headers.items():
+        key = name.upper().replace("-", "_")
+        environ[key if key in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{key}"] = value
+    environ["CONTENT_LENGTH"] = str(len(body))
+    reply = {}
+
+    def start_response(status, pairs):
+        reply.update(status=int(status[:3]), headers={name.lower(): value for name, value in pairs})
+
+    reply["body"] = as_text(b"".join(application(environ, start_response)))
+    return reply
 
 
 before(EC2Backend, "__init__", add_missing_zones)
@@ -136,11 +166,19 @@ AccountSpecificBackend.reset = forget_bucket_names
 modules = list(backends.list_of_moto_modules())
 backends.list_of_moto_modules = lambda: modules
 responses.method_names_from_class = functools.cache(responses.method_names_from_class)
+# Requests leave many cycles behind, and looking for them so often takes longer than it is worth.
+gc.set_threshold(50_000)
 # What is loaded by now stays, so the collector need not look through it again.
 gc.freeze()
 
-logging.getLogger("werkzeug").setLevel(logging.ERROR)
-threading.Thread(target=exit_with_parent, daemon=True).start()
-server = make_server("127.0.0.1", 0, DomainDispatcherApplication(create_backend_app))
-print(server.port, flush=True)
-server.serve_forever()
+application = DomainDispatcherApplication(create_backend_app)
+# Whatever moto prints must not be taken for a reply.
+replies, sys.stdout = sys.stdout, sys.stderr
+print("{}", file=replies, flush=True)
+for line in sys.stdin.buffer:
+    try:
+        reply = answer(**json.loads(line))
+    except Exception:
+        reply = {"status": 500, "headers": {}, "body": as_text(traceback.format_exc().encode())}
+    print(json.dumps(reply), file=replies, flush=True)
+os._exit(0)

@@ -1,5 +1,4 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
-import { buffer } from "node:stream/consumers";
 import { fail } from "../error.ts";
 import { s3Action } from "../s3.ts";
 import { isService, type Protocol, ROUTE_53, SERVICES } from "../services.ts";
@@ -25,7 +24,7 @@ export interface AwsRequest extends RawRequest {
 
 export async function readRequest(message: IncomingMessage): Promise<AwsRequest> {
   const { method = "GET", url: path = "/", headers } = message;
-  const body = await buffer(message);
+  const body = Buffer.concat(await message.toArray());
   const url = new URL(`http://emulator${path}`);
   const isForm = headers["content-type"]?.startsWith("application/x-www-form-urlencoded");
   const params = isForm ? new URLSearchParams(body.toString()) : url.searchParams;
