@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -32,11 +32,19 @@ export function tofuIn(cwd, emulator?) {
     TF_CLI_CONFIG_FILE: "/dev/null",
     TF_CLI_ARGS: "-no-color",
     TF_INPUT: "0",
+    // A provider builds its whole schema at each start, and would collect garbage all the way.
+    GOGC: "300",
     ...emulator?.env,
     HTTP_PROXY: url,
     HTTPS_PROXY: url,
   };
   const program = join(TOOLS, "tofu/bin/tofu");
   const tofu = (args, options = {}) => (emulator ? execa : cutOff)(program, args, { cwd, env, all: true, ...options });
-  return Object.assign(tofu, { init: () => tofu(["init", "-plugin-dir", join(TOOLS, "tofu/providers")]) });
+  async function init() {
+    await tofu(["init", "-plugin-dir", join(TOOLS, "tofu/providers")]);
+    // To check these, every later command would read the whole provider, which for AWS is over a gigabyte.
+    const lock = join(cwd, ".terraform.lock.hcl");
+    if (existsSync(lock)) writeFileSync(lock, readFileSync(lock, "utf8").replace(/hashes = \[[^\]]*\]/g, ""));
+  }
+  return Object.assign(tofu, { init });
 }
