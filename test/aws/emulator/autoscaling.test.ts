@@ -1,5 +1,17 @@
 import { expect, test } from "vitest";
-import { aws, createNetwork, createRole, createTemplate, emulator, imageId, REGION, refusal } from "./support.ts";
+import {
+  aws,
+  createNetwork,
+  createRole,
+  createTemplate,
+  emulator,
+  imageId,
+  REGION,
+  refusal,
+  resetBeforeEach,
+} from "./support.ts";
+
+resetBeforeEach();
 
 const { autoscaling, ec2, iam } = aws;
 const named = { AutoScalingGroupName: "pool" };

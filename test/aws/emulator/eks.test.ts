@@ -1,6 +1,18 @@
 import { expect, test } from "vitest";
 import { ACCOUNT, DELAYS } from "../../emulator/index.ts";
-import { aws, createCluster, createRole, createTemplate, emulator, imageId, REGION, refusal } from "./support.ts";
+import {
+  aws,
+  createCluster,
+  createRole,
+  createTemplate,
+  emulator,
+  imageId,
+  REGION,
+  refusal,
+  resetBeforeEach,
+} from "./support.ts";
+
+resetBeforeEach();
 
 const { eks, autoscaling, ec2 } = aws;
 const name = "shop";

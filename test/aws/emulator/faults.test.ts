@@ -1,6 +1,8 @@
 import { paginateDescribeVpcs } from "@aws-sdk/client-ec2";
 import { expect, test } from "vitest";
-import { aws, createRole, emulator, REGION, refusal } from "./support.ts";
+import { aws, createRole, emulator, REGION, refusal, resetBeforeEach } from "./support.ts";
+
+resetBeforeEach();
 
 const { ec2, iam, eks, ssm, sts } = aws;
 const createVpc = () => ec2.createVpc({ CidrBlock: "10.0.0.0/16" });

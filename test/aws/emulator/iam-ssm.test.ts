@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { DELAYS } from "../../emulator/index.ts";
-import { aws, createRole, emulator, REGION, refusal } from "./support.ts";
+import { aws, createRole, emulator, REGION, refusal, resetBeforeEach } from "./support.ts";
+
+resetBeforeEach();
 
 const { iam, ssm } = aws;
 const role = { RoleName: "node" };

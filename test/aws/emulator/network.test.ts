@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { aws, createNetwork, emulator, OWNED, REGION, refusal, tagged } from "./support.ts";
+import { aws, createNetwork, emulator, OWNED, REGION, refusal, resetBeforeEach, tagged } from "./support.ts";
+
+resetBeforeEach();
 
 const { ec2 } = aws;
 

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { ACCOUNT } from "../../emulator/index.ts";
-import { clients, createCluster, emulator, refusal } from "./support.ts";
+import { clients, createCluster, emulator, refusal, resetBeforeEach } from "./support.ts";
+
+resetBeforeEach();
 
 test.each([
   ["eu-central-1", "aws", "com.amazonaws"],

@@ -10,8 +10,11 @@ import {
   imageId,
   REGION,
   refusal,
+  resetBeforeEach,
   tagged,
 } from "./support.ts";
+
+resetBeforeEach();
 
 const document = (...Statement) => JSON.stringify({ Version: "2012-10-17", Statement });
 const allow = (Action, Resource = "*", Condition = undefined) => ({ Effect: "Allow", Action, Resource, Condition });

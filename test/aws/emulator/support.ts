@@ -6,13 +6,15 @@ import { KMS } from "@aws-sdk/client-kms";
 import { ServiceQuotas } from "@aws-sdk/client-service-quotas";
 import { SSM } from "@aws-sdk/client-ssm";
 import { STS } from "@aws-sdk/client-sts";
-import { afterAll, beforeEach } from "vitest";
+import { beforeEach } from "vitest";
 import { startEmulator } from "../../emulator/index.ts";
 
 export const REGION = "us-east-2";
+/** It serves every file that this worker runs, and ends with the worker. */
 export const emulator = await startEmulator();
-beforeEach(() => emulator.reset());
-afterAll(() => emulator.stop());
+
+/** An empty account for each test of the file. */
+export const resetBeforeEach = () => beforeEach(() => emulator.reset());
 
 const OWN_KEYS = { accessKeyId: emulator.env.AWS_ACCESS_KEY_ID, secretAccessKey: emulator.env.AWS_SECRET_ACCESS_KEY };
 
