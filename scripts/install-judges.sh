@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the judges into .tools/: OpenTofu with its providers, Checkov and the AWS CLI. Skips what is there.
+# Installs the judges into .tools/: OpenTofu with its providers, Checkov, the AWS CLI and Traefik. Skips what is there.
 set -euo pipefail
 
 tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
@@ -18,6 +18,7 @@ install() {
 install tofu opentofu=1.11 terraform-provider-aws=6.46 terraform-provider-azurerm=4.74
 install checkov checkov=3
 install awscli awscli=2
+install traefik traefik=3
 
 # OpenTofu looks for providers under its own registry's name, and follows no symbolic link.
 if [[ ! -d $tools/tofu/providers/registry.opentofu.org ]]; then

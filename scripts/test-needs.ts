@@ -30,10 +30,11 @@ export const NEEDS: Need[] = [
   tool("tofu/providers", "install-judges.sh", /^test\/export\/(aks|emulator|passed|second|terraform)/),
   tool("checkov/installed", "install-judges.sh", /^test\/export\/checkov/),
   tool("awscli/installed", "install-judges.sh", /^test\/(aws\/credentials\/|export\/second)/),
+  tool("traefik/installed", "install-judges.sh", /^test\/cluster\/rehearsal/),
   tool(
     "helm/installed",
     "install-helm.sh",
-    /\/(before-paying|built-ins|released|secrets|mirror|addons|karpenter|open-network)\.test/,
+    /\/(before-paying|built-ins|released|secrets|mirror|addons|karpenter|open-network|rehearsal)\.test/,
   ),
   { of: CLUSTERS, isMet: has("micromamba"), step: MICROMAMBA },
   {

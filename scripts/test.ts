@@ -13,6 +13,7 @@ const SLOWEST = [
   "ec2-boot",
   "git-install",
   "open-network",
+  "rehearsal",
   "three-control-planes",
 ];
 /** The seed picks one of these groups, which take about as long as each other. */

@@ -6,6 +6,7 @@ import type { Node } from "../kube/nodes.ts";
 import { errorsIn, type Finding } from "../util/error.ts";
 import { currentScope } from "../util/scope.ts";
 import { isUpTo, walk } from "./chain.ts";
+import { recentChanges } from "./changes.ts";
 import { joinRefused, nodeGaveUp, notJoined } from "./cluster/admission.ts";
 import { apiBlocked, apiUnreachable } from "./cluster/api.ts";
 import { apiNotReady, apiServiceDown, leaderLost, namespaceStuck, tokenRejected } from "./cluster/api-health.ts";
@@ -30,6 +31,7 @@ import {
   manifestBad,
 } from "./cluster/control-plane.ts";
 import { corefileBad, dnsServiceDown } from "./cluster/dns.ts";
+import { controllerOff, nodeEdited } from "./cluster/edits.ts";
 import { diskFull, forwardingOff, kubeletUnreachable, nodeCondition, nodesClosed } from "./cluster/nodes.ts";
 import { PROBE_DIAGNOSES } from "./cluster/probed.ts";
 import { provisioningStuck } from "./cluster/provisioning.ts";
@@ -57,7 +59,7 @@ export const CLUSTER_DIAGNOSES: Diagnosis[] = [
   ...PROBE_DIAGNOSES,
   ...[provisioningStuck, addonDown, conversionDown, apiServiceDown],
   ...[claimUnbound, workloadDown, namespaceStuck, warningEvents],
-  ...[certificateExpiring, etcdMemberLost, systemErrors],
+  ...[certificateExpiring, etcdMemberLost, systemErrors, controllerOff, nodeEdited],
 ];
 
 /** As much of a driver as an examination takes. */
@@ -81,6 +83,8 @@ export interface Subject {
 export interface ExamineOptions extends ProbeOptions {
   upTo?: ChainLink;
   since?: number;
+  /** The first finding also lists what people have lately changed in the cluster. */
+  withChanges?: boolean;
   /** Nodes that are about to be removed. */
   ignores?(node: Node): boolean;
 }
@@ -103,6 +107,9 @@ export async function examineCluster(subject: Subject, signal: AbortSignal, opti
   const evidence = evidenceOf(Promise.resolve(subject.access), signal, given);
   const wanted = [...diagnoses, ...CLUSTER_DIAGNOSES].filter(({ link }) => isUpTo(options.upTo ?? "upkeep", link));
   const report = await walk(wanted, evidence);
+  const first = report.causes.find(({ starting }) => !starting)?.finding;
+  const changes = first && options.withChanges ? await recentChanges(evidence) : [];
+  if (first && changes.length > 0) first.evidence = [...(first.evidence ?? []), ...changes];
   signal.throwIfAborted();
   return { ...report, logs: logsReadIn(evidence) };
 }

@@ -2,6 +2,7 @@
 # What a kubeadm node knows of itself, as lines of "TOPIC text". It only reads, and asks all at once.
 
 PKI=/etc/kubernetes/pki
+BOOT_SCRIPT=/var/lib/cloud/scripts/per-boot/slipway
 KUBELET_PAIR=/var/lib/kubelet/pki/kubelet-client-current.pem
 
 # topic NAME COMMAND...: each line is one short write, so topics do not run into each other.
@@ -23,7 +24,7 @@ knock() {
     server=$(field server </etc/kubernetes/kubelet.conf)
     printf 'server %s\nwith certificate\n' "$server"
     ask --output /dev/null --cacert "$PKI/ca.crt" --cert "$KUBELET_PAIR" "$server/version"
-  elif config=$(bash /var/lib/cloud/scripts/per-boot/slipway get_secret join 2>/dev/null); then
+  elif config=$(bash $BOOT_SCRIPT get_secret join 2>/dev/null); then
     server=$(field server <<<"$config")
     printf 'server %s\nwith token\n' "$server"
     ask --output /dev/null --cacert <(field certificate-authority-data <<<"$config" | base64 -d) \
@@ -90,6 +91,9 @@ firewall() {
       $1 = $1; print "firewall, table " table ", chain " chain ": " $0 }'
 }
 
+# A node of an earlier release has noted nothing to compare with.
+edits() { [[ -e /run/slipway-$1 ]] && bash $BOOT_SCRIPT edits_to "$1"; }
+
 # The two newest attempts, since the newest may not have said anything yet.
 pod_log() {
   find /var/log/pods -path "*/kube-system_$1-*" -name '*.log' -printf '%T@ %p\n' | sort -n | tail -n 2 |
@@ -105,6 +109,7 @@ topic containerd.health silence_of_runtime
 topic cgroups cgroups
 topic cni ls /etc/cni/net.d
 topic knock knock
+for name in files network; do topic "edits.$name" edits "$name"; done
 for name in certificates unread disks firewall; do topic "$name" "$name"; done
 if [[ $1 == control-plane ]]; then
   topic members members

@@ -39,7 +39,7 @@ async function examineOurs(file: ClusterFile, run: Run, options: DoctorOptions):
   const access = driver.access(observed);
   access.catch(() => {});
   const subject = { access, observed, cloud: await driver.doctor?.examine(observed, run.signal) };
-  const { findings, checks, logs } = await examineCluster(subject, run.signal, options);
+  const { findings, checks, logs } = await examineCluster(subject, run.signal, { ...options, withChanges: true });
   // What is gone may do no harm until the next node joins. Beside a fault that shows, it would be a second account.
   const latent = hasErrors(findings) || !file.spec ? [] : await driftFindings(driver, file.spec, observed, access, run);
   return {
@@ -62,7 +62,11 @@ async function examineAny(cluster: AnyCluster, run: Run, options: DoctorOptions)
     confirm &&
     (await answers(subject.access, run)) &&
     (await abandonable(async () => confirm(subject.title)));
-  const { findings, checks, logs } = await examineCluster(subject, run.signal, { ...options, readOnly: !mayProbe });
+  const { findings, checks, logs } = await examineCluster(subject, run.signal, {
+    ...options,
+    readOnly: !mayProbe,
+    withChanges: true,
+  });
   // A diagnosis that had no machine, shell or kubeadm to look at has not found them fine.
   const sight = subject.cloud?.machines.length ? "machines" : undefined;
   const unsighted = CLUSTER_DIAGNOSES.flatMap(({ id, needs }) => (needs && needs !== sight ? id : []));

@@ -1,3 +1,5 @@
+import { isIPv4 } from "node:net";
+import { contains } from "../../util/cidr.ts";
 import type { Diagnosis, Evidence, Problem } from "../diagnosis.ts";
 import { machineOf } from "../hosts.ts";
 import { complaintsIn, complaintsOfComponent, systemPods } from "../pods.ts";
@@ -16,6 +18,18 @@ const isCutOff = (probe: Probe) =>
   repliesOf(probe, "replica").length > 0 &&
   ![...repliesOf(probe, "replica"), ...repliesOf(probe, "dns")].some(wasAnswered);
 
+/** Not every network plugin heeds a Node's range, so this only explains a failure. */
+const strayAddressesOf = (probes: Probe[]): string[] =>
+  probes.flatMap(({ pod, node }) => {
+    const address = pod.status?.podIP ?? "";
+    const owner = probes.find(
+      (other) => other.node !== node && isIPv4(address) && other.node.spec?.podCIDRs?.some(has(address)),
+    )?.node;
+    return owner ? `a pod on ${node.metadata.name} has ${address}, in the pod range of ${owner.metadata.name}` : [];
+  });
+
+const has = (address: string) => (range: string) => !range.includes(":") && contains(range, address);
+
 const BETWEEN_NODES = "look at the network plugin, at routes, and at firewalls and security groups between the nodes";
 
 async function brokenPaths(evidence: Evidence): Promise<Problem[]> {
@@ -28,6 +42,7 @@ async function brokenPaths(evidence: Evidence): Promise<Problem[]> {
         ...failed(probe, "replica")
           .slice(0, 1)
           .flatMap((reply) => wordsOn(probe, reply)),
+        ...strayAddressesOf(probes).slice(0, 2),
         ...(await obstaclesOn(machine)),
       ],
       fix: `the node has to forward its pods' packets: look at net.ipv4.ip_forward, its firewall's FORWARD chain and the network plugin (\`${machine.inspect}\`)`,
@@ -46,6 +61,7 @@ async function brokenPaths(evidence: Evidence): Promise<Problem[]> {
   const said = [
     ...broken.slice(0, 4).map(({ ends }) => `no answer from ${ends[0]} to ${ends[1]}`),
     ...wordsOn(first.probe, first.reply),
+    ...strayAddressesOf(probes).slice(0, 2),
   ];
   // One node is named only if it is on every broken path, and no other is.
   const [common, other] = probes.filter(({ node }) => broken.every(({ ends }) => ends.includes(node.metadata.name)));

@@ -1,11 +1,12 @@
 import type { Platform } from "../../../kubeadm/bootstrap/user-data.ts";
+import edits from "./edits.sh?raw";
 import script from "./local.sh?raw";
 
 /** Fixed by Kubernetes' own host-path provisioner. Every node mounts the cluster's claims volume here. */
 export const CLAIMS_FOLDER = "/tmp/hostpath_pv";
 
 export const localPlatform: Platform = {
-  scripts: { platform: script },
+  scripts: { platform: script, edits },
   values: {},
   files: [],
   tuning: {

@@ -1,0 +1,73 @@
+import type { V1ManagedFieldsEntry, V1ObjectMeta } from "@kubernetes/client-node";
+import { unlessApiFails } from "../kube/api.ts";
+import { AS_METADATA } from "../kube/list.ts";
+import { type Evidence, secondsSince } from "./diagnosis.ts";
+
+// Most faults begin with a change, and the API notes who last set each field of an object, and when.
+
+const SYSTEM = "namespaces/kube-system";
+const ADMISSION = "/apis/admissionregistration.k8s.io/v1";
+const FLOW = "/apis/flowcontrol.apiserver.k8s.io/v1";
+const RBAC = "/apis/rbac.authorization.k8s.io/v1";
+
+/** What the whole cluster runs on. Tools make these when they install it, so only an edit counts. */
+const PARTS = [
+  ...["configmaps", "services"].map((kind) => `/api/v1/${SYSTEM}/${kind}`),
+  ...["daemonsets", "deployments"].map((kind) => `/apis/apps/v1/${SYSTEM}/${kind}`),
+  ...["/api/v1/namespaces", "/api/v1/nodes", "/apis/storage.k8s.io/v1/storageclasses"],
+  ...[`${RBAC}/clusterroles`, `${RBAC}/clusterrolebindings`],
+];
+
+/** These restrict what others may do, so a new one counts too. */
+const RULES = [
+  ...["mutating", "validating"].map((type) => `${ADMISSION}/${type}webhookconfigurations`),
+  ...[`${ADMISSION}/validatingadmissionpolicybindings`, `${FLOW}/flowschemas`, `${FLOW}/prioritylevelconfigurations`],
+  ...["/api/v1/limitranges", "/api/v1/resourcequotas", `/apis/networking.k8s.io/v1/${SYSTEM}/networkpolicies`],
+];
+
+/** What people and their pipelines use, as against the controllers that write all the time. */
+const TOOLS = /^(kubectl|helm|k9s|HashiCorp|Terraform|argocd|kustomize-controller)/;
+
+const RECENT_SECONDS = 3600;
+const MOST_OBJECTS = 250;
+const MOST_CHANGES = 3;
+const MOST_FIELDS = 3;
+
+/** The paths to the leaves of a set of managed fields. They hold no value. */
+const pathsIn = (fields: object = {}): string[] =>
+  Object.entries(fields).flatMap(([key, inner]) => {
+    if (key === "." || key.includes("last-applied-configuration")) return [];
+    const below = pathsIn(inner);
+    if (!key.startsWith("f:")) return below;
+    return below.length > 0 ? below.map((path) => `${key.slice(2)}.${path}`) : key.slice(2);
+  });
+
+function changeOf(path: string, metadata: V1ObjectMeta, { manager, time, fieldsV1 }: V1ManagedFieldsEntry) {
+  const age = secondsSince(time);
+  const isNew = age >= secondsSince(metadata.creationTimestamp) - 0.5;
+  if (!TOOLS.test(manager ?? "") || age > RECENT_SECONDS || (isNew && !RULES.includes(path))) return [];
+  const object = [path.split("/").at(-1), metadata.namespace, metadata.name].filter(Boolean).join("/");
+  const when = age < 120 ? `${Math.max(Math.round(age), 0)} s` : `${Math.round(age / 60)} min`;
+  const fields = isNew ? [] : [...new Set(pathsIn(fieldsV1))];
+  // A tool that applies whole objects owns all their fields, whichever it has changed.
+  const which = fields.length > 0 && fields.length <= MOST_FIELDS ? `: ${fields.join(", ")}` : "";
+  return { age, line: `${when} ago, ${manager} ${isNew ? "made" : "changed"} ${object}${which}` };
+}
+
+/** The last changes that people have made to what the cluster runs on. They are facts, and blame nothing. */
+export async function recentChanges({ api, nodes }: Evidence): Promise<string[]> {
+  if (!(await nodes().catch(unlessApiFails))) return [];
+  const changes = [...PARTS, ...RULES].map(async (path) => {
+    const page = await (await api)
+      .get<{ items?: { metadata: V1ObjectMeta }[] | null }>(`${path}?limit=${MOST_OBJECTS}`, AS_METADATA)
+      .catch(unlessApiFails);
+    return (page?.items ?? []).flatMap(({ metadata }) =>
+      (metadata.managedFields ?? []).flatMap((entry) => changeOf(path, metadata, entry)),
+    );
+  });
+  return (await Promise.all(changes))
+    .flat()
+    .sort((a, b) => a.age - b.age)
+    .slice(0, MOST_CHANGES)
+    .map(({ line }) => line);
+}
