@@ -1,9 +1,13 @@
 import type { V1ManagedFieldsEntry, V1ObjectMeta } from "@kubernetes/client-node";
 import { unlessApiFails } from "../kube/api.ts";
 import { AS_METADATA } from "../kube/list.ts";
-import { type Evidence, secondsSince } from "./diagnosis.ts";
+import { caught, SlipwayError } from "../util/error.ts";
+import { withoutSecrets } from "../util/secrets.ts";
+import { type Evidence, type Machine, secondsSince } from "./diagnosis.ts";
+import { insideOf } from "./inside.ts";
 
-// Most faults begin with a change, and the API notes who last set each field of an object, and when.
+// Most faults begin with a change. The API notes who last set each field of an object, and when. A node that can be
+// looked into compares itself with what it was when it booted.
 
 const SYSTEM = "namespaces/kube-system";
 const ADMISSION = "/apis/admissionregistration.k8s.io/v1";
@@ -54,8 +58,7 @@ function changeOf(path: string, metadata: V1ObjectMeta, { manager, time, fieldsV
   return { age, line: `${when} ago, ${manager} ${isNew ? "made" : "changed"} ${object}${which}` };
 }
 
-/** The last changes that people have made to what the cluster runs on. They are facts, and blame nothing. */
-export async function recentChanges({ api, nodes }: Evidence): Promise<string[]> {
+async function changesInApi({ api, nodes }: Evidence): Promise<string[]> {
   if (!(await nodes().catch(unlessApiFails))) return [];
   const changes = [...PARTS, ...RULES].map(async (path) => {
     const page = await (await api)
@@ -70,4 +73,27 @@ export async function recentChanges({ api, nodes }: Evidence): Promise<string[]>
     .sort((a, b) => a.age - b.age)
     .slice(0, MOST_CHANGES)
     .map(({ line }) => line);
+}
+
+/** The lines of a node's own `diff`, in words. */
+export const inWords = (edits: string[]): string[] =>
+  edits.map((line) => withoutSecrets(line.replace(/^</, "removed from").replace(/^>/, "added to")));
+
+export const filesIn = (edits: string[]) => [...new Set(edits.map((line) => line.slice(2).split(": ")[0]))];
+
+/** Such changes are common on a healthy node, so they are no finding by themselves. */
+async function changesOn(machine: Machine): Promise<string[]> {
+  const inside = await insideOf(machine).catch(caught(SlipwayError));
+  if (typeof inside !== "function") return [];
+  const keys = filesIn(inside("edits.keys")).join(", ");
+  const lines = [...(keys ? [`changed ${keys}`] : []), ...inWords(inside("edits.network"))];
+  return lines.map((line) => `since ${machine.name} booted, ${line}`);
+}
+
+const MOST_LINES = 6;
+
+/** What has lately been changed in what the cluster runs on. These are facts, and blame nothing. */
+export async function recentChanges(evidence: Evidence): Promise<string[]> {
+  const [inApi, onNodes] = await Promise.all([changesInApi(evidence), Promise.all(evidence.running.map(changesOn))]);
+  return [...inApi, ...onNodes.flat().slice(0, MOST_LINES)];
 }

@@ -109,7 +109,7 @@ topic containerd.health silence_of_runtime
 topic cgroups cgroups
 topic cni ls /etc/cni/net.d
 topic knock knock
-for name in files network; do topic "edits.$name" edits "$name"; done
+for name in files keys network; do topic "edits.$name" edits "$name"; done
 for name in certificates unread disks firewall; do topic "$name" "$name"; done
 if [[ $1 == control-plane ]]; then
   topic members members

@@ -7,7 +7,7 @@ export type Component = "etcd" | `kube-${"apiserver" | "controller-manager" | "s
 type Topic =
   | `${"containerd" | "kubelet"}.${"unit" | "log"}`
   | `${Component | "containerd" | "kubelet"}.${"health" | "log"}`
-  | `edits.${"files" | "network"}`
+  | `edits.${"files" | "keys" | "network"}`
   | ("cgroups" | "cni" | "knock" | "certificates" | "manifests" | "unread" | "members" | "disks" | "firewall");
 
 /** The lines that `inside.sh` printed on a topic. */

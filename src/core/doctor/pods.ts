@@ -91,6 +91,14 @@ const NO_NAME_SERVER = /lookup \S+ on (\[::1\]|127\.0\.0\.1):53/;
 /** Time for the kubelet to notice an image that has just been loaded. */
 const IMAGE_NOTICED_SECONDS = 30;
 
+/** By the scheduler's words, where more room would not help. */
+const PLACEMENT_CURES: [sign: RegExp, fix: string][] = [
+  [/persistentvolumeclaim/i, "see that its claims exist and get their volumes"],
+  [/volume node affinity|PersistentVolume's node affinity/, "let it run where its volume is, or add a node there"],
+  [/free ports/, "another pod has its hostPort: choose another, or run one pod for each node"],
+  [/anti-affinity|topology spread/, "loosen its anti-affinity or spread constraints, or add nodes where they allow"],
+];
+
 interface Ailment extends Problem {
   pod: V1Pod;
   /** The lower, the more it tells. */
@@ -151,12 +159,12 @@ function ailmentOf(pod: V1Pod, evidence: Evidence): Ailment | undefined {
   const obstacle = conditions.findLast(({ status }) => status !== "True");
   const starting = secondsSince(creationTimestamp) < START_SECONDS;
   if (obstacle?.type === "PodScheduled") {
-    const room = "add nodes, or a pool without taints, or ask for less";
+    const [, cure] = PLACEMENT_CURES.find(([sign]) => sign.test(obstacle.message ?? "")) ?? [];
     return {
       pod,
       rank: 2,
       message: `has no node to run on: ${obstacle.message}`,
-      fix: room,
+      fix: cure ?? "add nodes, or a pool without taints, or ask for less",
       starting,
       follows: ["a node", "scheduling"],
     };

@@ -28,7 +28,10 @@ export function meets(
 }
 
 /** Whether the pod is one of a workload's. */
-export function selects({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector, { metadata }: V1Pod): boolean {
+export function selects(
+  { matchLabels = {}, matchExpressions = [] }: V1LabelSelector,
+  { metadata }: Pick<V1Pod, "metadata">,
+): boolean {
   const labels = metadata?.labels ?? {};
   return (
     Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&

@@ -1,5 +1,5 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { withoutSecrets } from "../../util/secrets.ts";
+import { filesIn, inWords } from "../changes.ts";
 import type { Diagnosis } from "../diagnosis.ts";
 import { insideEach } from "../inside.ts";
 import { systemPods } from "../pods.ts";
@@ -7,10 +7,6 @@ import { systemPods } from "../pods.ts";
 // A wrong setting may leave no trace in any log, and may harm only what no probe tries.
 
 const MOST_LINES = 8;
-
-/** The lines of a node's own `diff`, in words. */
-export const inWords = (edits: string[]): string[] =>
-  edits.map((line) => withoutSecrets(line.replace(/^</, "removed from").replace(/^>/, "added to")));
 
 export const nodeEdited: Diagnosis = {
   id: "node-edited",
@@ -21,7 +17,7 @@ export const nodeEdited: Diagnosis = {
   look: ({ running }) =>
     insideEach(running, (inside, machine) => {
       const edits = inside("edits.files");
-      const files = [...new Set(edits.map((line) => line.slice(2).split(": ")[0]))];
+      const files = filesIn(edits);
       if (files.length === 0) return undefined;
       return {
         severity: "warning",

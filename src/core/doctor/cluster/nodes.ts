@@ -131,6 +131,7 @@ function cureFor(said: string, status: number | undefined, port: number): string
     return "the kubelet needs a serving certificate that the API server trusts: see `kubectl get csr`";
   if (status === 401 || status === 403 || /Unauthorized|provide credentials/.test(said))
     return "the kubelet refuses the API server: look at its authentication and authorization settings, and at the API server's kubelet client certificate";
+  if (/proxyconnect/.test(said)) return "kube-apiserver calls it through a proxy: add the nodes' range to its NO_PROXY";
   if (/no preferred addresses/.test(said))
     return "give kube-apiserver's --kubelet-preferred-address-types a type of address that the node has";
   return `open port ${port} to the control plane, in the node's firewall and the cloud's`;

@@ -2,7 +2,6 @@ import type { Machine } from "../diagnosis.ts";
 import { insideOf } from "../inside.ts";
 import type { Question, Reply } from "../probes/questions.ts";
 import type { Probe } from "../probes/run.ts";
-import { inWords } from "./edits.ts";
 
 export const repliesOf = ({ answers }: Probe, kind: Question["kind"]): Reply[] =>
   answers?.replies.filter((reply) => reply.kind === kind) ?? [];
@@ -21,7 +20,4 @@ export const wordsOn = ({ answers }: Probe, { name }: Reply) =>
     .map((line) => line.replace(/^.*?\. \w+: /, "the probe: "));
 
 /** What may be in the way on a node that can be looked into. */
-export async function obstaclesOn(machine: Machine): Promise<string[]> {
-  const inside = await insideOf(machine);
-  return inside ? [...inside("firewall").slice(0, 6), ...inWords(inside("edits.network").slice(0, 4))] : [];
-}
+export const obstaclesOn = async (machine: Machine) => (await insideOf(machine))?.("firewall").slice(0, 6) ?? [];

@@ -14,8 +14,11 @@ list_files() {
   stat --dereference --format '%n: mode %a, %s bytes' "${programs[@]}"
 }
 
+list_keys() { find /etc/kubernetes/{pki,*.conf} -type f -exec cksum {} + | awk '{ print $3 ": " $1 }'; }
+
 # Without what comes and goes with pods and Services.
 list_network() {
+  [[ -z ${OWN_CNI-} ]] || return 0
   {
     sysctl --all --pattern '^net\.(bridge|core\.somax|ipv4\.(ip_|tcp_[rw]mem|conf\.(all|default|eth0)))' | sed 's/^/sysctl: /'
     ip -4 route | sed 's/^/route: /'
@@ -37,7 +40,7 @@ note_settings() {
   local part
   set +e
   retry 300 0.5 has_network_plugin
-  for part in files network; do settings_of $part >"/run/slipway-$part.new" && mv "/run/slipway-$part"{.new,}; done
+  for part in files keys network; do settings_of $part >"/run/slipway-$part.new" && mv "/run/slipway-$part"{.new,}; done
 }
 
 boot_ended() { (($1)) || in_background note_settings; }
