@@ -1,6 +1,6 @@
 import type { Call } from "../test/emulator/calls.ts";
-import { namesIn, roundsOf } from "../test/support/round-trips.ts";
 import { against, table } from "./measure.ts";
+import { namesIn, roundsOf } from "./rounds.ts";
 import { fileOf } from "./scale.ts";
 import { atSite, type Choices, CLOUDS, type Site } from "./site.ts";
 

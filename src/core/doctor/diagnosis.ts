@@ -127,7 +127,7 @@ export interface Problem extends Pick<Finding, "fix" | "evidence" | "path"> {
   lastingAfter?: number;
   /** It is too young to be called a fault. It accounts for what follows from it, and `apply` waits on in silence. */
   starting?: boolean;
-  /** Kubernetes has warned of it, so it is worth telling even while it is `starting`. */
+  /** Kubernetes has warned of it, or it is held back, so it is worth telling even while it is `starting`. */
   complained?: boolean;
   breaks?: Part[];
   /** It is a mere consequence, and is left out, if an earlier error breaks one of these. */

@@ -27,15 +27,13 @@ export async function logOf(evidence: Evidence, pod: V1Pod, query: Record<string
   return text?.split("\n") ?? [];
 }
 
-/** What a running pod has lately logged that sounds like trouble. */
-export const complaintsIn = async (evidence: Evidence, pod: V1Pod): Promise<string[]> =>
-  alarmingLines(
-    await logOf(evidence, pod, {
-      container: pod.spec?.containers[0]?.name ?? "",
-      sinceSeconds: "120",
-      tailLines: "50",
-    }),
-  ).slice(-2);
+/** What a pod has lately logged that sounds like trouble. One that has just started again may not have come to it. */
+export async function complaintsIn(evidence: Evidence, pod: V1Pod): Promise<string[]> {
+  const query = { container: pod.spec?.containers[0]?.name ?? "", sinceSeconds: "120", tailLines: "50" };
+  const present = alarmingLines(await logOf(evidence, pod, query));
+  const isEarlierDue = present.length === 0 && pod.status?.containerStatuses?.some(({ restartCount }) => restartCount);
+  return (isEarlierDue ? alarmingLines(await logOf(evidence, pod, { ...query, previous: "true" })) : present).slice(-2);
+}
 
 export async function systemPods(evidence: Evidence, labelSelector: string, node?: Node): Promise<V1Pod[]> {
   const query = { labelSelector, ...(node && { fieldSelector: `spec.nodeName=${node.metadata.name}` }) };
@@ -105,6 +103,29 @@ interface Ailment extends Problem {
   rank: number;
   /** The log to quote. */
   log?: Record<string, string>;
+  /** It waits for something of its own, of which Kubernetes never complains. */
+  isHeld?: boolean;
+}
+
+function heldBack({ metadata, spec, status }: V1Pod): Pick<Ailment, "message" | "fix" | "log"> | undefined {
+  const gates = spec?.schedulingGates?.map(({ name }) => name).join(", ");
+  const fix = "see that the controller which lifts that gate runs, or take the gate out of the pod's template";
+  if (gates) return { message: `is not scheduled: it waits at the scheduling gate ${gates}`, fix };
+  const isTrue = (wanted: string) =>
+    status?.conditions?.some(({ type, status }) => type === wanted && status === "True");
+  const unmet = spec?.readinessGates?.find(({ conditionType }) => !isTrue(conditionType))?.conditionType;
+  if (unmet && isTrue("ContainersReady"))
+    return { message: `is not ready: it waits at the readiness gate ${unmet}`, fix };
+  const init = isTrue("Initialized")
+    ? undefined
+    : status?.initContainerStatuses?.findLast(({ state }) => state?.running);
+  return (
+    init && {
+      message: `has not started: it waits for its init container ${init.name}`,
+      fix: `see what that waits for: \`kubectl -n ${metadata?.namespace} logs ${metadata?.name} -c ${init.name}\``,
+      log: { container: init.name, tailLines: "30" },
+    }
+  );
 }
 
 function ailmentOf(pod: V1Pod, evidence: Evidence): Ailment | undefined {
@@ -156,8 +177,10 @@ function ailmentOf(pod: V1Pod, evidence: Evidence): Ailment | undefined {
     };
   }
 
+  const held = heldBack(pod);
   const obstacle = conditions.findLast(({ status }) => status !== "True");
   const starting = secondsSince(creationTimestamp) < START_SECONDS;
+  if (held) return { pod, rank: 3, starting, follows: ["services", "dns"], isHeld: true, ...held };
   if (obstacle?.type === "PodScheduled") {
     const [, cure] = PLACEMENT_CURES.find(([sign]) => sign.test(obstacle.message ?? "")) ?? [];
     return {
@@ -194,7 +217,8 @@ function ailmentOf(pod: V1Pod, evidence: Evidence): Ailment | undefined {
 }
 
 /** Age excuses only what waiting can cure: a node that is on its way, a volume that is being attached, a slow start. */
-async function inKubernetesWords(evidence: Evidence, { pod, rank, log, starting }: Ailment): Promise<Partial<Problem>> {
+async function inKubernetesWords(evidence: Evidence, ailment: Ailment): Promise<Partial<Problem>> {
+  const { pod, rank, log, starting, isHeld } = ailment;
   const [events, nodes = []] = await Promise.all([
     eventsOn(evidence, pod.metadata),
     evidence.nodes().catch(ignoring(403)),
@@ -203,12 +227,12 @@ async function inKubernetesWords(evidence: Evidence, { pod, rank, log, starting 
   const warning = events.find(
     (event) => isWarning(event) && !(pod.spec?.nodeName && event.reason === "FailedScheduling"),
   );
-  if (!warning) return {};
   const isInFlux = nodes.some(
     (node) => isLeaving(node) || (whyNotReady(node) && secondsSince(node.metadata.creationTimestamp) < START_SECONDS),
   );
   const isAwaited = isInFlux || events.some(({ reason = "" }) => /^(TriggeredScaleUp|Nominated)$/.test(reason));
   const hasLasted = !isAwaited && secondsSince(pod.metadata?.creationTimestamp) > PASSING_SECONDS;
+  if (!warning) return { complained: isHeld && hasLasted };
   if (rank < 2)
     return warning.reason === "BackOff" || warning.reason === "Failed" ? {} : { evidence: [quoted(warning)] };
   if (rank === 2) return { starting: starting && !hasLasted };
@@ -223,7 +247,7 @@ async function inKubernetesWords(evidence: Evidence, { pod, rank, log, starting 
 }
 
 async function explain(evidence: Evidence, ailment: Ailment): Promise<Problem> {
-  const { pod, log, rank: _, ...seen } = ailment;
+  const { pod, log, rank: _, isHeld: __, ...seen } = ailment;
   const [lines, words] = await Promise.all([
     log ? logOf(evidence, pod, log) : [],
     inKubernetesWords(evidence, ailment),

@@ -129,9 +129,18 @@ export const serviceUnrouted: Diagnosis = {
       ];
     }
     return ofEachProbe(evidence, async (probe, machine) => {
-      if (!isUnrouted(probe)) return undefined;
+      const isLocalOnly = failed(probe, "local").length > 0 && passes(probe, "self");
+      if (!isUnrouted(probe) && !isLocalOnly) return undefined;
       const [proxy] = await systemPods(evidence, "k8s-app=kube-proxy", probe.node);
       const ofProxy = proxy ? await complaintsIn(evidence, proxy) : ["no kube-proxy pod runs on it"];
+      if (isLocalOnly) {
+        return {
+          message: "does not route Services with a Local traffic policy: its kube-proxy finds no pod on its own node",
+          evidence: ofProxy,
+          fix: "kube-proxy has to know its Node's exact name: see its --hostname-override and hostnameOverride, and the machine's host name",
+          follows: ["services", "a control plane"],
+        };
+      }
       return {
         message: "does not route a Service that was made just now, which is kube-proxy's job",
         evidence: [

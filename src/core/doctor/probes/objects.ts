@@ -106,6 +106,12 @@ export const serviceOf = (run: string, count: number, owner?: V1ObjectMeta): V1S
   },
 });
 
+/** It leads only to probes on the caller's own node, and so shows whether kube-proxy knows which node that is. */
+export function localServiceOf(run: string, count: number, owner?: V1ObjectMeta): V1Service {
+  const { spec } = serviceOf(run, count, owner);
+  return { metadata: metadataOf(run, `${run}-local`, owner), spec: { ...spec, internalTrafficPolicy: "Local" } };
+}
+
 export const SMALL = "small.probe";
 /** Its answer needs several packets of full size. */
 export const LARGE = "large.probe";

@@ -17,10 +17,11 @@ import { PODS } from "./sweep.ts";
 /** What a probe is made to ask, and of whom. */
 export interface Question extends Route {
   /**
-   * `peer` and `large` go through the new Service to a probe on another node, and `self` back to the asker. `dns` and
-   * `outside` go where the pod's resolv.conf says, and `replica` straight to one pod of the cluster's DNS.
+   * `peer` and `large` go through the new Service to a probe on another node, and `self` back to the asker, as does
+   * `local` through a Service that keeps to the node. `dns` and `outside` go where the pod's resolv.conf says, and
+   * `replica` straight to one pod of the cluster's DNS.
    */
-  kind: "peer" | "large" | "self" | "dns" | "outside" | "replica";
+  kind: "peer" | "large" | "self" | "local" | "dns" | "outside" | "replica";
   name: string;
   /** The number of the probe that it goes to. */
   peer?: number;
@@ -58,22 +59,28 @@ export async function resolverOf({ get }: Evidence, node: Node) {
 }
 
 /** For each site. In a ring each asks the next two, which is enough to tell which end of a broken path is at fault. */
-export async function questionsOf(evidence: Evidence, sites: Site[], service?: V1Service): Promise<Question[][]> {
-  const address = service?.spec?.clusterIP;
+export async function questionsOf(
+  evidence: Evidence,
+  sites: Site[],
+  service?: V1Service,
+  localService?: V1Service,
+): Promise<Question[][]> {
   const replicas = ((await dnsPodsOf(evidence).catch(unlessApiFails)) ?? []).filter(isPodReady).slice(0, MOST_REPLICAS);
   const resolvers = await Promise.all(sites.map(({ node }) => resolverOf(evidence, node)));
   return sites.map((_, index) => {
     const domain = resolvers[index]?.clusterDomain || resolvers.find(Boolean)?.clusterDomain || "cluster.local";
     // A Service made just now shows that DNS still follows the API.
     const name = `${service?.metadata?.name ?? "kubernetes"}.${NAMESPACE}.svc.${domain}`;
-    const toProbe = (kind: Question["kind"], peer: number, name = SMALL) =>
-      address
-        ? [{ kind, name, peer, node: sites[peer]?.node.metadata.name, to: socketOf(address, SERVING + peer) }]
-        : [];
+    function toProbe(kind: Question["kind"], peer: number, name = SMALL) {
+      const address = (kind === "local" ? localService : service)?.spec?.clusterIP;
+      const node = sites[peer]?.node.metadata.name;
+      return address ? [{ kind, name, peer, node, to: socketOf(address, SERVING + peer) }] : [];
+    }
     const peers = [1, 2].slice(0, sites.length - 1).map((step) => (index + step) % sites.length);
     const asked: Omit<Question, "port">[] = [
       ...peers.flatMap((peer) => [...toProbe("peer", peer), ...toProbe("large", peer, LARGE)]),
       ...toProbe("self", index),
+      ...toProbe("local", index),
       { kind: "dns", name, to: "/etc/resolv.conf", udp: true },
       // No such name exists (RFC 2606), and any resolver that works says so.
       { kind: "outside", name: "slipway-probe.example.com", to: "/etc/resolv.conf", udp: true },
@@ -154,7 +161,10 @@ export async function interview(evidence: Evidence, pod: V1Pod, questions: Quest
   try {
     const replies = await round(probing.patient ? SECONDS.patient : SECONDS.usual, "peer", "dns");
     if (!replies.every(({ ok }) => ok)) replies.push(...(await round(0, "self", "replica")));
-    else if (!probing.patient) replies.push(...(await round(2, "large", "outside", "replica")));
+    else if (!probing.patient) {
+      const rounds = [round(2, "large", "outside", "replica"), round(SECONDS.usual, "self", "local")];
+      replies.push(...(await Promise.all(rounds)).flat());
+    }
     if (replies.every(({ ok }) => ok)) return { streams: await exec, replies, log: [] };
     log = await readLog();
     return { streams: await exec, replies, log: typeof log === "string" ? log.split("\n") : [] };

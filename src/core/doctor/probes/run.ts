@@ -13,7 +13,7 @@ import { API_CLIENT, whyNoApi } from "./api-client.ts";
 import { idleController } from "./controllers.ts";
 import { tryCorefile } from "./corefile.ts";
 import { follow, stateOf } from "./follow.ts";
-import { corefileOf, deploymentOf, NAMESPACE, ownerOf, podOf, serviceOf } from "./objects.ts";
+import { corefileOf, deploymentOf, localServiceOf, NAMESPACE, ownerOf, podOf, serviceOf } from "./objects.ts";
 import { type Answers, interview, type Question, questionsOf } from "./questions.ts";
 import { isLinuxMachine, type Site, sitesOf } from "./sites.ts";
 import { JOBS, PODS, removeProbes, SERVICES, sweep, thisMaker } from "./sweep.ts";
@@ -56,8 +56,13 @@ async function probe(evidence: Evidence, run: string, sites: Required<Site>[]): 
   // Without its owner a probe still ends at its deadline, and a later run removes it.
   const job = await api.send<V1Job>("POST", JOBS, ownerOf(run, thisMaker(), first.image)).catch(unlessApiFails);
   const owner: V1ObjectMeta | undefined = job?.metadata;
-  const service = await create<V1Service>("Service", SERVICES, serviceOf(run, sites.length, owner));
-  const questions = await questionsOf(evidence, sites, service);
+  const [service, localService] = await together([
+    create<V1Service>("Service", SERVICES, serviceOf(run, sites.length, owner)),
+    evidence.probing.patient
+      ? undefined
+      : api.send<V1Service>("POST", SERVICES, localServiceOf(run, sites.length, owner)).catch(unlessApiFails),
+  ]);
+  const questions = await questionsOf(evidence, sites, service, localService);
   const podFor = (index: number, { node, image }: Required<Site>, corefile: string) =>
     podOf(run, { index, node: node.metadata.name, image, corefile }, owner);
 

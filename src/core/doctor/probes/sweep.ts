@@ -21,7 +21,7 @@ export async function removeProbes(api: KubeApi, run: string): Promise<void> {
   await Promise.all([
     // A probe holds nothing, and a dead kubelet would never confirm its end.
     remove(`${PODS}?${ofRun}`, { gracePeriodSeconds: 0 }),
-    remove(`${SERVICES}/${run}`),
+    ...[run, `${run}-local`].map((name) => remove(`${SERVICES}/${name}`)),
     remove(`${DEPLOYMENTS}/${run}`).then(() => remove(`${REPLICA_SETS}?${ofRun}`)),
   ]);
   await remove(`${JOBS}/${run}`, { propagationPolicy: "Background" });

@@ -1,6 +1,6 @@
-import { groupBy } from "../../src/core/util/collections.ts";
-import type { Call } from "../emulator/calls.ts";
-import type { Controls } from "../emulator/controls.ts";
+import { groupBy } from "../src/core/util/collections.ts";
+import type { Call } from "../test/emulator/calls.ts";
+import type { Controls } from "../test/emulator/controls.ts";
 
 /**
  * The calls of `work`, by round trip. Replies are held until no call has been answered for `holdMs`, and then all go
