@@ -75,8 +75,7 @@ export interface Evidence extends Pick<Examination, "machines" | "apiFixes"> {
   /** Throws a `KubeError` if the API does not answer. */
   get: KubeApi["get"];
   text: KubeApi["text"];
-  /** When the certificate that the API shows expires. */
-  certificateEnd(): Promise<Date | undefined>;
+  serverCertificate(): Promise<ReturnType<KubeApi["serverCertificate"]>>;
   /** The items of every page. */
   list<Item>(path: string): Promise<Item[]>;
   /** The Nodes, less those of machines that have gone or are about to. */

@@ -41,7 +41,7 @@ export function evidenceOf(way: Promise<Access> | KubeApi, signal: AbortSignal, 
     probing: given.probing ?? { readOnly: true },
     list: <Item>(path: string) => once(`all of ${path}`, (api) => list<Item>(api, path)),
     text: async (path) => (await api).text(path),
-    certificateEnd: () => get("/version").then(async () => (await api).certificateEnd()),
+    serverCertificate: () => get("/version").then(async () => (await api).serverCertificate()),
     running: machines.filter(({ state }) => state === "running"),
     nodes: () =>
       once("nodes", async (api) => (await listNodes(api)).filter((node) => isOurs(node) && !given.ignores?.(node))),

@@ -1,3 +1,4 @@
+import type { PeerCertificate } from "node:tls";
 import { SlipwayError } from "../util/error.ts";
 import { currentScope } from "../util/scope.ts";
 import { brokenLink, type Form, type Link, type Route, transport } from "./transport.ts";
@@ -29,8 +30,8 @@ export interface KubeApi {
   /** `accept` asks for another form of the answer, such as a Table. */
   get<T>(path: string, accept?: string): Promise<T>;
   text(path: string): Promise<string>;
-  /** When the API's certificate expires, once it has answered. */
-  certificateEnd(): Date | undefined;
+  /** The certificate that the API has shown, once it has answered. */
+  serverCertificate(): PeerCertificate | undefined;
   /** A PATCH is a JSON merge patch. */
   send<T = void>(method: "POST" | "PATCH" | "DELETE", path: string, body?: object): Promise<T>;
   /** Server-side apply. It takes over each field that `object` has, and refuses unknown ones. */
@@ -41,19 +42,19 @@ export const FIELD_MANAGER = "slipway";
 
 export function kubeApi(access: Access, signal: AbortSignal): KubeApi {
   const exchange = transport(access, signal);
-  let certificateEnd: Date | undefined;
+  let serverCertificate: PeerCertificate | undefined;
 
   async function call(method: string, path: string, body?: object, form: Form = {}) {
     const [token, certificate] = await Promise.all([access.token?.(), access.certificate?.()]);
     const request = { method, path, body, token, certificate, ...form };
-    const { status, answer, validTo } = await exchange(request).catch((error) => {
+    const { status, answer, shown } = await exchange(request).catch((error) => {
       signal.throwIfAborted();
       currentScope().stop.throwIfAborted();
       if (error instanceof SlipwayError) throw error;
       const { link, reason } = brokenLink(error);
       throw new KubeError(`the Kubernetes API at ${access.server} does not answer: ${reason}`, undefined, link);
     });
-    if (validTo) certificateEnd = new Date(validTo);
+    if (shown?.valid_to) serverCertificate = shown;
     if (status < 300) return answer;
     const causes: { message: string }[] = answer.details?.causes ?? [];
     const message = [
@@ -72,7 +73,7 @@ export function kubeApi(access: Access, signal: AbortSignal): KubeApi {
       call("PATCH", `${path}?fieldManager=${manager}&force=true&fieldValidation=Strict`, object, {
         type: "application/apply-patch+yaml",
       }),
-    certificateEnd: () => certificateEnd,
+    serverCertificate: () => serverCertificate,
   };
 }
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { Agent as HttpAgent, type IncomingMessage, request as plainRequest } from "node:http";
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
-import type { TLSSocket } from "node:tls";
+import type { PeerCertificate, TLSSocket } from "node:tls";
 import { shareWidely } from "../util/concurrency.ts";
 import { reported } from "../util/events.ts";
 import { proxyAgentFor } from "../util/proxy.ts";
@@ -115,14 +115,14 @@ export function transport(route: Route, signal: AbortSignal) {
     outgoing.on("error", () => {});
     const [response] = (await once(outgoing.end(payload), "response")) as [IncomingMessage];
     // Empty on a resumed session.
-    const validTo: string | undefined = (response.socket as TLSSocket).getPeerCertificate?.()?.valid_to;
+    const shown: PeerCertificate | undefined = (response.socket as TLSSocket).getPeerCertificate?.();
     const status = response.statusCode ?? 0;
     const content = await text(response);
     const isJson = status < 300 || response.headers["content-type"]?.includes("json");
     // A health check says in plain text what fails.
     const plain = asText && response.headers["content-type"]?.startsWith("text/plain") && content;
     const parse = () => (isJson ? JSON.parse(content) : { message: plain || `${status} ${response.statusMessage}` });
-    return { status, answer: asText && status < 300 ? content : parse(), validTo };
+    return { status, answer: asText && status < 300 ? content : parse(), shown };
   }
 
   /** A write may wait for webhooks once it is sent. A read may be slow while the API says that it is alive. */

@@ -52,6 +52,6 @@ export function apiOf(cluster: SimulatedCluster, onCall = (_method: string, _url
       cluster.retryScheduling();
     },
     apply: () => Promise.reject(new KubeError("not simulated", 405)),
-    certificateEnd: () => undefined,
+    serverCertificate: () => undefined,
   } as KubeApi;
 }

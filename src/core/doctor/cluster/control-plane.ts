@@ -248,8 +248,14 @@ export const certificateExpiring: Diagnosis = {
         return found.length > 0 && { ...warning, message: `has a certificate that ${soon}`, evidence: found };
       });
     }
-    const end = await evidence.certificateEnd();
+    const end = (await evidence.serverCertificate())?.valid_to;
     if (!end || secondsSince(end) < -NOTICE_DAYS * DAY) return [];
-    return [{ ...warning, message: `the API's certificate ${soon}`, evidence: [`valid until ${end.toISOString()}`] }];
+    return [
+      {
+        ...warning,
+        message: `the API's certificate ${soon}`,
+        evidence: [`valid until ${new Date(end).toISOString()}`],
+      },
+    ];
   },
 };

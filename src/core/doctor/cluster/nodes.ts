@@ -134,7 +134,7 @@ function cureFor(said: string, status: number | undefined, port: number): string
   if (/proxyconnect/.test(said)) return "kube-apiserver calls it through a proxy: add the nodes' range to its NO_PROXY";
   if (/no preferred addresses/.test(said))
     return "give kube-apiserver's --kubelet-preferred-address-types a type of address that the node has";
-  return `open port ${port} to the control plane, in the node's firewall and the cloud's`;
+  return `the control plane has to reach the node's port ${port}: look at the routes, and at the node's firewall and the cloud's`;
 }
 
 /** A request that the API server has to pass on to a kubelet has failed. */

@@ -1,4 +1,5 @@
-import type { V1CertificateSigningRequest, V1ConfigMap, V1EndpointSlice } from "@kubernetes/client-node";
+import { isIPv4 } from "node:net";
+import type { V1CertificateSigningRequest, V1ConfigMap, V1EndpointSlice, V1Service } from "@kubernetes/client-node";
 import { unlessApiFails } from "../../kube/api.ts";
 import { addressOf, isControlPlaneNode, type Node } from "../../kube/nodes.ts";
 import type { Evidence } from "../diagnosis.ts";
@@ -68,6 +69,21 @@ async function wrongEndpoints({ get, nodes }: Evidence): Promise<Explanation | u
   };
 }
 
+async function unnamedAddress({ get, serverCertificate }: Evidence): Promise<Explanation | undefined> {
+  const [service, certificate] = await Promise.all([
+    get<V1Service>("/api/v1/namespaces/default/services/kubernetes").catch(unlessApiFails),
+    serverCertificate().catch(unlessApiFails),
+  ]);
+  const address = service?.spec?.clusterIP ?? "";
+  // A proxy before the API shows a certificate of its own.
+  if (!isIPv4(address) || certificate?.subject?.CN !== "kube-apiserver") return undefined;
+  if (certificate.subjectaltname?.split(", ").includes(`IP Address:${address}`)) return undefined;
+  return {
+    evidence: `the API server's certificate does not name ${address}, at which pods call it`,
+    fix: "issue apiserver.crt again with that address, as `kubeadm init phase certs apiserver` does once the old one is moved away",
+  };
+}
+
 /** Why pods may not get through to the API, by what they are told of it. */
 export const whyPodsLackApi = async (evidence: Evidence): Promise<Explanation | undefined> =>
-  (await Promise.all([wrongAuthority(evidence), wrongEndpoints(evidence)])).find(Boolean);
+  (await Promise.all([wrongAuthority(evidence), wrongEndpoints(evidence), unnamedAddress(evidence)])).find(Boolean);
