@@ -1,6 +1,6 @@
 import type { V1ManagedFieldsEntry, V1ObjectMeta } from "@kubernetes/client-node";
 import { unlessApiFails } from "../kube/api.ts";
-import { AS_METADATA } from "../kube/list.ts";
+import { ONLY_METADATA } from "../kube/list.ts";
 import { caught, SlipwayError } from "../util/error.ts";
 import { withoutSecrets } from "../util/secrets.ts";
 import { type Evidence, type Machine, secondsSince } from "./diagnosis.ts";
@@ -62,7 +62,7 @@ async function changesInApi({ api, nodes }: Evidence): Promise<string[]> {
   if (!(await nodes().catch(unlessApiFails))) return [];
   const changes = [...PARTS, ...RULES].map(async (path) => {
     const page = await (await api)
-      .get<{ items?: { metadata: V1ObjectMeta }[] | null }>(`${path}?limit=${MOST_OBJECTS}`, AS_METADATA)
+      .get<{ items?: { metadata: V1ObjectMeta }[] | null }>(`${path}?limit=${MOST_OBJECTS}`, ONLY_METADATA)
       .catch(unlessApiFails);
     return (page?.items ?? []).flatMap(({ metadata }) =>
       (metadata.managedFields ?? []).flatMap((entry) => changeOf(path, metadata, entry)),

@@ -22,7 +22,7 @@ interface Page<Item> {
 const PAGE_SIZE = 500;
 const RESTARTS = 3;
 
-const ONLY_METADATA = "application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io,application/json";
+export const ONLY_METADATA = "application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io,application/json";
 
 /** Every item at `path`, as of one instant, read a page at a time. */
 export async function list<Item, Kept = Item>(
