@@ -87,6 +87,17 @@ test("probes meet the restricted level, and what a killed run leaves goes with t
   await cluster.kubectl(["label", "namespace", "default", "pod-security.kubernetes.io/enforce-"]);
 });
 
+test("a node's file that was changed by hand is quoted without its password, until it is put back", async () => {
+  const file = "/etc/containerd/config.toml";
+  await on(WORKER, `cp ${file} /root/kept; echo 'registry.configs.a.auth.password = "open-sesame"' >>${file}`);
+  const findings = async () => (await cluster.json("doctor", "--read-only")).findings;
+  const edited = (await findings()).find(({ rule }) => rule === "node-edited");
+  expect(edited).toMatchObject({ severity: "warning", message: expect.stringMatching(`${WORKER} .* in ${file}`) });
+  expect(edited.evidence[0]).toBe(`added to ${file}: registry.configs.a.auth.password = "[secret]"`);
+  await on(WORKER, `cp /root/kept ${file}`);
+  expect((await findings()).map(({ rule }) => rule)).toEqual(["could-not-look"]);
+});
+
 describe("faults that operators meet", () => {
   const shell = (script) =>
     cluster.run("bash", ["-c", `. "$0"; PATH=$T:$PATH; ${script}`, `${ROOT}/test/support/faults.sh`], {

@@ -261,4 +261,40 @@ export const FAULTS = [
     /kube-root-ca.crt, which pods trust/,
     ...withFlag("kube-controller-manager", "s|(--root-ca-file=.*/)ca.crt|\\1front-proxy-ca.crt|"),
   ),
+  fault(
+    "a volume is still released by an earlier claim",
+    /volume used is Released/,
+    `make '{apiVersion: v1, kind: PersistentVolume, metadata: {name: used}, spec: {storageClassName: manual, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /mnt}, claimRef: {namespace: default, name: lost, uid: earlier}}}'; ${claim("storageClassName: manual,")}`,
+    "k delete pvc/lost pv/used",
+  ),
+  fault(
+    "kube-proxy takes each node for the control plane",
+    /Local traffic policy.*kubectl-set changed daemonsets\/kube-system\/kube-proxy/,
+    "ks set env daemonset/kube-proxy NODE_NAME=$CP; restart kube-proxy",
+    "ks rollout undo daemonset/kube-proxy; restart kube-proxy; settled daemonset/kube-proxy",
+  ),
+  fault(
+    "a scheduling gate is never lifted",
+    /scheduling gate example.com\/queue/,
+    "app gated '' 'schedulingGates: [{name: example.com/queue}]'; sleep 10",
+    "k delete deployment gated",
+  ),
+  fault(
+    "an init container waits for ever",
+    /init container wait.*no database yet/,
+    "app held '' 'initContainers: [{name: wait, image: busybox:1.37, command: [sh, -c, \"echo no database yet; sleep inf\"]}]'; sleep 10",
+    "k delete deployment held",
+  ),
+  fault(
+    "a node does not answer its pods' ARP",
+    /added to sysctl: net.ipv4.conf.all.arp_ignore = 2/,
+    "on $W1 'sysctl net.ipv4.conf.all.arp_ignore=2'",
+    "on $W1 'sysctl net.ipv4.conf.all.arp_ignore=0'",
+  ),
+  fault(
+    "the API's certificate lacks the Service's address",
+    /certificate does not name 172.*changed \S+apiserver.crt/,
+    `on $CP 'cd /etc/kubernetes/pki; cp apiserver.crt /root/kept; names=$(openssl x509 -in apiserver.crt -noout -ext subjectAltName | tail -n 1 | sed -E "s/ Address//g; s/IP:172[0-9.]+,//"); openssl req -x509 -key apiserver.key -CA ca.crt -CAkey ca.key -days 99 -subj /CN=kube-apiserver -addext "subjectAltName=$names" -out new; mv new apiserver.crt'; sleep 3`,
+    "on $CP 'cd /etc/kubernetes/pki; cp /root/kept new; mv new apiserver.crt'; sleep 3",
+  ),
 ];

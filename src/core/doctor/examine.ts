@@ -42,7 +42,8 @@ import { conversionDown, webhookDown } from "./cluster/webhooks.ts";
 import { addonDown, dnsDown, workloadDown } from "./cluster/workloads.ts";
 import type { ChainLink, Diagnosis, Doctor, Examination, ProbeOptions, Problem } from "./diagnosis.ts";
 import { evidenceOf, KUBERNETES_ALONE } from "./evidence.ts";
-import { logsReadIn, worstOf } from "./pods.ts";
+import { logsReadIn } from "./pod-logs.ts";
+import { worstOf } from "./pods.ts";
 
 /** What is seen the same way on every target. Within a link, causes stand before their symptoms. */
 export const CLUSTER_DIAGNOSES: Diagnosis[] = [

@@ -2,7 +2,7 @@ import { openDriver } from "../../providers/index.ts";
 import type { Check } from "../doctor/chain.ts";
 import type { ProbeOptions } from "../doctor/diagnosis.ts";
 import type { Subject } from "../doctor/examine.ts";
-import type { PodLog } from "../doctor/pods.ts";
+import type { PodLog } from "../doctor/pod-logs.ts";
 import type { SignInOptions } from "../kube/exec-plugin.ts";
 import type { ClusterFile } from "../spec/load.ts";
 import { type Finding, hasErrors, SlipwayError } from "../util/error.ts";

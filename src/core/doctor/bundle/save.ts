@@ -11,7 +11,7 @@ import { MIB, readPlainFile } from "../../util/files.ts";
 import { withoutSecrets } from "../../util/secrets.ts";
 import { maskSecrets } from "../../util/urls.ts";
 import type { Subject } from "../examine.ts";
-import type { PodLog } from "../pods.ts";
+import type { PodLog } from "../pod-logs.ts";
 import { collect } from "./collect.ts";
 import { withoutQuotes } from "./secrets.ts";
 

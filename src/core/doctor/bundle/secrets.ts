@@ -4,7 +4,7 @@ import { FEW, ignoring, type KubeApi, KubeError, unlessApiFails } from "../../ku
 import { gather } from "../../util/concurrency.ts";
 import { caught, type Finding } from "../../util/error.ts";
 import { looksRandom, SECRET_NAME } from "../../util/secrets.ts";
-import type { PodLog } from "../pods.ts";
+import type { PodLog } from "../pod-logs.ts";
 
 // A program may print a password with nothing to show that it is one. So what its pod was given is looked up.
 

@@ -9,7 +9,7 @@ import { KubeError, unlessApiFails } from "../../kube/api.ts";
 import { list } from "../../kube/list.ts";
 import { caught } from "../../util/error.ts";
 import { type Diagnosis, type Problem, secondsSince } from "../diagnosis.ts";
-import { complaintsOfComponent } from "../pods.ts";
+import { complaintsOfComponent } from "../pod-logs.ts";
 import { workloadsOf } from "../workloads.ts";
 
 export const apiNotReady: Diagnosis = {

@@ -14,7 +14,8 @@ import {
 import { machineOf } from "../hosts.ts";
 import { type Component, type Inside, insideEach, insideOf, replyIn } from "../inside.ts";
 import { tellingLines } from "../logs.ts";
-import { logOf, worstOf } from "../pods.ts";
+import { logOf } from "../pod-logs.ts";
+import { worstOf } from "../pods.ts";
 import { named } from "../workloads.ts";
 import { controlPlanesBooted } from "./api.ts";
 

@@ -3,7 +3,7 @@ import { ignoring, unlessApiFails } from "../../kube/api.ts";
 import { isPodReady, selects } from "../../kube/pods.ts";
 import { caught, SlipwayError } from "../../util/error.ts";
 import { type Diagnosis, type Evidence, type Problem, reinstalling, secondsSince } from "../diagnosis.ts";
-import { logOf } from "../pods.ts";
+import { logOf } from "../pod-logs.ts";
 import { COREFILE, editedAt } from "../probes/corefile.ts";
 import { probingOf } from "../probes/run.ts";
 import { dnsPodsOf } from "../probes/sites.ts";

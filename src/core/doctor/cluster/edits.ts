@@ -2,7 +2,7 @@ import type { V1Pod } from "@kubernetes/client-node";
 import { filesIn, inWords } from "../changes.ts";
 import type { Diagnosis } from "../diagnosis.ts";
 import { insideEach } from "../inside.ts";
-import { systemPods } from "../pods.ts";
+import { systemPods } from "../pod-logs.ts";
 
 // A wrong setting may leave no trace in any log, and may harm only what no probe tries.
 

@@ -3,7 +3,7 @@ import { type Answer, type Diagnosis, type Evidence, type Machine, ofEach, type 
 import { machineOf } from "../hosts.ts";
 import { insideOf } from "../inside.ts";
 import { tellingLines } from "../logs.ts";
-import { complaintsOfComponent } from "../pods.ts";
+import { complaintsOfComponent } from "../pod-logs.ts";
 import { stateOf } from "../probes/follow.ts";
 import { type Probe, probingOf } from "../probes/run.ts";
 import { kubeletOutOfReach } from "./nodes.ts";

@@ -2,7 +2,7 @@ import type { V1ConfigMap, V1Service } from "@kubernetes/client-node";
 import { unlessApiFails } from "../../kube/api.ts";
 import type { Diagnosis, Evidence, Machine, Problem } from "../diagnosis.ts";
 import { tellingLines } from "../logs.ts";
-import { complaintsIn } from "../pods.ts";
+import { complaintsIn } from "../pod-logs.ts";
 import { COREFILE } from "../probes/corefile.ts";
 import { type Reply, resolverOf } from "../probes/questions.ts";
 import { type Probe, probingOf } from "../probes/run.ts";

@@ -12,7 +12,7 @@ import {
   secondsSince,
 } from "../diagnosis.ts";
 import { someOf } from "../evidence.ts";
-import { logOf } from "../pods.ts";
+import { logOf } from "../pod-logs.ts";
 import { workloadsOf } from "../workloads.ts";
 
 // The pods of kube-system may run, and be ready, long after they have stopped doing their job.

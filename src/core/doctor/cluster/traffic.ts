@@ -2,7 +2,7 @@ import { isIPv4 } from "node:net";
 import { contains } from "../../util/cidr.ts";
 import type { Diagnosis, Evidence, Problem } from "../diagnosis.ts";
 import { machineOf } from "../hosts.ts";
-import { complaintsIn, complaintsOfComponent, systemPods } from "../pods.ts";
+import { complaintsIn, complaintsOfComponent, systemPods } from "../pod-logs.ts";
 import { type Probe, probingOf } from "../probes/run.ts";
 import { unlessForbidden } from "./network-policies.ts";
 import { ofEachProbe } from "./new-pods.ts";
