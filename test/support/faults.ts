@@ -297,4 +297,15 @@ export const FAULTS = [
     `on $CP 'cd /etc/kubernetes/pki; cp apiserver.crt /root/kept; names=$(openssl x509 -in apiserver.crt -noout -ext subjectAltName | tail -n 1 | sed -E "s/ Address//g; s/IP:172[0-9.]+,//"); openssl req -x509 -key apiserver.key -CA ca.crt -CAkey ca.key -days 99 -subj /CN=kube-apiserver -addext "subjectAltName=$names" -out new; mv new apiserver.crt'; sleep 3`,
     "on $CP 'cd /etc/kubernetes/pki; cp /root/kept new; mv new apiserver.crt'; sleep 3",
   ),
+  fault(
+    "CoreDNS's hosts plugin answers for every name",
+    /hosts.*no fallthrough/,
+    ...withCorefile("s/cache 5/hosts\\\\n cache 5/", "s/hosts\\\\n //"),
+  ),
+  fault(
+    "the routes to running pods are gone",
+    /none leads to the running pod/,
+    "for node in $CP $W1 $W2; do on $node 'ip route | awk \"/veth/ { print \\$1 }\" | xargs -rn 1 ip route del'; done",
+    "restart kube-dns; settled deployment/coredns",
+  ),
 ];

@@ -3,7 +3,8 @@ import { unlessApiFails } from "../kube/api.ts";
 import { ONLY_METADATA } from "../kube/list.ts";
 import { caught, SlipwayError } from "../util/error.ts";
 import { withoutSecrets } from "../util/secrets.ts";
-import { type Evidence, type Machine, secondsSince } from "./diagnosis.ts";
+import { isUpTo } from "./chain.ts";
+import { type ChainLink, type Evidence, type Machine, secondsSince } from "./diagnosis.ts";
 import { insideOf } from "./inside.ts";
 
 // Most faults begin with a change. The API notes who last set each field of an object, and when. A node that can be
@@ -14,10 +15,12 @@ const ADMISSION = "/apis/admissionregistration.k8s.io/v1";
 const FLOW = "/apis/flowcontrol.apiserver.k8s.io/v1";
 const RBAC = "/apis/rbac.authorization.k8s.io/v1";
 
-/** What the whole cluster runs on. Tools make these when they install it, so only an edit counts. */
-const PARTS = [
+// Tools make these when they install a cluster, so only an edit counts.
+const ADDONS = [
   ...["configmaps", "services"].map((kind) => `/api/v1/${SYSTEM}/${kind}`),
   ...["daemonsets", "deployments"].map((kind) => `/apis/apps/v1/${SYSTEM}/${kind}`),
+];
+const SETTINGS = [
   ...["/api/v1/namespaces", "/api/v1/nodes", "/apis/storage.k8s.io/v1/storageclasses"],
   ...[`${RBAC}/clusterroles`, `${RBAC}/clusterrolebindings`],
 ];
@@ -58,9 +61,11 @@ function changeOf(path: string, metadata: V1ObjectMeta, { manager, time, fieldsV
   return { age, line: `${when} ago, ${manager} ${isNew ? "made" : "changed"} ${object}${which}` };
 }
 
-async function changesInApi({ api, nodes }: Evidence): Promise<string[]> {
-  if (!(await nodes().catch(unlessApiFails))) return [];
-  const changes = [...PARTS, ...RULES].map(async (path) => {
+/** No object keeps a machine from booting, and a fault of the add-ons would show before that of a workload. */
+async function changesInApi({ api, nodes }: Evidence, link: ChainLink): Promise<string[]> {
+  if (isUpTo("boot", link) || !(await nodes().catch(unlessApiFails))) return [];
+  const mayBeOfAddons = isUpTo("add-ons", link) && !isUpTo("api", link);
+  const changes = [...(mayBeOfAddons ? ADDONS : []), ...SETTINGS, ...RULES].map(async (path) => {
     const page = await (await api)
       .get<{ items?: { metadata: V1ObjectMeta }[] | null }>(`${path}?limit=${MOST_OBJECTS}`, ONLY_METADATA)
       .catch(unlessApiFails);
@@ -93,7 +98,10 @@ async function changesOn(machine: Machine): Promise<string[]> {
 const MOST_LINES = 6;
 
 /** What has lately been changed in what the cluster runs on. These are facts, and blame nothing. */
-export async function recentChanges(evidence: Evidence): Promise<string[]> {
-  const [inApi, onNodes] = await Promise.all([changesInApi(evidence), Promise.all(evidence.running.map(changesOn))]);
+export async function recentChanges(evidence: Evidence, link: ChainLink): Promise<string[]> {
+  const [inApi, onNodes] = await Promise.all([
+    changesInApi(evidence, link),
+    Promise.all(evidence.running.map(changesOn)),
+  ]);
   return [...inApi, ...onNodes.flat().slice(0, MOST_LINES)];
 }

@@ -108,9 +108,9 @@ export async function examineCluster(subject: Subject, signal: AbortSignal, opti
   const evidence = evidenceOf(Promise.resolve(subject.access), signal, given);
   const wanted = [...diagnoses, ...CLUSTER_DIAGNOSES].filter(({ link }) => isUpTo(options.upTo ?? "upkeep", link));
   const report = await walk(wanted, evidence);
-  const first = report.causes.find(({ starting }) => !starting)?.finding;
-  const changes = first && options.withChanges ? await recentChanges(evidence) : [];
-  if (first && changes.length > 0) first.evidence = [...(first.evidence ?? []), ...changes];
+  const first = report.causes.find(({ starting }) => !starting);
+  const changes = first && options.withChanges ? await recentChanges(evidence, first.link) : [];
+  if (first && changes.length > 0) first.finding.evidence = [...(first.finding.evidence ?? []), ...changes];
   signal.throwIfAborted();
   return { ...report, logs: logsReadIn(evidence) };
 }

@@ -86,6 +86,9 @@ disks() {
 firewall() {
   [[ $(</proc/sys/net/ipv4/ip_forward) == 1 ]] || echo 'net.ipv4.ip_forward is 0'
   ip route show table all | grep -E '^(blackhole|unreachable|prohibit) ' | sed 's/^/route: /'
+  # A pod's link is on a bridge, or has a route.
+  ip -oneline link show type veth nomaster | sed -nE '/eth0@/d; s/^[0-9]+: ([^@]+)@.*LOWER_UP.*link-netns cni.*/\1/p' |
+    grep -vxFf <(ip -4 route | sed -nE 's/.* dev (\S+).*/\1/p') | sed 's/.*/route: none leads to the running pod behind &/'
   nft list ruleset 2>/dev/null | awk '$1 == "table" { table = $3 } $1 == "chain" { chain = $2 }
     / (drop|reject)|DROP|REJECT/ && chain !~ /^KUBE-/ && table !~ /^(slipway|kube-proxy)$/ {
       $1 = $1; print "firewall, table " table ", chain " chain ": " $0 }'

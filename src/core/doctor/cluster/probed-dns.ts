@@ -24,6 +24,17 @@ async function settingOf(evidence: Evidence, plugin: string): Promise<string | u
   return corefile && `the Corefile has ${line ? `"${line}"` : `no ${plugin} plugin`}`;
 }
 
+/** The plugins that answer for a name before the kubernetes plugin is asked, each with its settings. */
+async function earlierPlugins({ get }: Evidence): Promise<string[]> {
+  const corefile = (await get<V1ConfigMap>(COREFILE).catch(unlessApiFails))?.data?.Corefile ?? "";
+  const blocks = corefile.match(/^[ \t]*(acl|rewrite|template|hosts|route53|azure)\b[^{\n]*(\{[^}]*\})?/gm) ?? [];
+  return blocks.slice(0, 3).map((block) => {
+    const keepsAll = /^\s*(template|hosts)/.test(block) && !block.includes("fallthrough");
+    const line = block.trim().replace(/\s+/g, " ").slice(0, 200);
+    return `"${line}" comes before it${keepsAll ? ", and has no fallthrough" : ""}`;
+  });
+}
+
 const EDIT_COREFILE = "see CoreDNS's log, and its Corefile with `kubectl -n kube-system get configmap coredns -o yaml`";
 
 async function whyNoName(evidence: Evidence, probe: Probe, machine: Machine, reply: Reply): Promise<Problem> {
@@ -47,7 +58,7 @@ async function whyNoName(evidence: Evidence, probe: Probe, machine: Machine, rep
       message: `has pods to which DNS answers ${reply.code} for ${name}`,
       evidence: [
         `its kubelet's clusterDomain is ${resolver?.clusterDomain ?? "not known"}`,
-        ...(zones ? [zones] : []),
+        ...(zones ? [zones, ...(await earlierPlugins(evidence))] : []),
         ...(await dnsComplaints(evidence)),
       ],
       fix: `CoreDNS's kubernetes plugin has to serve that domain, and to reach the API: ${EDIT_COREFILE}`,
