@@ -37,13 +37,17 @@ export const addressOf = ({ status }: Node): string | undefined =>
 
 export const nodePath = (node: Node): string => `/api/v1/nodes/${node.metadata.name}`;
 
+const readinessOf = (node?: Node) => node?.status?.conditions?.find(({ type }) => type === "Ready");
+
+/** The API keeps whole seconds. */
+export const hasReported = (node: Node | undefined, since: number): boolean =>
+  !(Date.parse(String(readinessOf(node)?.lastHeartbeatTime)) + 1000 <= since);
+
 /** Why the node is not Ready, if it is not. A report from before `since` is left over from an earlier boot. */
 export function whyNotReady(node: Node | undefined, since = 0): string | undefined {
-  const ready = node?.status?.conditions?.find(({ type }) => type === "Ready");
+  const ready = readinessOf(node);
   if (!ready) return "its kubelet has not registered";
-  // The API keeps whole seconds.
-  if (Date.parse(String(ready.lastHeartbeatTime)) + 1000 <= since)
-    return "its kubelet has not reported since it started";
+  if (!hasReported(node, since)) return "its kubelet has not reported since it started";
   return ready.status === "True" ? undefined : `it is not Ready: ${ready.message}`;
 }
 

@@ -1,7 +1,7 @@
 import { awaitProbes } from "../../core/doctor/probes/await.ts";
 import { type Live, liveOf } from "../../core/engine/observe.ts";
-import { type Access, kubeApi } from "../../core/kube/api.ts";
-import { sharedNodeList, whyNotReady } from "../../core/kube/nodes.ts";
+import { type Access, type KubeApi, kubeApi } from "../../core/kube/api.ts";
+import { hasReported, type Node, nodePath, sharedNodeList, whyNotReady } from "../../core/kube/nodes.ts";
 import type { ApiHooks } from "../../core/kube/reach.ts";
 import { taskGroup } from "../../core/util/concurrency.ts";
 import { failure, messageOf, SlipwayError } from "../../core/util/error.ts";
@@ -12,7 +12,7 @@ import { localAccess } from "./access.ts";
 import type { ContainerOutputs } from "./kinds/container.ts";
 import { node } from "./kinds/node.ts";
 import { isControlPlane } from "./observed.ts";
-import { followBoot, lastWordsOf } from "./runtime/node-console.ts";
+import { bootStateOf, followBoot, lastWordsOf } from "./runtime/node-console.ts";
 import type { Runtime } from "./runtime/runtime.ts";
 
 const BOOT_SECONDS = 1200;
@@ -53,6 +53,18 @@ function nodeFailure({ program }: Runtime, name: string, what: string, evidence:
   });
 }
 
+/**
+ * A worker that was made again while the API was down finds the Node of the one before it. That counts as alive for a
+ * minute, and nobody may join under its name meanwhile.
+ */
+async function forgetPredecessor(runtime: Runtime, api: KubeApi, { name, outputs }: NodeContainer, nodes: Node[]) {
+  const found = nodes.find(({ metadata }) => metadata.name === name);
+  if (!found || hasReported(found, outputs.startedAt)) return;
+  const boot = await bootStateOf(runtime, name);
+  if (boot.stage !== "working" || !boot.step.startsWith("joining")) return;
+  await api.send("DELETE", nodePath(found), { preconditions: { resourceVersion: found.metadata.resourceVersion } });
+}
+
 const READY_SECONDS = 240;
 
 /** Sees each node through its boot, to Ready, and then pods at work on them. The first that fails ends the wait. */
@@ -74,7 +86,7 @@ export async function awaitLocalCluster(
     const access = await localAccess(runtime, built);
     await hooks.onAccess(access);
     const api = kubeApi(access, run.signal);
-    return { access, nodes: sharedNodeList(api) };
+    return { access, api, nodes: sharedNodeList(api) };
   });
 
   // `beforeNodes` may hand images to the nodes, so all of them have to have booted.
@@ -90,6 +102,10 @@ export async function awaitLocalCluster(
     const { name, outputs } = container;
     const boot = awaitBoot(runtime, container, work);
     boots.push(boot);
+    // If this fails, the worker only joins later.
+    connection
+      .then(async ({ api, nodes }) => forgetPredecessor(runtime, api, container, await nodes()))
+      .catch(() => {});
     await boot;
     if (isControlPlane(container)) controlPlaneBooted();
     const { access, nodes } = await connection;
