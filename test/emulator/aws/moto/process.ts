@@ -58,11 +58,13 @@ async function spawnMoto(): Promise<MotoProcess> {
     throw new Error(`moto has ended:\n${log}`);
   }
   await nextLine();
-  // It keeps no process alive, and ends when its standard input closes.
-  for (const handle of [child, child.stdin as Socket, child.stdout as Socket, child.stderr as Socket]) handle.unref();
+  // Once it is given back it keeps no process alive, and it ends when its standard input closes.
+  for (const handle of [child, child.stdin as Socket, child.stderr as Socket]) handle.unref();
+  const replies = child.stdout as Socket;
   const moto: MotoProcess = {
     async send({ method, path, headers, body }) {
       const { "transfer-encoding": _chunked, expect: _expect, ...kept } = headers;
+      replies.ref();
       child.stdin.write(
         `${JSON.stringify({ method, path, headers: kept, body: Buffer.from(body).toString("latin1") })}\n`,
       );
@@ -71,6 +73,7 @@ async function spawnMoto(): Promise<MotoProcess> {
       return { ...reply, body: Buffer.from(reply.body, "latin1") };
     },
     async stop() {
+      replies.unref();
       if (!idleMotos.includes(moto)) idleMotos.push(moto);
     },
   };
