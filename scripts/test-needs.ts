@@ -45,7 +45,7 @@ export const NEEDS: Need[] = [
   program("podman", CLUSTERS),
   program("mmdebstrap", CLUSTERS),
   program("ip", CLUSTERS, "iproute2"),
-  program("mkfs.ext4", /\/ec2-boot\.test/, "e2fsprogs"),
+  program("mkfs.ext4", /^test\/cluster\/ec2-/, "e2fsprogs"),
   program("dockerd", /\/(open-network|every-day)\.test/, "Docker"),
   { of: /\/open-network\.test/, isMet: existsSync(".tools/docker/installed"), step: "run scripts/install-docker.sh" },
   program(

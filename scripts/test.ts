@@ -11,6 +11,7 @@ const SLOWEST = [
   "aks-endpoint",
   "eks-endpoint",
   "ec2-boot",
+  "ec2-own-cni",
   "git-install",
   "open-network",
   "rehearsal",

@@ -60,3 +60,20 @@ test("all three come back together, with what they had acknowledged", async () =
   await cluster.apply();
   expect(await remembered()).toContain("last");
 });
+
+test("a bad flag stops at the first control plane while the others serve, and the earlier file goes back", async () => {
+  const names = [1, 2, 3].map((number) => `t-three-control-plane-${number}`);
+  const ids = async () => (await cluster.containers("inspect", "--format", "{{.Id}}", ...names)).split("\n");
+  const before = await ids();
+  cluster.edit({ kubernetes: { apiServer: { "event-ttl": "soon" } } });
+  const [finding] = await cluster.refusal("apply", "--yes");
+  expect(finding).toMatchObject({ rule: "setting-refused", evidence: [expect.stringContaining("--event-ttl")] });
+  expect((await ids()).filter((id) => before.includes(id))).toHaveLength(2);
+  await remember("meanwhile");
+
+  cluster.edit({ kubernetes: undefined });
+  await cluster.apply();
+  expect((await ids()).filter((id) => before.includes(id))).toHaveLength(2);
+  expect(await cluster.json("status")).toMatchObject({ state: "ready" });
+  expect(await remembered()).toContain("meanwhile");
+});

@@ -67,6 +67,8 @@ prepare_machine() {
   route_pods
   adopt_host_settings
   name_btrfs_device
+  # A node works without it.
+  own_system_uuid || :
   # Pods cannot reach a resolver on the node's loopback, where Docker puts its own.
   dnsmasq --conf-file=/dev/null --no-hosts --bind-interfaces --listen-address "$(node_address)"
   echo "nameserver $(node_address)" >/etc/slipway/resolv.conf
@@ -92,6 +94,14 @@ name_btrfs_device() {
   for device in $(findmnt --raw --noheadings --nofsroot --types btrfs --output SOURCE || :); do
     [[ $device != /dev/* || -e $device ]] || { mkdir -p "${device%/*}" && mknod "$device" b 0 0; }
   done
+}
+
+# Nodes would all report the host's, by which some drivers and agents tell machines apart.
+own_system_uuid() {
+  local file=/sys/devices/virtual/dmi/id/product_uuid
+  [[ -e $file ]] && ! mountpoint -q $file || return 0
+  [[ -s $STATE/uuid ]] || cat /proc/sys/kernel/random/uuid >"$STATE/uuid"
+  mount -o bind,ro "$STATE/uuid" $file
 }
 
 # Nodes share a link, so each answers ARP for its own pods and none needs routes to the others.
