@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { withoutPatch } from "../../src/core/catalog/versions.ts";
 import { REGION, useAccount } from "../aws/support/account.ts";
 import { manifestOf, writeFiles } from "../support/addons.ts";
@@ -7,11 +7,10 @@ import { liveRegion, URLS, VPC } from "../support/ec2/region.ts";
 import { plugin } from "../support/network-plugin.ts";
 
 const account = useAccount({ shared: true });
-let region;
-afterAll(() => region?.stop());
 
 test("booted machines take the file's network plugin, its feature gates and its kubelet settings", async () => {
-  region = await liveRegion(account.emulator, REGION);
+  const region = await liveRegion(account.emulator, REGION);
+  onTestFinished(region.stop);
   writeFiles(account.folder, { "net.yaml": manifestOf(plugin) });
   await account.save({
     target: "ec2",
