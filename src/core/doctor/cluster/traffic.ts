@@ -129,7 +129,7 @@ export const serviceUnrouted: Diagnosis = {
       ];
     }
     return ofEachProbe(evidence, async (probe, machine) => {
-      const isLocalOnly = failed(probe, "local").length > 0 && passes(probe, "self");
+      const isLocalOnly = failed(probe, "onNode").length > 0 && passes(probe, "self");
       if (!isUnrouted(probe) && !isLocalOnly) return undefined;
       const [proxy] = await systemPods(evidence, "k8s-app=kube-proxy", probe.node);
       const ofProxy = proxy ? await complaintsIn(evidence, proxy) : ["no kube-proxy pod runs on it"];

@@ -18,10 +18,10 @@ import { PODS } from "./sweep.ts";
 export interface Question extends Route {
   /**
    * `peer` and `large` go through the new Service to a probe on another node, and `self` back to the asker, as does
-   * `local` through a Service that keeps to the node. `dns` and `outside` go where the pod's resolv.conf says, and
+   * `onNode` through a Service that keeps to the node. `dns` and `outside` go where the pod's resolv.conf says, and
    * `replica` straight to one pod of the cluster's DNS.
    */
-  kind: "peer" | "large" | "self" | "local" | "dns" | "outside" | "replica";
+  kind: "peer" | "large" | "self" | "onNode" | "dns" | "outside" | "replica";
   name: string;
   /** The number of the probe that it goes to. */
   peer?: number;
@@ -72,7 +72,7 @@ export async function questionsOf(
     // A Service made just now shows that DNS still follows the API.
     const name = `${service?.metadata?.name ?? "kubernetes"}.${NAMESPACE}.svc.${domain}`;
     function toProbe(kind: Question["kind"], peer: number, name = SMALL) {
-      const address = (kind === "local" ? localService : service)?.spec?.clusterIP;
+      const address = (kind === "onNode" ? localService : service)?.spec?.clusterIP;
       const node = sites[peer]?.node.metadata.name;
       return address ? [{ kind, name, peer, node, to: socketOf(address, SERVING + peer) }] : [];
     }
@@ -80,7 +80,7 @@ export async function questionsOf(
     const asked: Omit<Question, "port">[] = [
       ...peers.flatMap((peer) => [...toProbe("peer", peer), ...toProbe("large", peer, LARGE)]),
       ...toProbe("self", index),
-      ...toProbe("local", index),
+      ...toProbe("onNode", index),
       { kind: "dns", name, to: "/etc/resolv.conf", udp: true },
       // No such name exists (RFC 2606), and any resolver that works says so.
       { kind: "outside", name: "slipway-probe.example.com", to: "/etc/resolv.conf", udp: true },
@@ -162,7 +162,7 @@ export async function interview(evidence: Evidence, pod: V1Pod, questions: Quest
     const replies = await round(probing.patient ? SECONDS.patient : SECONDS.usual, "peer", "dns");
     if (!replies.every(({ ok }) => ok)) replies.push(...(await round(0, "self", "replica")));
     else if (!probing.patient) {
-      const rounds = [round(2, "large", "outside", "replica"), round(SECONDS.usual, "self", "local")];
+      const rounds = [round(2, "large", "outside", "replica"), round(SECONDS.usual, "self", "onNode")];
       replies.push(...(await Promise.all(rounds)).flat());
     }
     if (replies.every(({ ok }) => ok)) return { streams: await exec, replies, log: [] };

@@ -44,7 +44,8 @@ async function imageFor(evidence: Evidence, node: Node): Promise<string | undefi
     evidence.get<Node>(nodePath(node)),
     dnsPodsOf(evidence).catch(unlessApiFails),
   ]);
-  const present = status?.images?.flatMap(({ names = [] }) => names.toReversed()) ?? [];
+  // The API writes null for an image that has lost its names.
+  const present = status?.images?.flatMap(({ names }) => names?.toReversed() ?? []) ?? [];
   const inUse = (pods ?? [])
     .toSorted((a, b) => Number(isPodReady(b)) - Number(isPodReady(a)))
     .flatMap(({ spec }) => spec?.containers ?? [])

@@ -9,6 +9,7 @@ import gc
 import io
 import json
 import os
+import re
 import sys
 import traceback
 from urllib.parse import unquote
@@ -124,7 +125,8 @@ def as_text(data):
 
 def answer(method, path, headers, body):
     """Calls moto as a WSGI server would. A body has one character for each byte."""
-    route, _, query = path.partition("?")
+    # A client that takes the emulator for its proxy sends a whole URL.
+    route, _, query = re.sub(r"^https?://[^/]*", "", path).partition("?")
     environ = {
         "wsgi.version": (1, 0),
         "wsgi.url_scheme": "http",
