@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
 import { withoutPatch } from "../../src/core/catalog/versions.ts";
+import { upstreamRelease } from "../../src/kubeadm/artifacts/release.ts";
 import { REGION, useAccount } from "../aws/support/account.ts";
 import { manifestOf, writeFiles } from "../support/addons.ts";
-import { VERSION } from "../support/cluster.ts";
+import { BUSYBOX, VERSION } from "../support/cluster.ts";
 import { liveRegion, URLS, VPC } from "../support/ec2/region.ts";
 import { plugin } from "../support/network-plugin.ts";
 
@@ -11,7 +12,9 @@ const account = useAccount({ shared: true });
 test("booted machines take the file's network plugin, its feature gates and its kubelet settings", async () => {
   const region = await liveRegion(account.emulator, REGION);
   onTestFinished(region.stop);
-  writeFiles(account.folder, { "net.yaml": manifestOf(plugin) });
+  // Control planes do not get BusyBox's image, but the pause image of the packages source has its commands.
+  const manifest = manifestOf(plugin).replace(BUSYBOX, upstreamRelease(VERSION).images.pause);
+  writeFiles(account.folder, { "net.yaml": manifest });
   await account.save({
     target: "ec2",
     version: withoutPatch(VERSION),

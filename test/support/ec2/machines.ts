@@ -43,7 +43,7 @@ export async function containerMachines(scratch, { cidr, gateway, environment })
   const vpc = await network.create(runtime, OWNER, { subnet: cidr, isolated: true, labels: {} }, work);
 
   const propsOf = new Map();
-  const labels = { [FACTS_LABEL]: JSON.stringify({ subnet: cidr }) };
+  const labels = { [FACTS_LABEL]: JSON.stringify({ subnet: cidr, tags: {} }) };
 
   return {
     // With the endpoints that systemd gives to all else, or the scripts would turn to the real ones.
