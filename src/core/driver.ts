@@ -181,6 +181,12 @@ export interface Adoptable<S extends Spec = Spec> {
   adoption(asItRuns: S): Promise<Adoption<S>>;
 }
 
+export interface Guards {
+  api?: { public: boolean; allow: string[] };
+  /** The allow-list of a private endpoint, on a target where that takes one. */
+  privateAllow?: string[];
+}
+
 /** Joins a target to its cloud, for one cluster. The commands know no more of either than this. */
 export interface Driver<S extends Spec = Spec> {
   /** Where changes will land, in words. */
@@ -223,7 +229,7 @@ export interface Driver<S extends Spec = Spec> {
    * `access.api` as a file would have to write it to leave the cluster as it is, so without the addresses that Slipway
    * adds for the nodes. A file that is silent keeps this. Absent while the cluster is too unfinished to tell.
    */
-  guards?(observed: readonly Live[]): { api?: { public: boolean; allow: string[] } };
+  guards?(observed: readonly Live[]): Guards;
   /**
    * The other clusters within sight that carry this id, and so were made from this file before its name or place was
    * edited. A caller who may not look finds none.

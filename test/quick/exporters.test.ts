@@ -19,6 +19,7 @@ const onAws = { region: "eu-central-1", tags: { team: "a" }, access: { ssh }, ne
 /** With the stories, these have a resource of every kind. */
 const FILES = [
   { ...onAws, target: "ec2", pools: [{ name: "a", preBootstrap: `# ${NOISE}` }] },
+  { ...onAws, target: "ec2", access: { api: { certificate: "arn:aws:acm:eu-central-1:111122223333:certificate/a" } } },
   { ...onAws, target: "ec2", dns: { zone: "example.com", private: true }, pools: [{ name: "a", ...pool }] },
   {
     ...{ ...onAws, target: "eks", addons: ["storage"] },

@@ -9,14 +9,14 @@ const within = (ranges: readonly Cidr[], range: Cidr) => ranges.some((each) => c
 
 const apiAccess = cloudRule(
   {
-    "conflicting-fields": "`access.api.allow` without a public endpoint",
+    "conflicting-fields": "`access.api.allow` without a public endpoint, where a private one takes no list",
     "allow-reserved-range":
       "The API's allow-list has a range that is not on the internet, which a managed control plane refuses. Elsewhere, a list of only such ranges is a warning",
     "allow-everyone": "Warning: 0.0.0.0/0 makes the rest of its list idle, or 0.0.0.0 was written for it",
   },
-  function* (spec, { reservedRanges: { refused, except }, allowLists }) {
+  function* (spec, { reservedRanges: { refused, except }, limitsPrivateApi, allowLists }) {
     const { api, ssh } = spec.access;
-    if (!api.public && api.allow.length > 0) {
+    if (!api.public && api.allow.length > 0 && !limitsPrivateApi) {
       yield {
         rule: "conflicting-fields",
         path: "access.api.allow",
@@ -27,7 +27,9 @@ const apiAccess = cloudRule(
       return;
     }
     const allowed = withPaths(api.allow, "access.api.allow");
-    const reserved = allowed.filter(([range]) => within(OFF_THE_INTERNET, range) && !within(except, range));
+    const reserved = allowed.filter(
+      ([range]) => api.public && within(OFF_THE_INTERNET, range) && !within(except, range),
+    );
     // Where they are taken, they let in the clients of the cluster's own network.
     for (const [range, path] of !refused && reserved.length < allowed.length ? [] : reserved) {
       const kind = within(PRIVATE_RANGES, range)

@@ -40,6 +40,8 @@ export interface CloudLimits<S extends Spec = CloudSpec> extends Limits<S> {
   tags: { most: number; valueFaults: TagFault[]; longestValue: number; caseIgnoredBy: string };
   /** Whether the API's allow-list may have no range that is not on the internet, and which pass all the same. */
   reservedRanges: { refused: boolean; except: readonly Cidr[] };
+  /** Present if the allow-list holds for a private endpoint too. */
+  limitsPrivateApi?: true;
   /** Those beside `access`, each with its path. */
   allowLists(spec: S): [Cidr[], string][];
   leastRsaBits: number;

@@ -9,7 +9,7 @@ import type { Stage } from "../plan/upgrade-route.ts";
 import { type Guard, identitiesOf, type Spec } from "../spec/spec.ts";
 import { type Replacement, replacementsIn } from "../surge/replacement.ts";
 import { withinRoom } from "../surge/room.ts";
-import { EVERYONE } from "../util/cidr.ts";
+import { EVERYONE, PRIVATE_RANGES } from "../util/cidr.ts";
 import { errorsIn, type Finding } from "../util/error.ts";
 import type { Run } from "../util/events.ts";
 import { readAhead } from "../util/look.ts";
@@ -132,21 +132,33 @@ export function keepingGuards(
     spec = { ...spec, protect: true };
     findings.push(kept("protect", "the cluster is protected", "protect: true", "protect: false"));
   }
-  const { api } = driver.guards?.(observed) ?? {};
-  if (!api || !spec.access?.api.public) return { spec, findings };
+  const { api, privateAllow = [] } = driver.guards?.(observed) ?? {};
+  if (!api || !spec.access) return { spec, findings };
 
   const line = (fields: string) => `access: { api: { ${fields} } }`;
-  if (!api.public && isSilent("access.api.public")) {
+  const keepsList = privateAllow.length > 0 && isSilent("access.api.allow");
+  const listKept = kept(
+    "access.api.allow",
+    "only some addresses may reach the private API",
+    line(`public: false, allow: [${privateAllow.join(", ")}]`),
+    line(`public: false, allow: [${PRIVATE_RANGES.join(", ")}]`),
+  );
+  if (!spec.access.api.public) {
+    if (!keepsList) return { spec, findings };
+    findings.push(listKept);
+  } else if (!api.public && isSilent("access.api.public")) {
     const finding = kept("access.api.public", "the API is private", line("public: false"), line("public: true"));
-    const message = "allow is for a public endpoint, and this cluster's API is private";
+    const message = "without public, allow is for a public endpoint, and this cluster's API is private";
     findings.push(
       isSilent("access.api.allow") ? finding : { ...finding, severity: "error", path: "access.api.allow", message },
+      ...(keepsList ? [listKept] : []),
     );
   } else if (api.public && isSilent("access.api.allow") && !api.allow.includes(EVERYONE)) {
     const [toKeep, toOpen] = [line(`allow: [${api.allow.join(", ")}]`), line(`allow: [${EVERYONE}]`)];
     findings.push(kept("access.api.allow", "only some addresses may reach the API", toKeep, toOpen));
   } else return { spec, findings };
-  return { spec: { ...spec, access: { ...spec.access, api } }, findings };
+  const guarded = { ...spec.access.api, ...api, ...(keepsList && { allow: privateAllow }) };
+  return { spec: { ...spec, access: { ...spec.access, api: guarded } }, findings };
 }
 
 /** Without workers, a cluster is as good as destroyed. */

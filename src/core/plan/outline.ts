@@ -51,7 +51,9 @@ function accessText({
 }: NonNullable<Spec["access"]> & Partial<Record<"admins" | "users", unknown[]>>) {
   const isOpen = api.allow.some((range) => range.endsWith("/0"));
   return listed(
-    !api.public ? "private API" : `public API, open to ${isOpen ? "any address" : api.allow.join(" and ")}`,
+    !api.public && api.allow.length === 0
+      ? "private API"
+      : `${api.public ? "public" : "private"} API, open to ${isOpen ? "any address" : api.allow.join(" and ")}`,
     ssh && ssh.allow.length > 0 ? `SSH from ${ssh.allow.join(" and ")}` : "no SSH",
     admins.length > 0 && `administrators beside you: ${admins.length}`,
     users.length > 0 && `other users: ${users.length}`,

@@ -5,6 +5,7 @@ import { exportCluster, parseClusterFile } from "../../../src/index.ts";
 import { AUTO_MODE } from "../../support/auto-mode.ts";
 import { isBeyondTerraform } from "../../support/walk/exceptions.ts";
 import { validFiles } from "../../support/walk/random.ts";
+import { BASES, SAMPLES } from "../../support/walk/samples.ts";
 
 export { TRICKY } from "../../support/walk/samples.ts";
 
@@ -28,6 +29,7 @@ export const exported = (fields, format, options = {}) => exportCluster(fileOf(f
 export const manyFiles = async (each) => [
   ...STORIES,
   AUTO_MODE,
+  { ...BASES.ec2, access: { api: { certificate: SAMPLES["access.api.certificate"].values[0] } } },
   ...["eks", "ec2", "aks"].flatMap((target) =>
     fc.sample(
       validFiles(target).filter((fields) => !isBeyondTerraform(fields) && !fields.kubernetes?.files),

@@ -175,6 +175,7 @@ export const SAMPLES = {
   "network.existing.controlPlaneSubnetIds": { beside: IN_VPC, values: [THEIRS.controlPlaneSubnets] },
 
   "access.api.allow": { values: [["8.8.8.0/24"]], more: [["8.8.8.8", "9.9.0.0/16"]] },
+  "access.api.certificate": { values: ["arn:aws:acm:eu-central-1:123456789012:certificate/0a1b2c3d"] },
   "access.ssh": { values: [{ publicKey: KEY }] },
   "access.ssh.publicKey": { odd: fc.base64String().map((body) => `ssh-rsa ${body}`), beside: SSH, values: [OTHER_KEY] },
   "access.ssh.allow": { beside: SSH, values: [["10.0.0.0/8"]] },

@@ -137,7 +137,11 @@ const publicKey = text("a public key or its path", "~/.ssh/id_ed25519.pub", (val
 });
 
 /** `edits` says what it takes on the target to change `api.public` and `ssh.publicKey`. */
-export function access<F extends FieldSet>(edits: Record<"public" | "publicKey", Fate["edit"]>, more: F) {
+export function access<F extends FieldSet, A extends FieldSet = Record<never, never>>(
+  edits: Record<"public" | "publicKey", Fate["edit"]>,
+  more: F,
+  ofApi = {} as A,
+) {
   const api = group("The Kubernetes API's endpoint.", {
     public: field(flag, "Whether the API has an endpoint on the internet. If absent, a private one stays private.", {
       ...ACCESS,
@@ -147,7 +151,7 @@ export function access<F extends FieldSet>(edits: Record<"public" | "publicKey",
     }),
     allow: field(
       nonEmptyList(sourceRange),
-      "Who may reach the public endpoint. Nodes always can. If absent, a running cluster keeps its list.",
+      "Who may reach the public endpoint, or on ec2 a private one. Nodes always can. If absent, a running cluster keeps its list.",
       {
         ...ACCESS,
         default: (endpoint: { public?: boolean }) => (endpoint.public === false ? [] : [EVERYONE]),
@@ -155,6 +159,7 @@ export function access<F extends FieldSet>(edits: Record<"public" | "publicKey",
         aliases: "allowList whitelist publicAccessCidrs authorizedIpRanges cidrs",
       },
     ),
+    ...ofApi,
   });
   const keyAndSources = section({
     publicKey: field(

@@ -7,9 +7,11 @@ import { gather } from "../../../core/util/concurrency.ts";
 import { shortHash } from "../../../core/util/names.ts";
 import { type Aws, plugin } from "../client/aws.ts";
 import { replied } from "../client/errors.ts";
+import { securityGroup } from "../kinds/ec2/security-group.ts";
 import { loadBalancer } from "../kinds/elb/load-balancer.ts";
 import { readSecret } from "../kinds/ssm/parameter.ts";
 import { nodeParameters, nodesPath } from "./bootstrap/contract.ts";
+import { PRIVATE_LIST_TAG } from "./graph/facts.ts";
 
 /** Who may not read the keys can still plan, and is told what could not be seen. */
 function asShutOut(error: unknown): never {
@@ -49,7 +51,12 @@ export async function ec2Access(aws: Aws, observed: readonly Live[]): Promise<Ac
 }
 
 /** What to do when this machine fails to reach the API, by where it fails. */
-export const apiFixes = (built: readonly Live[]) => ({
-  ...routeFixes({ public: liveOf(built, loadBalancer)[0]?.props.public ?? true, allow: [] }),
-  authorisation: "check this machine's clock, and that the binding kubeadm:cluster-admins still exists",
-});
+export function apiFixes(built: readonly Live[]) {
+  const fixes = routeFixes({ public: liveOf(built, loadBalancer)[0]?.props.public ?? true, allow: [] });
+  const isListed = liveOf(built, securityGroup).some(({ props }) => props.tags?.[PRIVATE_LIST_TAG]);
+  return {
+    ...fixes,
+    "the connection": `${fixes["the connection"]}${isListed ? ", at an address that access.api.allow has" : ""}`,
+    authorisation: "check this machine's clock, and that the binding kubeadm:cluster-admins still exists",
+  };
+}

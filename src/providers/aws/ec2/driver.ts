@@ -17,7 +17,7 @@ import { awaitEc2Cluster } from "./await-cluster.ts";
 import { EC2_DIAGNOSES } from "./diagnoses/index.ts";
 import type { Ec2Spec } from "./fields.ts";
 import { VITAL_SERVICES } from "./graph/facts.ts";
-import { apiGuard } from "./guards.ts";
+import { apiGuards } from "./guards.ts";
 import { EC2_KINDS } from "./kinds.ts";
 import { ec2Kubeadm } from "./kubeadm.ts";
 import { listEc2 } from "./list.ts";
@@ -57,7 +57,7 @@ async function openEc2(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
           apiFixes: apiFixes(observed),
         }),
     },
-    guards: (observed) => ({ api: apiGuard(aws, observed) }),
+    guards: (observed) => apiGuards(aws, observed),
     awaitCluster: (built, run, hooks) => awaitEc2Cluster(aws, built, run, hooks),
     // So that, like a machine, it goes only once the cluster can be asked to take its member out of etcd.
     nodesOn: (live) => (live.kind === volume.name ? { includes: () => false, running: false } : nodesOn(live)),

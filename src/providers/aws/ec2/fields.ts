@@ -1,4 +1,14 @@
-import { choice, compound, field, flag, part, type SpecOf, section, withDefault } from "../../../core/spec/declare.ts";
+import {
+  choice,
+  compound,
+  field,
+  flag,
+  part,
+  type SpecOf,
+  section,
+  text,
+  withDefault,
+} from "../../../core/spec/declare.ts";
 import { addons } from "../../../core/spec/fields/addons.ts";
 import { controlPlaneLabels, kubernetes, registries } from "../../../core/spec/fields/components.ts";
 import * as file from "../../../core/spec/fields/file.ts";
@@ -40,6 +50,15 @@ const dns = compound({
   private: part(flag, "Whether the zone is a private one.", { default: false }),
 });
 
+/** AWS's recommended policy, with TLS 1.2 and 1.3. The API's default would admit TLS 1.0. */
+export const TLS_POLICY = "ELBSecurityPolicy-TLS13-1-2-2021-06";
+
+const certificate = field(
+  text("a certificate's ARN", "arn:PARTITION:acm:eu-central-1:111122223333:certificate/ID"),
+  "An ACM certificate with which the API also answers on port 443, for clients that have a token.",
+  { ...net.ACCESS, aliases: "sslCertificate certificateArn" },
+);
+
 export const fields = file.clusterFile(
   "ec2",
   { note: "ec2 is kubeadm on EC2.", aliases: "kubeadm", otherTools: { "kops.k8s.io": "kOps", kops: "kOps" } },
@@ -59,7 +78,7 @@ export const fields = file.clusterFile(
       policy: networkPolicy("On ec2, by kube-network-policies."),
     }),
     logs: auditLog("On ec2, the audit log goes to the log group /slipway/NAME/audit.", "in place"),
-    access: net.access(onAws.ACCESS_EDITS, {}),
+    access: net.access(onAws.ACCESS_EDITS, {}, { certificate }),
     dns: field(dns, "A name for the API.", { edit: "in place", rehearsal: "left out: dns" }),
     controlPlane: pool.controlPlane(controlPlane),
     kubernetes,

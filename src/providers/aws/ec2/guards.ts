@@ -1,4 +1,4 @@
-import type { Step } from "../../../core/driver.ts";
+import type { Guards, Step } from "../../../core/driver.ts";
 import { type Live, liveOf } from "../../../core/engine/observe.ts";
 import { PRIVATE_RANGES } from "../../../core/util/cidr.ts";
 import { gather } from "../../../core/util/concurrency.ts";
@@ -13,19 +13,21 @@ import { volume } from "../kinds/ec2/volume.ts";
 import { loadBalancer } from "../kinds/elb/load-balancer.ts";
 import { retrySecondsOf } from "../kinds/kind.ts";
 import type { Ec2Spec } from "./fields.ts";
-import { etcdName } from "./graph/facts.ts";
+import { etcdName, PRIVATE_LIST_TAG } from "./graph/facts.ts";
 
 /** Only our own rules count: one that was added by hand is drift, which a silent file must not keep. */
-export function apiGuard(aws: Aws, observed: readonly Live[]): { public: boolean; allow: string[] } | undefined {
+export function apiGuards(aws: Aws, observed: readonly Live[]): Guards {
   const group = liveOf(observed, securityGroup).find(({ name }) => name === resourceName(aws.cluster, "api"));
-  const ranges = liveOf(observed, ingressRule)
+  const sources = liveOf(observed, ingressRule)
     .filter(({ props }) => props.groupId === group?.id && ownership(aws, props.tags))
     .flatMap(({ props }) => props.from ?? []);
+  const ranges = [...new Set(sources)].sort();
+  const isListed = group?.props.tags?.[PRIVATE_LIST_TAG] !== undefined;
   const [balancer] = liveOf(observed, loadBalancer);
   // A run may have died between two load balancers. The rules then tell what it was about.
-  const isPublic = balancer?.props.public ?? !ranges.some((range) => PRIVATE_RANGES.includes(range));
-  if (!isPublic) return { public: false, allow: [] };
-  return ranges.length > 0 ? { public: true, allow: ranges.toSorted() } : undefined;
+  const isPublic = balancer?.props.public ?? !(isListed || ranges.some((range) => PRIVATE_RANGES.includes(range)));
+  if (!isPublic) return { api: { public: false, allow: [] }, privateAllow: isListed ? ranges : [] };
+  return ranges.length > 0 ? { api: { public: true, allow: ranges } } : {};
 }
 
 /** The volumes of members that leave are in no graph, and under `--no-wait` they stay. They must not go on protecting. */

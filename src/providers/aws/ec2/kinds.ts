@@ -2,7 +2,7 @@ import { networkInterface } from "../kinds/ec2/network-interface.ts";
 import { volume } from "../kinds/ec2/volume.ts";
 import { listener } from "../kinds/elb/listener.ts";
 import { loadBalancer } from "../kinds/elb/load-balancer.ts";
-import { targetGroup } from "../kinds/elb/target-group.ts";
+import { targetGroup, tlsTargetGroup } from "../kinds/elb/target-group.ts";
 import { COMMON } from "../kinds/index.ts";
 import type { AwsKind } from "../kinds/kind.ts";
 import { keyAlias } from "../kinds/kms/alias.ts";
@@ -18,7 +18,7 @@ import { parameter } from "../kinds/ssm/parameter.ts";
 export const EC2 = {
   ...COMMON,
   ...{ networkInterface, volume, key, keyAlias, parameter, bootFile, bucket },
-  ...{ loadBalancer, targetGroup, listener, dnsRecord, zoneAssociation },
+  ...{ loadBalancer, targetGroup, tlsTargetGroup, listener, dnsRecord, zoneAssociation },
 };
 
 export const EC2_KINDS: AwsKind[] = withNoteKind(Object.values(EC2));

@@ -38,6 +38,9 @@ export const balancerListeners = layer("elasticloadbalancing", {
       });
     return { Listeners: [item] };
   },
+  ModifyListener({ ListenerArn = "", ...input }, aws) {
+    return { Listeners: [Object.assign(listenerAt(aws, ListenerArn).item, input)] };
+  },
   DescribeListeners({ LoadBalancerArn, ListenerArns }, aws) {
     if (ListenerArns) return { Listeners: ListenerArns.map((arn) => listenerAt(aws, arn).item) };
     balancerAt(aws, LoadBalancerArn);

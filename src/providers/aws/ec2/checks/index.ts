@@ -20,6 +20,7 @@ import { SECURITY_RULES } from "../../checks/security.ts";
 import { controllerTagKeys, groupTags } from "../../checks/tags.ts";
 import { reservedOn } from "../bootstrap/reserved.ts";
 import type { Ec2Spec } from "../fields.ts";
+import { apiCertificate } from "./certificate.ts";
 import { dedicatedTenancy } from "./tenancy.ts";
 import { controlPlaneScriptSize, poolUserDataSize } from "./user-data.ts";
 
@@ -185,12 +186,15 @@ export const checks: Checks<Ec2Spec> = {
         for (const [pool, at] of poolsOf(spec)) yield* poolQuotas(spec, pool, at);
         yield groupQuota(spec.controlPlane, "controlPlane");
         yield* policyQuotas(spec);
-        yield { ...allowedRanges(spec), quota: 60, most: 1000 };
+        // Each range takes a rule for each port.
+        const ports = spec.access.api.certificate ? 2 : 1;
+        yield { ...allowedRanges(spec), quota: 60 / ports, most: 1000 / ports };
       },
     },
     imageGiB: IMAGE_GIB,
     reserved: reservedOn,
     reservedRanges: { refused: false, except: [NOBODY, ...DOCUMENTATION_RANGES] },
+    limitsPrivateApi: true,
   },
   rules: [
     MACHINE_RULES,
@@ -201,6 +205,7 @@ export const checks: Checks<Ec2Spec> = {
     KUBEADM_RULES,
     BUILT_IN_RULES,
     {
+      apiCertificate,
       auditPath,
       balancerZones,
       dedicatedTenancy,

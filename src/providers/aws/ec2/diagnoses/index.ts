@@ -38,7 +38,8 @@ const balancerBroken: Diagnosis<AwsEvidence> = {
     if (!balancer) return [{ ...common, message: "the API has no load balancer" }];
     if (balancer.broken)
       return [{ ...common, message: "the API's load balancer has failed", evidence: [balancer.broken] }];
-    const lacking = liveOf(observed, listener).length === 0 ? "listener" : !hasTargets && "target";
+    const listens = liveOf(observed, listener).some(({ props }) => props.port === API_PORT);
+    const lacking = listens ? !hasTargets && "target" : "listener";
     if (lacking) return [{ ...common, message: `the API's load balancer has no ${lacking}` }];
 
     const firewalls = await firewallsOf(cloud);

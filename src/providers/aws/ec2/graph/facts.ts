@@ -101,3 +101,6 @@ export function controlPlaneSettingsOf(
   });
   return nodeSettingsFrom(shortHash(JSON.stringify(settings), 10), version, generation);
 }
+
+/** On the API's security group while its rules are a private endpoint's allow-list, and not the default ranges. */
+export const PRIVATE_LIST_TAG = "slipway-private-allow";

@@ -15,6 +15,9 @@ export const elb = onDemand(ElasticLoadBalancingV2Client, "elasticloadbalancing"
 /** Of the API's load balancer and of its target group. Neither can be listed by tag, so they are found by this. */
 export const balancerName = (cluster: string): string => fit(`${cluster}-api`.replace(/^internal-/, "internal"), 32);
 
+/** Of the target group behind the listener that has the user's certificate. */
+export const tlsGroupName = (cluster: string): string => fit(`${cluster}-api-tls`, 32);
+
 /** What is new in EC2, or here, is not known everywhere at once. */
 export const ELB_LAG: Tolerance[] = [
   [

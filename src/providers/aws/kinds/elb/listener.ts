@@ -2,6 +2,7 @@ import {
   CreateListenerCommand,
   DeleteListenerCommand,
   type Listener,
+  ModifyListenerCommand,
   paginateDescribeListeners,
 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { IN_THE_NAME, risksWhere } from "../../../../core/engine/kind.ts";
@@ -20,28 +21,36 @@ import { listBalancers, namedBalancers } from "./load-balancer.ts";
 
 interface Props {
   balancerArn: string;
-  /** TCP. */
   port: number;
   targetGroupArn: string;
+  /** With these it ends TLS. Otherwise it passes TCP on. */
+  certificate?: string;
+  securityPolicy?: string;
   tags: Tags;
 }
 
 export const listenerName = (balancer: string, port: number | undefined): string => `${balancer}-${port}`;
 
-export const listenerRequest = ({ balancerArn, port, targetGroupArn }: Props) => ({
-  LoadBalancerArn: balancerArn,
-  Protocol: "TCP" as const,
-  Port: port,
-  DefaultActions: [{ Type: "forward" as const, TargetGroupArn: targetGroupArn }],
+const protocolOf = ({ certificate, securityPolicy }: Props) =>
+  certificate
+    ? { Protocol: "TLS" as const, SslPolicy: securityPolicy, Certificates: [{ CertificateArn: certificate }] }
+    : { Protocol: "TCP" as const };
+
+export const listenerRequest = (props: Props) => ({
+  LoadBalancerArn: props.balancerArn,
+  ...protocolOf(props),
+  Port: props.port,
+  DefaultActions: [{ Type: "forward" as const, TargetGroupArn: props.targetGroupArn }],
 });
 
 function found(name: string, item: Listener, tags: Tags | undefined) {
   const { ListenerArn: id = "", LoadBalancerArn: balancerArn = "", Port: port, DefaultActions: [action] = [] } = item;
   const targetGroupArn = action?.TargetGroupArn ?? action?.ForwardConfig?.TargetGroups?.[0]?.TargetGroupArn ?? "";
+  const tls = { certificate: item.Certificates?.[0]?.CertificateArn, securityPolicy: item.SslPolicy };
   return {
     name,
     id,
-    props: { balancerArn, port, targetGroupArn, tags },
+    props: { balancerArn, port, targetGroupArn, ...(tls.certificate && tls), tags },
     outputs: {},
     uses: [balancerArn, targetGroupArn],
   };
@@ -57,10 +66,21 @@ const listenersOf = oncePerLook((aws: Aws, LoadBalancerArn: string | undefined) 
 export const listener = awsKind<Props, object>({
   name: "aws.listener",
   seconds: 1,
-  fields: { balancerArn: "replace", targetGroupArn: "replace", tags: TAGS, port: IN_THE_NAME },
+  fields: {
+    balancerArn: "replace",
+    targetGroupArn: "replace",
+    certificate: "update",
+    securityPolicy: "update",
+    tags: TAGS,
+    port: IN_THE_NAME,
+  },
   usage: FREE,
   permissions: {
-    ...inElb("listener/net", { find: "DescribeListeners", create: "CreateListener", later: "DeleteListener" }),
+    ...inElb("listener/net", {
+      find: "DescribeListeners",
+      create: "CreateListener",
+      later: "ModifyListener DeleteListener",
+    }),
     // It is made on its load balancer, which has to be the cluster's.
     create: [
       ["tagged", ELB, "CreateListener"],
@@ -68,8 +88,9 @@ export const listener = awsKind<Props, object>({
     ],
   },
   exclusive: true,
-  // Another port than the API's was opened by hand.
-  risks: ({ action, live }) => risksWhere({ disruption: action !== "update" && live?.props.port === API_PORT }),
+  // One on another port than the API's, and without a certificate, was opened by hand.
+  risks: ({ action, live }) =>
+    risksWhere({ disruption: action !== "update" && (live?.props.port === API_PORT || live?.props.certificate) }),
   tolerates: ELB_LAG,
   async find(aws) {
     readAhead(() => [namedBalancers(aws).then((all) => gather(all, (each) => listenersOf(aws, each.LoadBalancerArn)))]);
@@ -86,7 +107,10 @@ export const listener = awsKind<Props, object>({
     const request = new CreateListenerCommand({ ...listenerRequest(props), Tags: toList(tags) });
     return found(name, (await elb(aws).send(request)).Listeners?.[0] ?? {}, tags);
   },
-  async update(aws, live, props) {
+  async update(aws, live, props, { changed }) {
+    if (changed.some((field) => field !== "tags")) {
+      await elb(aws).send(new ModifyListenerCommand({ ListenerArn: live.id, ...protocolOf(props) }));
+    }
     await retag(elbTagger(aws, live), props.tags, live.props.tags ?? {});
     return { ...live, props };
   },

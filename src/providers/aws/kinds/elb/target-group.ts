@@ -19,11 +19,10 @@ import { unlessAbsent } from "../../client/errors.ts";
 import { fromList, type Tags, toList } from "../../client/tags.ts";
 import { inElb } from "../../permissions/grants.ts";
 import { anyOrder, taggedKind } from "../kind.ts";
-import { balancerName, ELB_LAG, elb, elbTagger, tagsOf } from "./common.ts";
+import { balancerName, ELB_LAG, elb, elbTagger, tagsOf, tlsGroupName } from "./common.ts";
 
 interface Props {
   vpcId: string;
-  /** TCP. */
   port: number;
   addresses: string[];
   /** By HTTPS, on the same port. `threshold` checks in a row change a target's state, either way. */
@@ -43,11 +42,13 @@ export const checkOf = ({ path, seconds, threshold }: Props["healthCheck"]) => (
   UnhealthyThresholdCount: threshold,
 });
 
-export const targetGroupRequest = (Name: string, { vpcId, port }: Pick<Props, "vpcId" | "port">) =>
-  ({ Name, VpcId: vpcId, Protocol: "TCP", Port: port, TargetType: "ip" }) as const;
+export type Protocol = "TCP" | "TLS";
 
-async function named(aws: Aws): Promise<TargetGroup[]> {
-  const request = new DescribeTargetGroupsCommand({ Names: [balancerName(aws.cluster)] });
+export const targetGroupRequest = (Name: string, Protocol: Protocol, { vpcId, port }: Pick<Props, "vpcId" | "port">) =>
+  ({ Name, VpcId: vpcId, Protocol, Port: port, TargetType: "ip" }) as const;
+
+async function named(aws: Aws, name: string): Promise<TargetGroup[]> {
+  const request = new DescribeTargetGroupsCommand({ Names: [name] });
   return (await elb(aws).send(request).catch(unlessAbsent))?.TargetGroups ?? [];
 }
 
@@ -83,60 +84,71 @@ export async function deleteTargetGroup(aws: Aws, { id }: { id: string }): Promi
     .catch(unlessAbsent);
 }
 
-export const targetGroup = taggedKind<Item, Props, { arn: string }>({
-  name: "aws.target-group",
-  seconds: 1,
-  fields: {
-    vpcId: "replace",
-    addresses: anyOrder("update"),
-    healthCheck: "update",
-    attributes: {
-      effect: "update",
-      same: (wanted, live) => Object.entries(wanted).every(([key, value]) => live?.[key] === value),
+const groupKind = (kind: { name: string; rare?: true }, protocol: Protocol, nameOf: (cluster: string) => string) =>
+  taggedKind<Item, Props, { arn: string }>({
+    ...kind,
+    seconds: 1,
+    fields: {
+      vpcId: "replace",
+      addresses: anyOrder("update"),
+      healthCheck: "update",
+      attributes: {
+        effect: "update",
+        same: (wanted, live) => Object.entries(wanted).every(([key, value]) => live?.[key] === value),
+      },
+      port: CONSTANT,
     },
-    port: CONSTANT,
-  },
-  usage: FREE,
-  permissions: inElb("targetgroup", {
-    find: "DescribeTargetGroups DescribeTargetGroupAttributes DescribeTargetHealth",
-    create: "CreateTargetGroup",
-    later: "ModifyTargetGroup ModifyTargetGroupAttributes RegisterTargets DeregisterTargets DeleteTargetGroup",
-  }),
-  risks: DISRUPTS_IF_REMOVED,
-  exclusive: true,
-  twoSteps: true,
-  tolerates: ELB_LAG,
-  tagger: elbTagger,
-  list: async (aws) => gather(await named(aws), (group) => inFull(aws, group).catch(unlessAbsent)),
-  holder: (aws) => named(aws).then(([group]) => group && tagsOf(aws, group.TargetGroupArn)),
-  read({ TargetGroupArn: arn = "", VpcId: vpcId = "", Port: port, targets = [], tags, attributes, ...check }) {
-    const addresses = targets.map(({ Target }) => `${Target?.Id}${Target?.Port === port ? "" : `:${Target?.Port}`}`);
-    const healthCheck = {
-      path: check.HealthCheckProtocol === "HTTPS" ? (check.HealthCheckPath ?? "") : "",
-      seconds: check.HealthCheckIntervalSeconds ?? 0,
-      threshold: check.UnhealthyThresholdCount ?? 0,
-    };
-    return {
-      id: arn,
-      props: { vpcId, port, addresses, healthCheck, attributes, tags },
-      outputs: { arn },
-      uses: [vpcId],
-    };
-  },
-  async create(aws, props, { name, tags }) {
-    const request = { ...targetGroupRequest(name, props), ...checkOf(props.healthCheck), Tags: toList(tags) };
-    return (await elb(aws).send(new CreateTargetGroupCommand(request))).TargetGroups?.[0] ?? {};
-  },
-  async update(aws, { id: TargetGroupArn }, props, { changed }) {
-    if (changed.includes("attributes")) {
-      await elb(aws).send(
-        new ModifyTargetGroupAttributesCommand({ TargetGroupArn, Attributes: toList(props.attributes) }),
-      );
-    }
-    if (changed.includes("healthCheck")) {
-      await elb(aws).send(new ModifyTargetGroupCommand({ TargetGroupArn, ...checkOf(props.healthCheck) }));
-    }
-    if (changed.includes("addresses")) await setTargets(aws, TargetGroupArn, props);
-  },
-  delete: deleteTargetGroup,
-});
+    usage: FREE,
+    permissions: inElb("targetgroup", {
+      find: "DescribeTargetGroups DescribeTargetGroupAttributes DescribeTargetHealth",
+      create: "CreateTargetGroup",
+      later: "ModifyTargetGroup ModifyTargetGroupAttributes RegisterTargets DeregisterTargets DeleteTargetGroup",
+    }),
+    risks: DISRUPTS_IF_REMOVED,
+    exclusive: true,
+    twoSteps: true,
+    tolerates: ELB_LAG,
+    tagger: elbTagger,
+    list: async (aws) =>
+      gather(await named(aws, nameOf(aws.cluster)), (group) => inFull(aws, group).catch(unlessAbsent)),
+    holder: (aws) => named(aws, nameOf(aws.cluster)).then(([group]) => group && tagsOf(aws, group.TargetGroupArn)),
+    read({ TargetGroupArn: arn = "", VpcId: vpcId = "", Port: port, targets = [], tags, attributes, ...check }) {
+      const addresses = targets.map(({ Target }) => `${Target?.Id}${Target?.Port === port ? "" : `:${Target?.Port}`}`);
+      const healthCheck = {
+        path: check.HealthCheckProtocol === "HTTPS" ? (check.HealthCheckPath ?? "") : "",
+        seconds: check.HealthCheckIntervalSeconds ?? 0,
+        threshold: check.UnhealthyThresholdCount ?? 0,
+      };
+      return {
+        id: arn,
+        props: { vpcId, port, addresses, healthCheck, attributes, tags },
+        outputs: { arn },
+        uses: [vpcId],
+      };
+    },
+    async create(aws, props, { name, tags }) {
+      const request = {
+        ...targetGroupRequest(name, protocol, props),
+        ...checkOf(props.healthCheck),
+        Tags: toList(tags),
+      };
+      return (await elb(aws).send(new CreateTargetGroupCommand(request))).TargetGroups?.[0] ?? {};
+    },
+    async update(aws, { id: TargetGroupArn }, props, { changed }) {
+      if (changed.includes("attributes")) {
+        await elb(aws).send(
+          new ModifyTargetGroupAttributesCommand({ TargetGroupArn, Attributes: toList(props.attributes) }),
+        );
+      }
+      if (changed.includes("healthCheck")) {
+        await elb(aws).send(new ModifyTargetGroupCommand({ TargetGroupArn, ...checkOf(props.healthCheck) }));
+      }
+      if (changed.includes("addresses")) await setTargets(aws, TargetGroupArn, props);
+    },
+    delete: deleteTargetGroup,
+  });
+
+export const targetGroup = groupKind({ name: "aws.target-group" }, "TCP", balancerName);
+
+/** The API server takes only TLS, so what a listener has decrypted is encrypted again on the way there. */
+export const tlsTargetGroup = groupKind({ name: "aws.tls-target-group", rare: true }, "TLS", tlsGroupName);
