@@ -24,6 +24,8 @@ export function spotMixOf(mix: Mix): { spot: boolean; MixedInstancesPolicy?: Dra
     for (const setting of Object.values(mix)) setting.skip();
     return { spot: false };
   }
+  const hasOtherStrategy = /^(price-)?capacity-optimized/.test(mix.strategy.peek() ?? "");
+  const message = "the strategy chooses among all spot pools, since Auto Scaling takes a number only with lowest-price";
   const InstancesDistribution = {
     OnDemandBaseCapacity: mix.base.unless(0),
     OnDemandPercentageAboveBaseCapacity: mix.share.unless(0),
@@ -33,7 +35,9 @@ export function spotMixOf(mix: Mix): { spot: boolean; MixedInstancesPolicy?: Dra
       : mix.pools.exists
         ? mix.pools.as("lowest-price")
         : undefined,
-    SpotInstancePools: mix.pools,
+    SpotInstancePools: hasOtherStrategy
+      ? mix.pools.differs(message, "to keep the number, choose lowest-price")
+      : mix.pools,
     SpotMaxPrice: mix.price.as(mix.price.text()),
   };
   return { spot: true, MixedInstancesPolicy: { InstancesDistribution } };

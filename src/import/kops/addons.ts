@@ -1,36 +1,18 @@
-import { type Draft, fingerprintOf, textsBy } from "../draft.ts";
+import { type Draft, fingerprintOf } from "../draft.ts";
 import type { Setting } from "../setting.ts";
-import { flagOf } from "./components.ts";
+import { autoscalerValuesOf } from "./autoscaler.ts";
+import { manifestsOf } from "./channels.ts";
+import { amountsOf, certManagerOf, problemDetectorOf, snapshotControllerOf } from "./charts.ts";
+import { nodeLocalDnsOf } from "./node-local-dns.ts";
 
-export const NEEDS_EKS = "IRSA needs the target eks; on ec2, pods on the host's network can use their pool's policies";
+export const NEEDS_EKS =
+  "ec2 has no IRSA: use the target eks, and list each service account in identities; or put the rights in a pool's policies, and give the pods that need them hostNetwork";
 
-const CERT_MANAGER = {
-  name: "cert-manager",
-  chart: "oci://quay.io/jetstack/charts/cert-manager",
-  chartVersion: "v1.19.1",
-  namespace: "kube-system",
-};
+export const NO_KARPENTER =
+  "ec2 has no Karpenter: list autoscaler under addons, and give each pool a max; or use the target eks";
 
 const withValues = (name: string, values: Draft) =>
   fingerprintOf(values) === fingerprintOf({}) ? name : { name, values };
-
-/** The cluster-autoscaler's flags are kOps's keys with hyphens. */
-function autoscalerOf(autoscaler: Setting): unknown {
-  const isFlag =
-    /^(expander|balanceSimilarNodeGroups|scaleDown|skipNodesWith|newPodScaleUpDelay|maxNodeProvisionTime|cordonNodeBeforeTerminating|awsUseStaticInstanceList|emitPerNodegroupMetrics)/;
-  const flags = autoscaler.entries().filter(([key]) => isFlag.test(key));
-  const message = "the autoscaler has the image that suits the cluster's version";
-  autoscaler.get("image").differs(message, "name another in the add-on's values");
-  const values: Draft = {
-    extraArgs: {
-      ...Object.fromEntries(flags.map(([key, value]) => [flagOf(key), value])),
-      "ignore-daemonsets-utilization": autoscaler.get("ignoreDaemonSetsUtilization"),
-    },
-    resources: { requests: { cpu: autoscaler.get("cpuRequest"), memory: autoscaler.get("memoryRequest") } },
-    podAnnotations: textsBy(autoscaler.get("podAnnotations")),
-  };
-  return autoscaler.as(withValues("autoscaler", values));
-}
 
 function balancerControllerOf(controller: Setting): unknown {
   const name = "load-balancer-controller";
@@ -39,14 +21,13 @@ function balancerControllerOf(controller: Setting): unknown {
   controller
     .get("version")
     .differs(`${name} has the version that Slipway knows`, "pin its chart in the add-on's version");
-  const amounts = (sort: string) => ({ cpu: controller.get(`cpu${sort}`), memory: controller.get(`memory${sort}`) });
   // The chart has all three on, and each acts only on an annotation.
   const off = (key: string) => controller.get(key).unless(true);
   const values: Draft = {
     enableWaf: off("enableWAF"),
     enableWafv2: off("enableWAFv2"),
     enableShield: off("enableShield"),
-    resources: { requests: amounts("Request"), limits: amounts("Limit") },
+    resources: { requests: amountsOf(controller, "Request"), limits: amountsOf(controller, "Limit") },
   };
   return controller.as(withValues(name, values));
 }
@@ -77,6 +58,9 @@ function storageOf(config: Setting): string | undefined {
     const message = "the cluster has no StorageClass and no rights for the EBS driver that you install yourself";
     return driver.differs(message, "list storage under addons in its place");
   }
+  driver
+    .get("version")
+    .differs("the EBS driver has the version that Slipway knows", "pin its chart in the add-on's version");
   for (const key of ["awsEBSCSIDriver.enabled", "manageStorageClasses"]) {
     const message = "the cluster gets the EBS driver and a default StorageClass";
     config.get(key).unless(true)?.differs(message, "if you bring your own, take storage out of addons");
@@ -87,16 +71,16 @@ function storageOf(config: Setting): string | undefined {
   return "storage";
 }
 
-/** `zone` is the cluster's hosted zone. */
-export function addonsOf(spec: Setting, zone?: string): unknown[] {
+/** `zone` is the cluster's hosted zone, and `groups` are those of nodes. */
+export function addonsOf(spec: Setting, groups: Setting[], zone?: string): unknown[] {
   const isOn = (key: string) => {
     const isEnabled = spec.get(`${key}.enabled`).flag();
     if (isEnabled === false) spec.skip(key);
     return isEnabled;
   };
-  for (const key of ["karpenter", "snapshotController", "nodeProblemDetector", "kubeDNS.nodeLocalDNS"]) {
-    if (isOn(key)) spec.get(key).lose("list its chart under addons");
-  }
+  const ifOn = (key: string, addonOf: (settings: Setting) => unknown) =>
+    isOn(key) ? addonOf(spec.get(key)) : undefined;
+  if (isOn("karpenter")) spec.get("karpenter").lose(NO_KARPENTER);
   if (isOn("podIdentityWebhook")) spec.get("podIdentityWebhook").lose(NEEDS_EKS);
   if (isOn("nodeTerminationHandler") ?? true) {
     const message = "nodes drain themselves on a spot notice or a scale-in, without the termination handler";
@@ -104,17 +88,18 @@ export function addonsOf(spec: Setting, zone?: string): unknown[] {
   }
   spec.skipIf({ "kubeDNS.provider": ["CoreDNS", "KubeDNS"] });
   spec.skip("metricsServer.insecure");
-  const issuer = spec.get("certManager.defaultIssuer").unless();
-  const ingressShim = issuer && { defaultIssuerName: issuer, defaultIssuerKind: "ClusterIssuer" };
-  const certManager = { ...CERT_MANAGER, values: { crds: { enabled: true }, ingressShim } };
   // With this, kOps only counts on one that the user installs.
   const isOwn = spec.get("certManager.managed").flag() === false;
   return [
     storageOf(spec.get("cloudConfig")),
-    isOn("certManager") && !isOwn ? spec.get("certManager").as(certManager) : undefined,
+    ifOn("certManager", (manager) => (isOwn ? undefined : certManagerOf(manager))),
     isOn("metricsServer") ? "metrics-server" : undefined,
-    isOn("clusterAutoscaler") ? autoscalerOf(spec.get("clusterAutoscaler")) : undefined,
-    isOn("awsLoadBalancerController") ? balancerControllerOf(spec.get("awsLoadBalancerController")) : undefined,
+    ifOn("clusterAutoscaler", (each) => each.as(withValues("autoscaler", autoscalerValuesOf(each, groups)))),
+    ifOn("awsLoadBalancerController", balancerControllerOf),
     externalDnsOf(spec.get("externalDns"), zone),
+    ifOn("kubeDNS.nodeLocalDNS", () => nodeLocalDnsOf(spec)),
+    ifOn("nodeProblemDetector", problemDetectorOf),
+    ifOn("snapshotController", snapshotControllerOf),
+    ...manifestsOf(spec),
   ];
 }

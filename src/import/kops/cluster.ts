@@ -1,10 +1,11 @@
 import { failure } from "../../core/util/error.ts";
+import { TLS_POLICY } from "../../providers/aws/ec2/fields.ts";
 import { documentsIn } from "../documents.ts";
 import { type Draft, textsBy } from "../draft.ts";
 import { type Importer, nameOf, statementsOf, versionOf } from "../importer.ts";
 import { isDiscoveryTag } from "../machines.ts";
 import { agreed, type Setting } from "../setting.ts";
-import { addonsOf, NEEDS_EKS } from "./addons.ts";
+import { addonsOf, NEEDS_EKS, NO_KARPENTER } from "./addons.ts";
 import { componentsOf } from "./components.ts";
 import { groupsOf, OWN_UPDATES } from "./groups.ts";
 import { networkOf } from "./network.ts";
@@ -82,6 +83,16 @@ function skipOwnIdentities(spec: Setting): void {
   }
 }
 
+function certificateOf(balancer: Setting): Setting | undefined {
+  const certificate = balancer.get("sslCertificate").unless();
+  balancer.skipIf({ sslPolicy: TLS_POLICY });
+  certificate?.note(
+    "the certificate serves port 443 for clients with a token, and Slipway's own kubeconfig uses port 6443",
+    "see that it covers the API's new name, or point a name that it covers at the load balancer",
+  );
+  return certificate;
+}
+
 function accessOf(spec: Setting, others: Setting[], hasOnlyPrivatePlanes: boolean): Draft {
   const balancer = spec.get("api.loadBalancer");
   // Without a load balancer, the API's name leads to the control planes' own addresses.
@@ -100,10 +111,6 @@ function accessOf(spec: Setting, others: Setting[], hasOnlyPrivatePlanes: boolea
     const message = "any address may reach the API, where kOps admits none that the file does not list";
     access.note(message, "list yours in access.api.allow");
   }
-  if (isPublic === false && allow.length > 0 && !allow.includes("0.0.0.0/0")) {
-    const fix = "narrow the way into the VPC, as with a network ACL; or make the API public, with access.api.allow";
-    access.lose(fix, "a private API admits the VPC and all private ranges");
-  }
   const credential = others.find((other) => other.get("kind").peek() === "SSHCredential");
   credential?.skip("apiVersion", "kind", "metadata");
   const ssh = spec.get("sshAccess");
@@ -115,7 +122,8 @@ function accessOf(spec: Setting, others: Setting[], hasOnlyPrivatePlanes: boolea
   return {
     api: {
       public: isPublic === false ? false : undefined,
-      allow: isPublic === false || allow.includes("0.0.0.0/0") ? [] : allow,
+      allow: allow.includes("0.0.0.0/0") ? [] : allow,
+      certificate: certificateOf(balancer),
     },
     ssh: credential && { publicKey: credential.get("spec.publicKey").text()?.trim(), allow: sshRanges },
   };
@@ -176,7 +184,7 @@ function draft(cluster: Setting, others: Setting[]): Draft {
       .either("additionalPolicies", "externalPolicies")
       .note(message, "give pods that need those rights hostNetwork, or credentials of their own");
   }
-  const { controlPlane, pools, files, diskKeys, hasOnlyPrivatePlanes } = groupsOf(cluster, others, {
+  const { controlPlane, pools, workers, files, diskKeys, hasOnlyPrivatePlanes } = groupsOf(cluster, others, {
     ...placing,
     policies,
   });
@@ -195,7 +203,7 @@ function draft(cluster: Setting, others: Setting[]): Draft {
     kubernetes: { ...componentsOf(spec), files },
     registries: registriesOf(spec),
     pools,
-    addons: addonsOf(spec, dns?.zone),
+    addons: addonsOf(spec, workers, dns?.zone),
     aws: { permissionsBoundary: spec.get("iam.permissionsBoundary") },
   };
 }
@@ -218,14 +226,25 @@ export const kops: Importer = {
     [/ipv6|nonMasquerade/i, "Slipway makes IPv4 clusters only"],
     [/\.masterKubelet/, "control planes keep kubeadm's settings for the kubelet"],
     [/\.externalDns/, "list external-dns under addons, with your domains"],
+    [
+      /\.certManager\.hostedZoneIDs/,
+      "ec2 has no IRSA: give the Issuer's route53 solver an IAM user's key in secretAccessKeySecretRef, or solve by HTTP-01",
+    ],
+    [/\.installDefaultClass/, "list a manifest with a VolumeSnapshotClass for ebs.csi.aws.com under addons"],
+    [/\bspec\.manager$/, NO_KARPENTER],
+    [
+      /\.nodeLocalDNS\.(additionalConfig|externalCoreFile)/,
+      "put its server blocks in node-local-dns's config.extraServerBlocks or config.customConfig, and have each bind both config.localDns and config.dnsServer",
+    ],
     [/\.kubeDNS/, "edit CoreDNS's ConfigMap or Deployment once the cluster is up"],
     [/\.api\.loadBalancer\.\w*[sS]ecurityGroup/, "list who may reach the API in access.api.allow"],
     [
       /\.(subnets|additionalNetworkCIDRs|egressProxy)/,
       "make the VPC yourself, and name it and its subnets in network.existing",
     ],
-    [/\.api\b/, "the API is behind a Network Load Balancer with the cluster's own certificate"],
-    [/\.addons$/, "list each chart or manifest of those channels under addons"],
+    [/\.sslPolicy/, `the listener with your certificate has the policy ${TLS_POLICY}`],
+    [/\.api\b/, "the API is behind a Network Load Balancer, of which access.api has all the settings"],
+    [/\.addons\b/, "list each chart or manifest under addons"],
     [/\.etcdClusters.*\.volume/, `each member of etcd has a gp3 volume of ${ETCD_GIB} GiB`],
     [/\.etcdClusters/, "etcd runs on the control planes, with kubeadm's settings"],
   ],

@@ -6,6 +6,7 @@ import { poolTagsOf } from "../machines.ts";
 import { agreed, type Setting } from "../setting.ts";
 import { controlPlaneExtras, sharedFilesOf } from "./control-plane-extras.ts";
 import { NO_BASTION, type Subnet, securityGroupsIn } from "./network.ts";
+import { cacheAddressOf } from "./node-local-dns.ts";
 import { passedThrough, rootOf } from "./pass-through.ts";
 import { ROLES } from "./roles.ts";
 import { scriptOf } from "./script.ts";
@@ -27,19 +28,21 @@ function labelsOf(spec: Setting): Draft {
   });
 }
 
-/** Nothing answers at the address of kOps's CoreDNS or of its NodeLocal DNS, so pods must not be sent there. */
-function isOwnResolver(address: Setting): boolean {
+/** Pods must not be sent to kOps's addresses. CoreDNS may have another, and a cache answers at CoreDNS's too. */
+function isOwnResolver(address: Setting, cluster: Setting): boolean {
+  if (!address.unless(cacheAddressOf(cluster) ?? "")) return false;
   if (!address.peek()?.startsWith("169.254.")) return address.unless("100.64.0.10") !== undefined;
   return address.lose("set kubelet.clusterDNS once a cache runs on each node", "pods ask CoreDNS") ?? false;
 }
 
-/** Later ones go over earlier ones. */
-function kubeletOf(...configs: Setting[]): NodeFields {
+/** A group's settings go over the cluster's. */
+function kubeletOf(cluster: Setting, ...group: Setting[]): NodeFields {
+  const configs = [cluster, ...group].map((spec) => spec.get("kubelet"));
   const fields = noFields();
   // kOps ignores a flag in the kubelet's own spelling, which so must not take the place of a key that counts.
   const entries = configs.flatMap((config) => config.entries()).filter(([key]) => !key.includes("-"));
   for (const [key, value] of entries) {
-    if (key !== "clusterDNS" || isOwnResolver(value)) addKubeletFlag(fields, key, value);
+    if (key !== "clusterDNS" || isOwnResolver(value, cluster)) addKubeletFlag(fields, key, value);
   }
   return fields;
 }
@@ -114,7 +117,7 @@ function nodePortsOf(cluster: Setting): Draft {
 
 function poolOf(group: Setting, cluster: Setting, context: Context): Draft {
   const spec = group.get("spec");
-  const { maxPods, kubelet, ...ofFlags } = kubeletOf(cluster.get("kubelet"), spec.get("kubelet"));
+  const { maxPods, kubelet, ...ofFlags } = kubeletOf(cluster, spec);
   const labels = { ...ofFlags.labels, ...labelsOf(spec) };
   const taints = [...ofFlags.taints, ...spec.get("taints").items()];
   // A mix takes the place of the group's machine type.
@@ -177,7 +180,7 @@ function controlPlaneOf(groups: Setting[], cluster: Setting, context: Context): 
   }
   const own = cluster.get("masterKubelet");
   own.skipIf({ anonymousAuth: false, authenticationTokenWebhook: true, authorizationMode: "Webhook" });
-  if (fingerprintOf(kubeletOf(cluster.get("kubelet")).kubelet) !== fingerprintOf({})) {
+  if (fingerprintOf(kubeletOf(cluster).kubelet) !== fingerprintOf({})) {
     const message = "the cluster's kubelet settings reach the pools, and control planes keep Slipway's";
     cluster.get("kubelet").note(message, "keep pods that rely on them off the control planes", true);
   }
@@ -216,13 +219,24 @@ export function groupsOf(
   cluster: Setting,
   others: Setting[],
   context: Context,
-): { controlPlane: Draft; pools: Draft[]; files: Draft; diskKeys: Setting[]; hasOnlyPrivatePlanes: boolean } {
+): {
+  controlPlane: Draft;
+  pools: Draft[];
+  workers: Setting[];
+  files: Draft;
+  diskKeys: Setting[];
+  hasOnlyPrivatePlanes: boolean;
+} {
   const [spec, name] = [cluster.get("spec"), cluster.get("metadata.name").peek()];
   const ownerOf = (group: Setting) =>
     new Map(group.get("metadata.labels").entries()).get("kops.k8s.io/cluster")?.peek();
-  const groups = eachOnce(
-    others.filter((other) => other.get("kind").peek() === "InstanceGroup" && (ownerOf(other) ?? name) === name),
-  );
+  const isOurs = (group: Setting) => name === undefined || (ownerOf(group) ?? name) === name;
+  const all = others.filter((other) => other.get("kind").peek() === "InstanceGroup");
+  for (const group of all.filter((each) => !isOurs(each))) {
+    const fix = `if it is this cluster's, set its label kops.k8s.io/cluster to ${name}, and import the file again`;
+    group.lose(fix, `it is a group of the cluster ${ownerOf(group)}`);
+  }
+  const groups = eachOnce(all.filter(isOurs));
   const withRole = (role: RegExp) => groups.filter((group) => role.test(group.get("spec.role").peek() ?? "Node"));
   for (const group of groups) skipUsual(group, group.get("spec"));
   for (const bastion of withRole(/^bastion$/i)) {
@@ -234,7 +248,7 @@ export function groupsOf(
   if (pools.length === 0) {
     const message = "the file has no InstanceGroup of nodes, so the cluster gets one pool of two";
     cluster.get("kind").note(message, "import what `kops get -o yaml` prints, which has the groups");
-    const { labels, taints, maxPods, kubelet } = kubeletOf(spec.get("kubelet"));
+    const { labels, taints, maxPods, kubelet } = kubeletOf(spec);
     const launchTemplate = { KeyName: spec.get("sshKeyName") };
     const preBootstrap = scriptOf("node", spec);
     pools.push({
@@ -253,6 +267,7 @@ export function groupsOf(
   return {
     controlPlane: controlPlaneOf(planes, spec, context),
     pools,
+    workers,
     files: sharedFilesOf(ofPlanes, spec),
     diskKeys: [...planes, ...workers].map((group) => rootOf(group.get("spec"), "EncryptionKey")),
     hasOnlyPrivatePlanes: subnets.length > 0 && subnets.every((subnet) => subnet?.isPublic === false),

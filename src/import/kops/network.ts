@@ -2,6 +2,7 @@ import type { Draft } from "../draft.ts";
 import { OWN_LAYOUT, USUAL_RANGE } from "../machines.ts";
 import { agreed, type Setting } from "../setting.ts";
 import { placeholderFor } from "../variables.ts";
+import { serviceRangeOf } from "./node-local-dns.ts";
 
 export interface Subnet {
   zone?: string;
@@ -99,7 +100,7 @@ export function networkOf(spec: Setting): { region: string; network: Draft; subn
   }
   const shared = {
     podCidr: podRangeOf(spec),
-    serviceCidr: inEither("serviceClusterIPRange"),
+    serviceCidr: serviceRangeOf(spec),
     cni: pluginOf(spec.get("networking")),
   };
   if (isExisting) {

@@ -147,6 +147,7 @@ test.each([
   ["kubelet", kops({ kubelet: { podPidsLimit: 99 } })],
   ["cloudConfig", kops({})],
   ["cloudConfig.awsEBSCSIDriver", kops({ cloudConfig: { awsEBSCSIDriver: { managed: false } } })],
+  ["cloudConfig.awsEBSCSIDriver.version", kops({ cloudConfig: { awsEBSCSIDriver: { version: "v1.25.0" } } })],
   ["externalDns", inZone({})],
 ])("the choice about %s is told", async (path, theirs) => {
   const { of } = await imported(theirs);

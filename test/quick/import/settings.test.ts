@@ -312,12 +312,6 @@ test.each([
     "rack: two",
   ],
   [
-    "who may reach kOps's private API",
-    kops({ api: { loadBalancer: { type: "Internal" } }, kubernetesApiAccess: ["10.9.0.0/24"] }),
-    "[0].spec.kubernetesApiAccess",
-    "10.9.0.0",
-  ],
-  [
     "a tag of one control plane",
     masters({}, {}, {}, { cloudLabels: { rack: "c" } }),
     "[3].spec.cloudLabels.rack",
