@@ -6,6 +6,7 @@ import { type Finding, messageOf, problem } from "../util/error.ts";
 import { withHome } from "../util/files.ts";
 import { childPath } from "./path.ts";
 import type { Spec } from "./spec.ts";
+import { looksLikePath } from "./yaml/secrets.ts";
 
 /** On ec2 each 3 KiB of what cannot be compressed takes a parameter. */
 const MOST_KIB = 256;
@@ -28,6 +29,10 @@ export function readNamedFile(source: string, clusterFile: string): string | { m
     return textAt(resolve(dirname(clusterFile), withHome(source)));
   } catch (error) {
     const fix = "name a text file, by its path from the cluster file's folder";
+    // The system's error would repeat the value too, which may be a secret file's one line.
+    if (!looksLikePath(source) && error instanceof Error && "code" in error) {
+      return { message: "no readable file has this path", fix: `${fix}; or put a file's text under "content:"` };
+    }
     return { message: `cannot read ${source}: ${messageOf(error)}`, fix };
   }
 }

@@ -8,6 +8,7 @@ import { serveOnLoopback } from "../../support/loopback.ts";
 const LOCAL = "apiVersion: slipway/v1\nname: shop\ntarget: local\n";
 const CHART = `${LOCAL}addons:\n  - name: app\n    chart: ./app\n`;
 const POOL = `${LOCAL}pools:\n  - name: web\n`;
+const FILES = `${LOCAL}kubernetes:\n  files:`;
 const PASSWORDS = ["hush#hush", "hush?hush", "hush/hush", "hush@hush", "hush hush", "hush%hush", "12/hush", "a@hush#b"];
 
 const findingsOf = (text) => check(parseClusterFile(text, "cluster.yaml"), { offline: true });
@@ -44,6 +45,21 @@ test.each([
   ...["{ contents: hush }", "{ content: [hush] }", "|\n      hush,admin,1"].map(
     (value) => `${LOCAL}kubernetes:\n  files:\n    /opt/a/b: ${value}`,
   ),
+  ...[
+    " |\n    hush,admin,1\n    hush,bob,2",
+    "\n    hush,admin,1",
+    " [hush]",
+    " { /opt/a/b: hush hush, /opt/a/c: [hush] }",
+    "\n    /opt/a/b: hush,admin,1",
+    "\n    /opt/a/b: /hush+hush/hush=",
+    "\n    /opt/a/b:\n    hush,admin,1\n    hush,bob,2",
+    "\n    /opt/a/b:\n      hush,admin,1\n      hush,bob,2",
+    "\n    /opt/a/b: |\n    hush,admin,1\n    hush,bob,2",
+    "\n    /opt/a/b: |\n      hush,admin,1\ncolour: red",
+    "\n    /opt/a/b:\n      apiVersion: v1\n      key: hush\n      kind: x",
+    "\n    /opt/a/b:\n      content: |\napiVersion: v1\nkey: hush\nkind: hush",
+    "\n    /opt/a/b:\n      content: |\n        a: b\n  name: x\n  key: hush\n  kind: hush",
+  ].map((files) => `${FILES}${files}`),
   '{"apiVersion":"slipway/v1","name":"shop","target":"local","addons":[{"values":{"a":"hush"},"name":"app" "chart":"./a"}]}',
   "apiVersion: v1\nkind: Secret\nstringData:\n  db: hush\ntype: Opaque",
   "apiVersion: v1\nusers:\n- user:\n    token: hush\nkind: Config",
@@ -65,6 +81,15 @@ test("an excerpt keeps the keys of values, and all that is around them", async (
     `{"apiVersion":"slipway/v1","addons":[{"name":"a","repo":"http://a:80","chart":"a","values":${values}}],"name":"me@shop","target":"local"}`;
   expect(await excerptOf(json('{"a":"hush"}'))).toEqual([json("************")]);
 });
+
+test.each(["/opt/a/b: ./missing", "/opt/a/b: missing.yaml", "admission.yaml: ../a/b"])(
+  "an excerpt of kubernetes.files keeps the paths of %j, and the field that follows",
+  async (entry) => {
+    const [{ excerpt }] = await findingsOf(`${FILES}\n    ${entry}\n  featureGates: [a]`);
+    expect((await findingsOf(`${FILES}\n    ${entry}`))[0].excerpt.at(-1).text).toBe(`    ${entry}`);
+    expect(JSON.stringify(excerpt)).not.toContain("*");
+  },
+);
 
 test.each(PASSWORDS)("the proxy's password %j is not printed", async (password) => {
   const proxy = await serveOnLoopback(

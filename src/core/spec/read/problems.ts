@@ -27,7 +27,7 @@ export function expectation(schema: Schema, target?: string): string {
 function describe(tree: Tree, path: string): string {
   if (tree.kind !== "scalar") return `a ${tree.kind}`;
   if (isNull(tree)) return "empty";
-  return /\.(values|preBootstrap|content)\b/.test(path) ? "this text" : quote(tree.text);
+  return /\.(values|preBootstrap|content|files)\b/.test(path) ? "this text" : quote(tree.text);
 }
 
 export function mismatch(schema: Schema, tree: Tree, path: string, target?: string): Problem {
