@@ -210,7 +210,8 @@ export interface Driver<S extends Spec = Spec> {
   likelyReads?: {
     resolve?(spec: S): Promise<unknown>[];
     rollable?(): Promise<unknown>[];
-    access?(): Promise<unknown>[];
+    /** It reads a secret only once it knows that the cluster has this id. */
+    access?(id: string): Promise<unknown>[];
     clustersWithId?(id: string): Promise<unknown>[];
   };
   /** Undefined unless the file's cluster runs, is not Slipway's, and may be the one that the file was imported from. */

@@ -1,5 +1,6 @@
 import { definitionOf, offlineDriver } from "../../providers/index.ts";
 import { addonsInside } from "../addons/declared.ts";
+import { DEFAULT_VERSION, versionsOf } from "../catalog/versions.ts";
 import type { UpgradeOptions } from "../checks/upgrade.ts";
 import { changesOf } from "../engine/changes.ts";
 import { diff } from "../engine/diff.ts";
@@ -41,7 +42,8 @@ export function plan(file: ClusterFile, options: PlanOptions = {}): Promise<Plan
 
 async function planOnline(file: ClusterFile, spec: Spec, options: PlanOptions, run: Run): Promise<[Plan, Resource[]]> {
   const { driver, takeover } = await openForChange(spec, run);
-  readAhead(() => driver.likelyReads?.access?.() ?? []);
+  const { likelyReads, id } = driver;
+  readAhead(() => (id && likelyReads?.access?.(id)) || []);
   const found = await observeAndDiff(driver, spec, run);
   reportFindings(found.findings, run);
   const prices = { client: driver.cloud.client, signal: run.signal };
@@ -54,15 +56,22 @@ async function planOnline(file: ClusterFile, spec: Spec, options: PlanOptions, r
   return [{ ...withTakeover(planned, takeover), inputs: inputsOf(file, found.addons) }, found.resolved.resources];
 }
 
+/** A managed control plane's default is its cloud's to choose, and a rehearsal's depends on what its source has. */
+function assumedVersion(spec: Spec): string {
+  if (spec.rehearsal) return `${spec.rehearsal.version ?? DEFAULT_VERSION} if the artifact source has it`;
+  const { kubeadm, checks } = definitionOf(spec);
+  if (kubeadm) return kubeadm.defaultVersion;
+  const { table, service, usual = versionsOf(table).at(-1)?.version } = checks.limits.versions;
+  return `${usual} unless ${service} now has another default`;
+}
+
 async function planOffline(spec: Spec): Promise<[Plan, Resource[]]> {
   const [driver, { estimateOf }] = await Promise.all([offlineDriver(spec.target), import("../plan/estimate.ts")]);
   const graph = driver.graph(spec);
   const difference = diff(driver.kinds, graph, []);
-  // A managed control plane's default is its cloud's to choose, and a rehearsal's depends on what its source has.
-  const ownDefault = spec.rehearsal ? undefined : definitionOf(spec).kubeadm?.defaultVersion;
   const planned = {
     ...headingOf(spec, "offline"),
-    outline: outlineOf(spec, spec.version ?? ownDefault),
+    outline: outlineOf(spec, spec.version ?? assumedVersion(spec)),
     changes: changesOf(difference, driver.kinds),
     steps: addonsInside(spec).map(installing),
     ...rehearsalIn(spec),

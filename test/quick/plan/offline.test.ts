@@ -1,9 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { renderMarkdown } from "../../../src/cli/render-markdown.ts";
-import { DEFAULT_VERSION } from "../../../src/core/catalog/versions.ts";
+import { DEFAULT_VERSION, versionsOf } from "../../../src/core/catalog/versions.ts";
 import { diagramOf } from "../../../src/core/plan/diagram.ts";
 import { plan } from "../../../src/index.ts";
+import { EKS_VERSIONS } from "../../../src/providers/aws/catalog/index.ts";
+import { AKS_VERSIONS } from "../../../src/providers/azure/catalog/index.ts";
 import { DEFAULT_LOCAL_VERSION } from "../../../src/providers/local/catalog/versions.ts";
 import { workspace } from "../../support/cli.ts";
 import { inTerminal, SLIPWAY } from "../../support/terminal.ts";
@@ -134,7 +136,8 @@ test.each([
   ["local", "", "outbound internet access"],
   ["local", "", `Kubernetes ${DEFAULT_LOCAL_VERSION},`],
   ["ec2", "", `Kubernetes ${DEFAULT_VERSION},`],
-  ["eks", "", "the default version of Kubernetes"],
+  ["eks", "", `Kubernetes ${versionsOf(EKS_VERSIONS).at(-1).version} unless EKS now has another default`],
+  ["aks", "", `Kubernetes ${versionsOf(AKS_VERSIONS).at(-2).version} unless AKS now has another default`],
   ["ec2", "network: { tenancy: dedicated }", "one NAT gateway, dedicated tenancy"],
   ["eks", "pools: [{ name: a }, { name: b, os: windows }]", "Windows"],
 ])("the outline on %s with %j says %j", async (target, more, said) => {

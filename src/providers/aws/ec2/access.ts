@@ -1,4 +1,4 @@
-import { type Live, liveOf } from "../../../core/engine/observe.ts";
+import { findAll, type Live, liveOf } from "../../../core/engine/observe.ts";
 import { type Access, KubeError } from "../../../core/kube/api.ts";
 import type { ClientCertificate } from "../../../core/kube/client-certificate.ts";
 import { API_PORT } from "../../../core/kube/nodes.ts";
@@ -7,11 +7,14 @@ import { gather } from "../../../core/util/concurrency.ts";
 import { shortHash } from "../../../core/util/names.ts";
 import { type Aws, plugin } from "../client/aws.ts";
 import { replied } from "../client/errors.ts";
+import { ID_TAG } from "../client/tags.ts";
 import { securityGroup } from "../kinds/ec2/security-group.ts";
+import { volume } from "../kinds/ec2/volume.ts";
 import { loadBalancer } from "../kinds/elb/load-balancer.ts";
 import { readSecret } from "../kinds/ssm/parameter.ts";
 import { nodeParameters, nodesPath } from "./bootstrap/contract.ts";
 import { PRIVATE_LIST_TAG } from "./graph/facts.ts";
+import { stored } from "./resolve/stored.ts";
 
 /** Who may not read the keys can still plan, and is told what could not be seen. */
 function asShutOut(error: unknown): never {
@@ -21,8 +24,12 @@ function asShutOut(error: unknown): never {
 
 const pathsOf = ({ cluster }: Aws) => nodeParameters(nodesPath(cluster));
 
-/** What a look inside the cluster reads. Only a caller who got the certificate goes on to ask for the key. */
-export async function likelySecrets(aws: Aws): Promise<void> {
+/**
+ * What a look inside the cluster reads. The etcd volumes say in one call whose cluster it is, so the keys of another
+ * file's are never asked for. Only a caller who got the certificate goes on to ask for the key.
+ */
+export async function likelySecrets(aws: Aws, id: string): Promise<void> {
+  if (stored(await findAll(aws, [volume]), ID_TAG) !== id) return;
   const { caCertificate, caPair, keys } = pathsOf(aws);
   if (await readSecret(aws, caCertificate))
     await gather([caPair, `${keys}configured`], (name) => readSecret(aws, name));

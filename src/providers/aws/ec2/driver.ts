@@ -36,7 +36,7 @@ async function openEc2(locator: Parameters<typeof openAws>[0]): Promise<Driver<E
     likelyReads: {
       ...commonReads(aws),
       resolve: (spec) => [...likelyReads(aws, spec), ...likelyImages(aws, spec)],
-      access: () => [likelySecrets(aws)],
+      access: (id) => [likelySecrets(aws, id)],
     },
     versions: ec2Versions,
     rollable: (spec, observed) => ec2Rollable(aws, spec, observed),
