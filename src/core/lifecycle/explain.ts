@@ -1,5 +1,6 @@
 import { anyIndex } from "../spec/path.ts";
-import { nearest, quote } from "../spec/words.ts";
+import { fieldsOf } from "../spec/schema.ts";
+import { isAmong, listOf, nearest, quote } from "../spec/words.ts";
 import { failure } from "../util/error.ts";
 
 /** One row of the generated reference. */
@@ -41,9 +42,19 @@ function rowsOf(page: string): Explanation[] {
 
 const plain = (name: string) => anyIndex(name).replaceAll("[]", "").toLowerCase();
 
+const MOST_NAMED = 5;
+
+/** The fields that other tools call `word`, and then the rows whose text has it. */
+function related(word: string, all: Explanation[]): string[] {
+  const fields = fieldsOf().filter(({ aliases }) => isAmong(word, aliases) || isAmong(`${word}s`, aliases));
+  const rows = all.filter(({ facts }) => Object.values(facts).join(" ").toLowerCase().includes(word));
+  const names = [...fields.map(({ path }) => path), ...rows.map(({ name }) => name)];
+  return [...new Set(names.map((name) => name.replaceAll("[]", "")))].slice(0, MOST_NAMED);
+}
+
 /** What the reference says of a rule, or of a field and those directly inside it. */
 export async function explain(name: string): Promise<Explanation[]> {
-  const pages = await Promise.all([import("../../../docs/checks.md?raw"), import("../../../docs/cluster-file.md?raw")]);
+  const pages = await Promise.all([import("../../../docs/cluster-file.md?raw"), import("../../../docs/checks.md?raw")]);
   const all = pages.flatMap((page) => rowsOf(page.default));
   const wanted = plain(name.replace(/^\[(.*)\]$/, "$1"));
   const exact = all.filter((row) => plain(row.name) === wanted || plain(row.name).replace(/\.[^.]+$/, "") === wanted);
@@ -53,11 +64,13 @@ export async function explain(name: string): Promise<Explanation[]> {
     wanted,
     all.map((row) => plain(row.name)),
   );
+  const guesses = near ? [near] : wanted.trim() ? related(wanted, all) : [];
   throw failure({
     rule: "unknown-name",
     message: `${quote(name)} is neither a finding's rule nor a field of the cluster file`,
-    fix: near
-      ? `did you mean ${quote(near)}?`
-      : "give the name in a finding's brackets, or a path such as pools.machine",
+    fix:
+      guesses.length > 0
+        ? `did you mean ${listOf(guesses.map(quote), "or")}?`
+        : "give the name in a finding's brackets, or a path such as pools.machine",
   });
 }

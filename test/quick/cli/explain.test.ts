@@ -27,6 +27,16 @@ test("the command prints the reference's text, or the nearest name", async () =>
   expect(await space.refusal("explain", "reserved-lable")).toMatchObject([{ fix: 'did you mean "reserved-label"?' }]);
 });
 
+test.each([
+  ["instanceType", "pools.machine"],
+  ["instance type", "pools.machine"],
+  ["node pool", "pools"],
+  ["IRSA", "identities"],
+  ["air-gapped", "artifacts"],
+])("the reader's word %j leads to %s", async (word, field) => {
+  await expect(explain(word)).rejects.toMatchObject({ findings: [{ fix: expect.stringContaining(`"${field}`) }] });
+});
+
 test("every finding that the source raises is explained, and none that it no longer raises", async () => {
   const ids = findingIds();
   const unexplained = [];
