@@ -1,4 +1,5 @@
 const CARRIED_OVER = " \\";
+const INDENT = "  ";
 
 /** A line's words, which end only at spaces that a shell ignores. `open` has the quotes and brackets that are open. */
 function wordsOf(line: string, open: string[]): string[] {
@@ -33,8 +34,16 @@ function phrasesOf(words: string[], room: number): string[] {
   return phrases;
 }
 
-/** Carries the long lines of a shell command over with backslashes, so that it can still be copied. */
-export function foldCommand(command: string, columns: number): string {
+/** Parts a line that is one long, unquoted path after a slash. An indent would become a space inside that path. */
+function foldPath(line: string, columns: number): string {
+  if (line.length <= columns || !/^ *[\w./-]+\)?( \\)?$/.test(line)) return line;
+  const end = line.lastIndexOf("/", columns - 2) + 1;
+  return end > 0 ? `${line.slice(0, end)}\\\n${foldPath(line.slice(end), columns)}` : line;
+}
+
+/** Indents a shell command, and carries its long lines over with backslashes, so that it can still be copied. */
+export function foldCommand(command: string, width: number): string {
+  const columns = width - INDENT.length;
   const open: string[] = [];
   const room = columns - CARRIED_OVER.length;
   const fold = (line: string) => {
@@ -48,5 +57,6 @@ export function foldCommand(command: string, columns: number): string {
     }
     return lines.join(`${CARRIED_OVER}\n`);
   };
-  return command.split("\n").map(fold).join("\n");
+  const lines = command.split("\n").flatMap((line) => fold(line).split("\n"));
+  return lines.map((line) => foldPath(INDENT + line, width)).join("\n");
 }

@@ -95,7 +95,8 @@ export function progressView({ verbose }: { verbose?: boolean }): ProgressView {
     if (quiet < (isNews ? NEWS_MS : REMIND_MS)) return;
     task.told = { at: performance.now(), detail: task.detail };
     // A wait that ends badly repeats its last reason in full.
-    print(`wait   ${age(task).padStart(7)}  ${describe(task).replace(/^(.{200}).+/, "$1...")}`);
+    const reason = describe(task).replace(/^(.{200}).+/, "$1...");
+    print(paint.wrap(`wait   ${age(task).padStart(7)}  ${reason}`, TITLE_COLUMN));
   }
 
   const timer = setInterval(redraws ? draw : () => shown().forEach(tellIfDue), REDRAW_MS).unref();

@@ -56,25 +56,42 @@ export function reportUsage(error: CommanderError, args: string[], asJson: boole
   process.exitCode = WRONG_USAGE;
 }
 
+const CUT = "...";
+const NARROWEST = 20;
+
+/** The excerpt's lines and its carets, cut to `room` around the fault. A line that wrapped would part from its carets. */
+function fittedExcerpt({ excerpt = [], column = 1, length = 1 }: Finding, room: number) {
+  const last = excerpt.at(-1)?.text;
+  if (last === undefined) return undefined;
+  const at = column - 1;
+  const isInSight = last.length <= room || at + Math.min(length, room / 2) <= room - CUT.length;
+  const from = isInSight ? 0 : Math.min(at - Math.floor(room / 3), last.length - room);
+  const fit = (text: string) => {
+    const rest = from > 0 && text.length > from ? CUT + text.slice(from + CUT.length) : text.slice(from);
+    return rest.length > room ? rest.slice(0, room - CUT.length) + CUT : rest;
+  };
+  return {
+    lines: excerpt.map(({ line, text }) => ({ line, text: fit(text) })),
+    // Tabs stay tabs, so that the carets land under the right characters.
+    indent: last.slice(from, at).replace(/[^\t]/g, " "),
+    carets: "^".repeat(Math.max(Math.min(length, room - (at - from)), 1)),
+  };
+}
+
 export function renderFinding(finding: Finding, paint: Paint): string {
-  const { severity, message, rule, file, line, column = 1, excerpt = [], evidence = [], fix } = finding;
+  const { severity, message, rule, file, line, column = 1, evidence = [], fix } = finding;
   const colour = severity === "error" ? "red" : "yellow";
   const digits = String(line).length;
   const gutter = (number: number | string) => paint("dim", `  ${String(number).padStart(digits)} |`);
-  // Tabs stay tabs, so that the carets land under the right characters.
-  const indent = excerpt
-    .at(-1)
-    ?.text.slice(0, column - 1)
-    .replace(/[^\t]/g, " ");
-  const carets = paint(colour, "^".repeat(Math.max(finding.length ?? 1, 1)));
+  const excerpt = fittedExcerpt(finding, Math.max(NARROWEST, paint.columns - `  ${line} | `.length));
   return [
     paint.wrap(
       `${paint([colour, "bold"], severity)}  ${printable(message)}  ${paint("dim", `[${rule}${finding.ignored ? ", ignored" : ""}]`)}`,
       severity.length + 2,
     ),
     ...(line ? [`  ${file}:${line}:${column}`] : []),
-    ...excerpt.map((shown) => `${gutter(shown.line)} ${shown.text}`.trimEnd()),
-    ...(indent === undefined ? [] : [`${gutter("")} ${indent}${carets}`]),
+    ...(excerpt?.lines ?? []).map((shown) => `${gutter(shown.line)} ${shown.text}`.trimEnd()),
+    ...(excerpt ? [`${gutter("")} ${excerpt.indent}${paint(colour, excerpt.carets)}`] : []),
     ...evidence.map((text) => paint.wrap(`  ${paint("dim", "|")} ${printable(text)}`, 4)),
     paint.wrap(`  ${paint("bold", "fix:")} ${fix}`, "  fix: ".length),
     ...(finding.ignorable && severity === "error"

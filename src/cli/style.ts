@@ -23,13 +23,17 @@ export function paintFor(stream: WriteStream): Paint {
   return Object.assign(paint, { columns: (stream.isTTY && stream.columns) || Infinity, wrap });
 }
 
-/** A command in backticks counts as one word, and no word is split, so that both can be copied. */
+/**
+ * A command in backticks counts as one word, and no word is split, so that both can be copied. A long word is indented
+ * less instead.
+ */
 function wrapLine(line: string, columns: number, hang: number): string {
   const lines = [""];
   for (const word of line.match(/ *(?:`[^`]*`|\S)+/g) ?? []) {
     const last = lines.pop() ?? "";
     const fits = last === "" || stripVTControlCharacters(last + word).length <= columns;
-    lines.push(...(fits ? [last + word] : [last, " ".repeat(hang) + word.trimStart()]));
+    const room = Math.max(0, columns - stripVTControlCharacters(word.trimStart()).length);
+    lines.push(...(fits ? [last + word] : [last, " ".repeat(Math.min(hang, room)) + word.trimStart()]));
   }
   return lines.join("\n");
 }

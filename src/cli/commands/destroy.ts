@@ -36,7 +36,7 @@ export const destroyCommand = inPlace(
         : `Cluster ${result.cluster} is gone: ${plural(result.changes.length, "resource")} deleted.`;
       const kept = result.kept
         ? [
-            `These stay${result.target === "local" ? "" : ", and go on billing,"} in ${result.kept.keptIn}:`,
+            `These stay${result.target === "local" ? "" : ", and keep costing money,"} in ${result.kept.keptIn}:`,
             ...result.kept.all.map(({ kind, name }) => `  ${kind}  ${name}`),
             ...nextForKept(result.target, invocation),
           ]

@@ -20,8 +20,7 @@ export const exportCommand = command("export", "export the cluster as Terraform,
         const { files, deploy, chores } = await exportCluster(await clusterFile(), { ...flags, ...options, format });
         // `spelt` knows a command by its backticks.
         const named = (command: string) => spelt(`\`${command}\``).slice(1, -1);
-        const line = (command: string) =>
-          `\n${foldCommand(named(command), paint.columns - 2)}`.replaceAll("\n", "\n  ");
+        const line = (command: string) => `\n${foldCommand(named(command), paint.columns)}`;
         const due = (when: string) =>
           chores
             .filter((chore) => chore.when === when)
