@@ -174,6 +174,8 @@ export const OTHER_FINDINGS: Record<string, Record<string, string>> = {
     "output-folder": "The export's folder cannot be made",
     "file-not-ours": "The export would overwrite a file that was edited, or that no export wrote",
     "file-left-over": "Warning: a file is no longer part of the export, and was kept because it was edited",
+    "edit-not-deployed":
+      "Warning: since the last export, a field has changed that a deployment does not apply to a running cluster, such as an autoscaled pool's `desired`",
     "user-data-unreadable": "The user data cannot be decoded",
   },
   "Local clusters": {

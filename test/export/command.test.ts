@@ -2,7 +2,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { exportCluster, parseClusterFile } from "../../src/index.ts";
 import { workspace } from "../support/cli.ts";
+import { warningsOf } from "../support/ownership.ts";
 import { inTerminal, SLIPWAY } from "../support/terminal.ts";
 import { exported, STORIES } from "./support/files.ts";
 
@@ -38,12 +40,13 @@ test("what a format cannot carry is named, with the command that finishes the jo
 /** The arguments with which the printed commands call each program. None is run. */
 async function callsIn(printed: string) {
   const stubs = ["aws", "az", "sh", "slipway"].map((name) => `${name}() { printf '[%s]' "$@"; }`);
-  const script = [...stubs, ...printed.split("\n").filter((line) => line.startsWith("  "))].join("\n");
+  const script = [...stubs, ...(printed.match(/^ {2}(?:.*\\\n)*.*/gm) ?? [])].join("\n");
   return (await execa("/bin/sh", ["-ec", script], { env: { PATH: "/nowhere" }, extendEnv: false })).stdout;
 }
 
 test.for([
   [kubeadm, "cloudformation"],
+  [twoGroups, "cloudformation"],
   [{ ...aks, tags: { team: 'it\'s  "ours" $(all) of it' } }, "arm"],
 ])("the printed commands fit a terminal, and mean there what they mean in a pipe (%#)", async ([fields, format]) => {
   const space = folderWith(fields);
@@ -115,4 +118,27 @@ test("a format that does not suit the target, and wrong usage, are refused", asy
   ]) {
     expect((await slipway(["export", ...args])).exitCode).toBe(64);
   }
+});
+
+const sized = (desired, max = 5) => ({ pools: [{ name: "system", min: 1, max, desired }] });
+const scaledAks = { ...aks, addons: ["autoscaler"] };
+
+test.for([
+  [twoGroups, "terraform", sized(2), sized(3), "pools[0].desired"],
+  [twoGroups, "cloudformation", sized(), sized(3), "pools[0].desired"],
+  [scaledAks, "arm", sized(2), sized(3), "pools[0].desired"],
+  [twoGroups, "terraform", { network: { policy: false } }, { network: { policy: true } }, "network.policy"],
+  [twoGroups, "terraform", { tags: {} }, { tags: {}, network: { policy: false } }, "network.policy"],
+  [twoGroups, "terraform", sized(2), sized(2, 6), undefined],
+  [twoGroups, "cloudformation", { network: { policy: false } }, { network: { policy: true } }, undefined],
+  [aks, "terraform", sized(2), sized(3), undefined],
+])("a later export warns of an edit that no deployment applies (%#)", async ([fields, format, before, after, path]) => {
+  const output = join(folderWith(fields).folder, "out");
+  async function warnedOf(more) {
+    const file = parseClusterFile(JSON.stringify({ ...fields, ...more }), "cluster.yaml");
+    const warnings = await warningsOf((options) => exportCluster(file, { ...options, format, output }));
+    return warnings.filter(({ rule }) => rule === "edit-not-deployed").map((warning) => warning.path);
+  }
+  expect(await warnedOf(before)).toEqual([]);
+  expect(await warnedOf(after)).toEqual(path ? [path] : []);
 });

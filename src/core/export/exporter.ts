@@ -37,6 +37,8 @@ export interface ManualStep {
   when: "before" | "after" | "change" | "guard" | "removal";
   text: string;
   command?: string;
+  /** The field whose edits no deployment carries out. `text` then has its value, so that an edit changes the text. */
+  path?: string;
 }
 
 /** A sentence, or nothing where the rule does not apply. */

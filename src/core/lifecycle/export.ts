@@ -1,10 +1,12 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { definitionOf, openDriver, targetsWith } from "../../providers/index.ts";
 import { requireNameOfNew } from "../adoption/name.ts";
 import { observe } from "../engine/observe.ts";
 import { ADOPTED_TAG } from "../engine/tags.ts";
 import type { Format, ManualStep } from "../export/exporter.ts";
 import { writeFolder } from "../export/folder.ts";
-import { readmeOf, withManualSteps } from "../export/manual-steps.ts";
+import { readmeOf, undeployedEdits, withManualSteps } from "../export/manual-steps.ts";
 import { runningCluster } from "../export/running.ts";
 import type { ClusterFile } from "../spec/load.ts";
 import type { Spec } from "../spec/spec.ts";
@@ -82,7 +84,9 @@ export function exportCluster(file: ClusterFile, options: ExportOptions): Promis
     reportFindings(running?.findings ?? [], run);
     const rendering = withManualSteps(await render(spec, format, running), spec);
 
-    const all = new Map([...rendering.files, [`README.${format}.md`, readmeOf(spec, format, rendering)]]);
+    const readme = `README.${format}.md`;
+    const earlier = output && (await readFile(join(output, readme), "utf8").catch(() => undefined));
+    const all = new Map([...rendering.files, [readme, readmeOf(spec, format, rendering)]]);
     const files = new Map([...all].sort(([a], [b]) => (a < b ? -1 : 1)));
     const { leftOver = [] } = output === undefined ? {} : await writeFolder(output, format, files);
     const warning = {
@@ -97,6 +101,7 @@ export function exportCluster(file: ClusterFile, options: ExportOptions): Promis
       })),
       run,
     );
+    reportFindings(undeployedEdits(rendering, earlier), run);
     return { files: Object.fromEntries(files), deploy: rendering.deploy, chores: rendering.manualSteps };
   });
 }

@@ -1,5 +1,6 @@
 import { bringsOwnCni } from "../../../core/addons/cni.ts";
 import type { Format, ManualStep } from "../../../core/export/exporter.ts";
+import { desiredSteps } from "../../../core/export/manual-steps.ts";
 import { nodesPath } from "../ec2/bootstrap/contract.ts";
 import type { AwsSpec } from "../spec.ts";
 import { stackName } from "./cloudformation/guard.ts";
@@ -31,7 +32,7 @@ export function awsSteps(spec: AwsSpec, format: Format): ManualStep[] {
     format === "terraform" &&
       hasOwnGroups(spec) && {
         when: "change",
-        text: "A new image or new user data reaches only new machines. To replace a pool's, and control planes only one at a time:",
+        text: `A new image or new user data reaches only new machines. ${spec.target === "ec2" ? "Refresh the control planes' groups only one at a time. " : ""}To replace a group's machines:`,
         command: `${aws("autoscaling start-instance-refresh")} --auto-scaling-group-name "$GROUP"`,
       },
     format === "cloudformation" &&
@@ -46,6 +47,7 @@ export function awsSteps(spec: AwsSpec, format: Format): ManualStep[] {
         text: "Terraform leaves the size of a managed group to its autoscaler, and EKS refuses a `min` above that size or a `max` below it. Before you apply one, bring the size within the new range:",
         command: `${aws("eks update-nodegroup-config")} --cluster-name ${spec.name} --nodegroup-name "$GROUP" \\\n  --scaling-config minSize="$MIN",maxSize="$MAX",desiredSize="$SIZE"`,
       },
+    ...desiredSteps<AwsSpec["pools"][number]>(spec.pools, ({ min, max }) => min < max),
     spec.target === "ec2" && {
       when: "change",
       text: "Never remove a control plane this way, not even by lifting the guard: its member would stay in etcd, and count against the majority.",

@@ -2,6 +2,7 @@ import { keyOf, type Resource } from "../../../core/engine/resource.ts";
 import { placeholder } from "../../../core/export/deferred-value.ts";
 import { entriesOf, withNotes, withPlaceholders } from "../../../core/export/entries.ts";
 import type { Format, ManualStep, Rendering } from "../../../core/export/exporter.ts";
+import { desiredSteps } from "../../../core/export/manual-steps.ts";
 import type { RunningCluster } from "../../../core/export/running.ts";
 import { block } from "../../../core/export/terraform/hcl.ts";
 import { terraformFiles } from "../../../core/export/terraform/write.ts";
@@ -10,7 +11,7 @@ import { publicKeyOf } from "../../../core/spec/public-key.ts";
 import { failure } from "../../../core/util/error.ts";
 import { shellWord } from "../../../kubeadm/bootstrap/shell.ts";
 import type { AksSpec } from "../aks/fields.ts";
-import { type Facts, groupIn, mayGoByGroup, nodeGroupOf } from "../aks/graph/facts.ts";
+import { autoscales, type Facts, groupIn, mayGoByGroup, nodeGroupOf } from "../aks/graph/facts.ts";
 import { aksGraph } from "../aks/graph/index.ts";
 import { guessedFacts, type Unknowns } from "../aks/resolve/offline.ts";
 import { cloudOf, LEAST_RSA_BITS } from "../catalog/index.ts";
@@ -110,6 +111,7 @@ function azureSteps(spec: AksSpec, format: Format, { flags }: GroupScope): Manua
       when: "change",
       text: "AKS takes a pool's new version and its new size only one after the other, so deploy one edit and then the next. Before a `max` goes below a pool's size, shrink that pool.",
     },
+    ...desiredSteps(spec.pools, (pool) => autoscales(spec, pool)),
     {
       when: "removal",
       text: `Azure deletes the claims' volumes with the cluster. To keep them, move them out of ${nodeGroupOf(spec)} first.`,

@@ -165,7 +165,15 @@ export const eksExporters = {
     const moves = !props.version && terraformMoves(it.name, it.running.size > 0);
     const whole = `The export sets the whole configuration of the add-on ${it.name}, so put any other setting of it there too, or a deployment may take it off.`;
     const noRole = `Only EKS knows which role it recommends for the add-on ${it.name}, so the export has none. If it needs one, list its service account in \`identities\`.`;
-    const leftAlone = `The configuration of the add-on ${it.name} is set only at creation, so that other people's settings stay. To change it, as after an edit of \`tags\` or \`network.policy\`, take it out of the \`ignore_changes\` of aws_eks_addon.${it.label}.`;
+    const leftAlone = `The configuration of the add-on ${it.name} is set only at creation, so that other people's settings stay. To change it, as after an edit of \`tags\`, take it out of the \`ignore_changes\` of aws_eks_addon.${it.label}.`;
+    const policy = configuration?.[POLICY_SETTING] === "true";
+    const policyStep = {
+      when: "change" as const,
+      path: "network.policy",
+      text: `NetworkPolicy enforcement is ${policy ? "on" : "off"} in this export, and Terraform sets it only at creation. To switch it in a running cluster, give aws_eks_addon.${it.label} \`${POLICY_SETTING} = "${policy}"\` in its \`configuration_values\`, and take those out of its \`ignore_changes\`.`,
+    };
+    // The provider keeps the running configuration where the export has none.
+    const keepsPolicy = it.format === "terraform" && it.name === "vpc-cni" && (isLeftAlone || !configuration);
     return {
       topic: "cluster",
       leftOut: { updateFailed: "It is only read.", namespace: "It is the one that EKS chooses." },
@@ -205,6 +213,7 @@ export const eksExporters = {
         ...(configuration
           ? [{ when: "change" as const, text: isLeftAlone && it.format === "terraform" ? leftAlone : whole }]
           : []),
+        ...(keepsPolicy ? [policyStep] : []),
         ...(it.running.size === 0 && knownAddon(it.name).roles === "unknown"
           ? [{ when: "after" as const, text: noRole }]
           : []),
