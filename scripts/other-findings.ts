@@ -101,7 +101,7 @@ export const OTHER_FINDINGS: Record<string, Record<string, string>> = {
       "The pods of the nodes to be drained would not fit on the other nodes, even with autoscaled pools at their `max`",
     "volume-stranded": "No node would be left in a zone that has persistent volumes",
     "pods-not-coming-up": "A roll stopped because moved pods do not become Ready. The remaining old nodes were kept",
-    "still-outdated": "A node was replaced, and its successor is out of date too",
+    "still-outdated": "A node was replaced, and the new node is out of date too",
     "image-old": "Warning: a pool's nodes run an old image. `slipway roll` replaces them",
     "upgrade-pending": "The file asks for an upgrade, which `slipway apply` carries out and `slipway roll` does not",
     downgrade: "The file names an older version of Kubernetes than the cluster runs",

@@ -115,7 +115,7 @@ function summaryOf({ changes, steps }: Plan): string {
   );
   const parts = counts.filter(([count]) => count > 0).map(([count, action]) => `${count} to ${action}`);
   if (parts.length > 0) return `${parts.join(", ")}.`;
-  return steps.length > 0 ? `${plural(steps.length, "step")}.` : "What could be seen needs no change.";
+  return steps.length > 0 ? `${plural(steps.length, "step")}.` : "No changes in what could be seen.";
 }
 
 const MEANINGS: Record<Risk, string> = {
@@ -131,7 +131,7 @@ const HURTS: Record<NonNullable<Plan["hurt"]>[number]["reason"], string> = {
   "host-path": "a hostPath volume, whose data goes with its node",
   pinned: "tied to a node that will be removed",
   "bare-pod": "a bare pod, which nothing starts again",
-  "single-replica": "a single replica, which is down until its successor is Ready",
+  "single-replica": "a single replica, which is down until its replacement is Ready",
   "already-short": "already short of Ready pods, and loses another while each moves, which can break a quorum",
 };
 

@@ -62,11 +62,15 @@ const settings = (edit: "new nodes" | "in place") =>
         "TCP ports of this machine, on 127.0.0.1 unless an address is given. Each leads to a NodePort or host port on whichever node serves it, or else to the oldest Service of type LoadBalancer with that port.",
         { ...KEPT, aliases: "extraPortMappings portMappings publish" },
       ),
-      mounts: field(list(mount), "Files or folders of this machine on every node. A path starts from this file.", {
-        ...KEPT,
-        edit,
-        aliases: "extraMounts",
-      }),
+      mounts: field(
+        list(mount),
+        "Files or folders of this machine on every node. A relative path starts from the cluster file's folder.",
+        {
+          ...KEPT,
+          edit,
+          aliases: "extraMounts",
+        },
+      ),
       registry: field(
         whole(1, MOST_PORT, 5001),
         "The port of an image registry at localhost, from which nodes pull under that same name.",

@@ -78,7 +78,7 @@ const MISTAKES: Mistake[] = [
 /** It knows the clouds' systems, and the targets share it, since a script written for one is rehearsed on another. */
 export const preBootstrap = rule(
   {
-    "script-not-run": "`preBootstrap` on Bottlerocket, which runs no script",
+    "script-not-run": "A pool has `preBootstrap`, and Bottlerocket runs no script",
     "script-unfit": "`preBootstrap` is written for another system, or joins the node by itself",
   },
   function* (spec) {

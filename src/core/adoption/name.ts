@@ -8,7 +8,7 @@ import { problem } from "../util/error.ts";
 /** `mayAdopt` says whether the file has what `import` writes for a cluster that runs. */
 export const clusterName = <S extends Spec>(mayAdopt: (spec: S) => boolean) =>
   rule(
-    { "invalid-name": "The name is no DNS label, and the file is not that of an adopted cluster" },
+    { "invalid-name": "The cluster's name is not a DNS label, and the file is not that of an adopted cluster" },
     function* (spec: S) {
       const fault = mayAdopt(spec) ? undefined : labelProblem(spec.name, "shop");
       if (fault) yield { ...fault, rule: "invalid-name", path: "name" };

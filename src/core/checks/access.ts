@@ -9,10 +9,11 @@ const within = (ranges: readonly Cidr[], range: Cidr) => ranges.some((each) => c
 
 const apiAccess = cloudRule(
   {
-    "conflicting-fields": "`access.api.allow` without a public endpoint, where a private one takes no list",
+    "conflicting-fields": "`access.api.allow` is set, and on this target a private API takes no allow-list",
     "allow-reserved-range":
       "The API's allow-list has a range that is not on the internet, which a managed control plane refuses. Elsewhere, a list of only such ranges is a warning",
-    "allow-everyone": "Warning: 0.0.0.0/0 makes the rest of its list idle, or 0.0.0.0 was written for it",
+    "allow-everyone":
+      "Warning: 0.0.0.0/0 admits everyone, so the list's other ranges have no effect; or 0.0.0.0 was written without /0",
   },
   function* (spec, { reservedRanges: { refused, except }, limitsPrivateApi, allowLists }) {
     const { api, ssh } = spec.access;
@@ -62,7 +63,7 @@ const apiAccess = cloudRule(
           const message = `${EVERYONE} lets everyone in, so the other ranges of this list limit nothing`;
           yield { ...finding, message, fix: "remove it, or remove the others" };
         } else if (range === NOBODY && (list !== allowed || !refused)) {
-          const message = "0.0.0.0 is one address, which nobody has";
+          const message = "0.0.0.0 without /0 is a single address, so it admits nobody";
           yield { ...finding, message, fix: `write ${EVERYONE} for everyone, or better, the range that you are in` };
         }
       }

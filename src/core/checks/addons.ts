@@ -7,7 +7,7 @@ import { rule, withPaths } from "./rule.ts";
 const addonSources = rule(
   {
     "credentials-in-url": "The address of a chart or a manifest holds a password",
-    "chart-version-unused": "`chartVersion` stands beside a path or a URL, which is one version already (a warning)",
+    "chart-version-unused": "`chartVersion` has no effect on a chart that is named by a path or a URL (a warning)",
   },
   function* (spec) {
     for (const [addon, at] of withPaths(spec.addons, "addons")) {
@@ -52,13 +52,14 @@ const longNames = rule({ "name-too-long": "A chart's release name is over Helm's
 const addonSettings = rule(
   {
     "addon-takes-no-settings": "A built-in add-on that is part of the target has `values` or a `version`",
-    "reserved-addon-value": "The `values` of `external-dns` filter its domains, which `domains` does",
+    "reserved-addon-value": "The `values` of `external-dns` have a domain filter, which belongs in `domains`",
   },
   function* (spec) {
     for (const [addon, at] of spec.rehearsal ? [] : withPaths(spec.addons, "addons")) {
       if (addon.kind !== "builtIn") continue;
       if (addon.name === "external-dns" && addon.values?.domainFilters !== undefined) {
-        const message = "a filter alone would not let the add-on's role write in these domains";
+        const message =
+          "a domain filter in values does not give the add-on's role permission to write in these domains";
         const fix = "write them as `domains`, beside `values`";
         yield { rule: "reserved-addon-value", path: `${at}.values.domainFilters`, underline: "key", message, fix };
       }

@@ -38,7 +38,7 @@ const machineNames = cloudRule(
 
 const zoneNames = cloudRule(
   {
-    "unknown-zone": "A zone is not the region's, or the region has none. A letter that few accounts have is a warning",
+    "unknown-zone": "A zone is not the region's, or the region has none. A zone that few accounts have is a warning",
     "too-many-zones": "Warning: `network.zones` counts more zones than the region has in the catalogue",
   },
   function* (spec, { zones }) {
@@ -112,7 +112,7 @@ export const allowedRanges = (spec: CloudSpec): Quota => ({
 const cloudLimits = cloudRule(
   {
     "over-limit":
-      "More pools, nodes, allowed ranges, security groups, rules or policies than the cloud takes. Over a quota that can be raised is a warning",
+      "The file has more pools, nodes, allowed ranges, security groups, rules or policies than the cloud takes. It is a warning where the quota can be raised",
   },
   function* (spec, { quotas }) {
     for (const {

@@ -7,7 +7,7 @@ import { rule, withPaths } from "./rule.ts";
 export const SECOND_CNI = "second-cni";
 
 export const missingCni = rule(
-  { "no-cni": "`cni: none`, and no chart or manifest among the add-ons that could be the pod network" },
+  { "no-cni": "The file has `cni: none`, and no add-on has a chart or a manifest that could be the pod network" },
   function* (spec) {
     if (!bringsOwnCni(spec) || spec.addons.some(isOwn)) return;
     yield {

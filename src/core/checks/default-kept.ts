@@ -2,7 +2,8 @@ import type { Finding } from "../util/error.ts";
 
 /** For `lookUpRules`. */
 export const DEFAULT_KEPT = {
-  "default-kept": "Warning: a running cluster lacks what new ones get by default, and its file does not say either way",
+  "default-kept":
+    "Warning: a running cluster lacks a setting that new clusters get by default, and its file does not give that setting",
 };
 
 /** A better default never reaches a running cluster unasked. `toTake` and `toKeep` are lines for the file. */

@@ -21,7 +21,7 @@ export async function requireIgnorable(spec: Spec, rules: readonly string[]): Pr
   if (strays.length === 0) return;
   throw failure({
     rule: "cannot-ignore",
-    message: `${listOf(strays, "and")} cannot be ignored: on ${spec.target} that is no check of the account, and neither a fault in the file nor a guard of data or consent can be overruled`,
+    message: `${listOf(strays, "and")} cannot be ignored: on ${spec.target} it is not a check of the account; errors in the file, and guards such as protect, cannot be overruled`,
     fix: `name one of ${listOf(ignorable, "or")}`,
   });
 }

@@ -67,9 +67,9 @@ function* twice<What extends string>(
 
 const duplicates = rule(
   {
-    "duplicate-pool": "Two pools of one name",
-    "duplicate-add-on": "Two add-ons of one name",
-    "duplicate-taint": "Two taints with the same key and effect",
+    "duplicate-pool": "Two node pools have the same name",
+    "duplicate-add-on": "Two add-ons have the same name",
+    "duplicate-taint": "Two taints have the same key and effect",
   },
   function* (spec) {
     const nameOf = ({ name }: { name: string }) => name;
@@ -85,10 +85,10 @@ const duplicates = rule(
 
 const duplicatesInCloud = cloudRule(
   {
-    "duplicate-service-account": "Two identities for one service account",
-    "duplicate-zone": "A zone twice in one list",
-    "duplicate-subnet": "A subnet twice",
-    "duplicate-machine": "A machine twice in one pool",
+    "duplicate-service-account": "Two identities name the same service account",
+    "duplicate-zone": "A zone is listed twice",
+    "duplicate-subnet": "A subnet is listed twice",
+    "duplicate-machine": "An instance type is listed twice in one pool",
   },
   function* ({ identities = [], network: { zones, existing }, pools }) {
     const accounts = identities.map(({ namespace, serviceAccount }) => `${namespace}/${serviceAccount}`);
@@ -131,7 +131,7 @@ function objection(key: string, kept: Objection | undefined): Objection | undefi
 }
 
 const reservedLabels = rule(
-  { "reserved-label": "A label that the kubelet, the cloud or Slipway keeps for itself" },
+  { "reserved-label": "A node label has a key that the kubelet, the cloud or Slipway reserves" },
   function* (spec, { keptLabel }) {
     for (const [pool, at] of [...poolsOf(spec), [undefined, "controlPlane"] as const]) {
       for (const key of Object.keys((pool ?? spec.controlPlane)?.labels ?? {})) {

@@ -49,7 +49,7 @@ const SHORTEST_PREFIX = 8;
 const podRange = rule(
   {
     "pod-range-size":
-      "The pod range is too large, or lacks a /24 for each node at the pools' maximum. None to spare for a replacement is a warning",
+      "The pod range is too large, or lacks a /24 for each node at the pools' maximum. It is a warning if only a replacement node would lack one",
   },
   function* (spec, { scales, podRangeUses }) {
     const { podCidr } = spec.network;

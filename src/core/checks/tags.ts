@@ -48,7 +48,7 @@ const tags = cloudRule(
   {
     "invalid-tag": "A tag's value is too long, or is one that the cloud refuses",
     "too-many-tags": "The tags leave no room within the cloud's limit for those of Slipway and Kubernetes",
-    "duplicate-tag": "Two keys differ only in case",
+    "duplicate-tag": "Two tag keys differ only in case",
   },
   function* (spec, { tags: { most, valueFaults, longestValue, caseIgnoredBy } }) {
     for (const set of tagSetsOf(spec)) {

@@ -3,7 +3,7 @@ import { rule } from "./rule.ts";
 
 export const version = rule(
   {
-    "version-patch": "A patch version where the cloud chooses the patch",
+    "version-patch": "`version` names a patch release, and the cloud chooses the patch itself",
     "version-too-old":
       "The cloud no longer offers the version, or it is before 1.31, whose kubeadm is the first to read the nodes' configuration",
     "version-unsupported": "Warning: the version's standard support has ended, by today's date",

@@ -21,7 +21,7 @@ export class KubeError extends SlipwayError {
   ) {
     const rule = status === undefined ? "api-unreachable" : "api-refused";
     super([
-      { rule, severity: "error", message, fix: "run `slipway apply`, which mends what it can and names the rest" },
+      { rule, severity: "error", message, fix: "run `slipway apply`, which repairs what it can and reports the rest" },
     ]);
   }
 }

@@ -54,7 +54,7 @@ export const unreadable = (path: string, why: string) =>
   failure({
     rule: "kubeconfig-unreadable",
     message: `${path} is not a valid kubeconfig, so it was left as it is: ${why}`,
-    fix: "mend it, or point KUBECONFIG at another file, and run the same command again",
+    fix: "repair it, or point KUBECONFIG at another file, and run the same command again",
   });
 
 /** An alias without its anchor cannot be written again. */

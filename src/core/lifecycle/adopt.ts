@@ -79,7 +79,7 @@ export function withTakeover(plan: Plan, takeover: Takeover | undefined): Plan {
   throw failure({
     rule: "adoption-disrupts",
     message:
-      "adoption replaces nothing, moves no pod and shuts nobody out, and the file differs from the cluster in a way that would",
+      "applying this file would replace or delete something, move pods or take access away, which adoption never does",
     evidence: [...harmful.map(withFields), ...takeover.losses],
     fix: "adopt the cluster with the file that `slipway import` writes now, and make these edits afterwards",
   });

@@ -76,7 +76,7 @@ async function inContext(name: string, run: Run, options: SignInOptions): Promis
       rule: "context-elsewhere",
       severity: "warning",
       message: `the context leads to ${hostOf(context)}, and ${seen.title} is at ${hosts.join(", ")}`,
-      fix: "if the cluster was made anew, write the kubeconfig again; if it is a namesake, use the credentials of the right account",
+      fix: "if the cluster was made anew, write the kubeconfig again; if it is another cluster with the same name, use the credentials of the right account",
     };
     // The machines of one cluster must not be held against the nodes of another.
     if (await answers(access, run)) return { ...found, findings: [namesake] };

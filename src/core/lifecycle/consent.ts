@@ -88,7 +88,7 @@ export function requireListed(agreed: Plan, work: readonly PlanItem[], granted: 
   if (unlisted.length === 0) return;
   throw failure({
     rule: "plan-changed",
-    message: "there is work with a risk that the plan did not list, so the run stopped before it",
+    message: "the run found a risky change that the plan did not list, and stopped before making it",
     evidence: unlisted.map(lineOf),
     fix: "run `slipway apply` again, whose plan will list it",
   });
@@ -113,6 +113,6 @@ export function refuseIfRisky(plan: Plan, isBlind: boolean): void {
     rule: "not-safe",
     message: `nothing was changed, since the plan ${risky.length > 0 ? "has risks" : "could not see all that it would do"}`,
     evidence: [...risky, ...plan.unseen.map((what) => `not seen: ${what}`)],
-    fix: "have someone read it, and run `slipway apply` without --safe-only",
+    fix: "have someone review the plan, and then run `slipway apply` without --safe-only",
   });
 }

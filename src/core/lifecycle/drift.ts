@@ -73,7 +73,7 @@ export async function driftFindings(
     {
       rule: "system-object-lost",
       severity: "error",
-      message: `what the cluster was made with is no longer whole: ${listOf(
+      message: `some of the cluster's system objects are missing or damaged: ${listOf(
         lost.map(({ name }) => name),
         "and",
       )}`,

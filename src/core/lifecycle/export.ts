@@ -66,7 +66,8 @@ async function toImport(spec: Spec, run: Run) {
   if (observed.some(({ props }) => Object(props).tags?.[ADOPTED_TAG])) {
     throw failure({
       rule: "export-format",
-      message: "this cluster was adopted, and an export would give it the sign-in, nodes and network of a new one",
+      message:
+        "this cluster was adopted, and an export would replace its sign-in, nodes and network with those of a new Slipway cluster",
       fix: "export it without --import, for a new cluster; or let the other tool import the running one by itself",
     });
   }

@@ -97,7 +97,7 @@ async function lookInside(driver: Driver, found: Observation, run: Run, options:
     if (!(error instanceof KubeError)) throw error;
     const unseen = [
       ...(askApi ? ["the nodes' labels and taints"] : []),
-      ...(upgrade ? ["what in the cluster stands in the way of the upgrade"] : []),
+      ...(upgrade ? ["whether removed APIs or disruption budgets block the upgrade"] : []),
       ...(askApi && found.spec.addons.length > 0 ? ["which add-ons are installed"] : []),
     ].map((what, index) => `${what}, ${index === 0 ? `because ${error.message}` : "for the same reason"}`);
     if (!askApi) {

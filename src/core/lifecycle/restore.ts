@@ -101,7 +101,7 @@ export function restore(file: ClusterFile, path: string, options: RestoreOptions
 /** Lifting `protect` takes an `apply`, which a dead cluster cannot finish, so the name stands in for that. */
 function requireName(name: string, isProtected: boolean, { confirmName }: RestoreOptions): void {
   if (confirmName === name || (confirmName === undefined && !isProtected)) return;
-  const fix = `to overwrite all that it holds, run it again with \`--confirm ${name}\``;
+  const fix = `to overwrite all of the cluster's data, run the command again with \`--confirm ${name}\``;
   if (confirmName === undefined) {
     throw failure({ rule: "protected", path: "protect", message: `the cluster ${name} is protected`, fix });
   }
@@ -154,8 +154,8 @@ async function backUpIfPossible(
   run.signal.throwIfAborted();
   const message =
     "backup" in outcome
-      ? `What is overwritten is in ${backup}, which holds the cluster's keys.`
-      : `What is overwritten could not be backed up: ${outcome.problem}`;
+      ? `The cluster's state before the restore is saved in ${backup}, which holds the cluster's keys.`
+      : `The cluster's state before the restore could not be backed up: ${outcome.problem}`;
   run.emit({ type: "notice", message });
   return outcome;
 }

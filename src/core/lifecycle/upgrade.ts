@@ -53,7 +53,7 @@ export async function obstaclesInside(
     );
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
-    const message = `the cluster was not asked what stands in the way of the upgrade: ${error.message}`;
+    const message = `the upgrade was not checked for removed APIs and other obstacles: ${error.message}`;
     return [{ rule: error.code, severity: "warning", message, fix: "`slipway apply` asks before it upgrades" }];
   }
 }
@@ -73,7 +73,7 @@ async function backUp(driver: Driver, { built }: Working, run: Run): Promise<voi
   await makePrivateFolder(backupFolder());
   const path = join(backupFolder(), backupName(driver.context));
   await task(run, { id: "back up", title: "back up etcd" }, (work) => takeBackup(driver, built, path, work));
-  run.emit({ type: "notice", message: `The cluster as it was is in ${path}, which holds its keys.` });
+  run.emit({ type: "notice", message: `The backup from before the upgrade is in ${path}, which holds its keys.` });
 }
 
 const APPS = "/apis/apps/v1/namespaces/kube-system";

@@ -10,8 +10,9 @@ export type Reserved = Record<string, Reservation | undefined>;
 
 /** For the `finds` of a rule that yields `clashes`. */
 export const CLASHES = {
-  "member-has-field": "A passed member is one that a field of the file sets",
-  "member-refused": "A passed member would break what Slipway promises, or the provider would ignore it",
+  "member-has-field": "A passed-through setting is one that a field of the file already sets",
+  "member-refused":
+    "A passed-through setting would break a guard or a feature of Slipway's, or the provider would ignore it",
 };
 
 /** `at` is the path of what the file passes. */

@@ -135,9 +135,9 @@ const cents = (dollars: number) => Math.round(dollars * 100) / 100;
 /** A spot price that is not at hand gives way to the one on demand. */
 function settled(usage: Usage, prices: Map<string, Price>): Usage {
   if (!usage.meters.some(({ onDemand }) => onDemand)) return usage;
-  if (usage.meters.every(({ id }) => prices.has(id))) return { ...usage, note: "spot, whose price moves" };
+  if (usage.meters.every(({ id }) => prices.has(id))) return { ...usage, note: "at today's spot price, which changes" };
   const meters = usage.meters.flatMap(({ onDemand }) => onDemand ?? []);
-  return { ...usage, meters, note: "spot, priced as on demand, which it does not exceed" };
+  return { ...usage, meters, note: "spot machines, counted at the on-demand price, which is their upper limit" };
 }
 
 function itemOf({ item, meters, min, max, unit, note }: Usage, prices: Map<string, Price>, region: string): CostItem {

@@ -57,7 +57,7 @@ export class Roll {
     const alive = new Set(nodes.flatMap((node) => (whyNotReady(node) ? [] : node.metadata.name)));
     // Only a kubelet can confirm that a pod has ended.
     const isStuck = ({ isEnding, node }: Pod) => isEnding && !alive.has(node ?? "");
-    // A StatefulSet makes no successor while such a pod is there, so it still counts against its workload.
+    // A StatefulSet creates no replacement pod while such a pod is there, so it still counts against its workload.
     const view = { ...seen, pods: seen.pods.filter((pod) => !isStuck(pod) || pod.owner?.startsWith("StatefulSet ")) };
     const others = nodes.filter(({ metadata }) => !drains.has(metadata.name) && !emptied.has(metadata.name));
     const byFate = groupBy(others, (node) => this.isLeaving(node));

@@ -31,7 +31,7 @@ export interface Workload {
 
 /** How long pods that we did not evict are given to start, before their workload counts as sick. */
 const STARTING_MS = 90_000;
-/** An unknown controller that makes no successor for this long does not want one. */
+/** An unknown controller that creates no replacement pod for this long does not want one. */
 const UNWANTED_MS = 60_000;
 
 export const isWhole = ({ available, target }: Workload): boolean => available >= target;
@@ -55,7 +55,7 @@ function obstacleOf(
   if (pod?.obstacle && successors.every(({ obstacle }) => obstacle)) {
     return { kind: pod.obstacle.kind, message: `pod ${nameOf(pod)} ${pod.obstacle.message}`, pod };
   }
-  return isLacking && !pod ? { kind: "failing", message: `${key} makes no successor` } : undefined;
+  return isLacking && !pod ? { kind: "failing", message: `${key} creates no replacement pod` } : undefined;
 }
 
 /** Pure. `before` is the last answer, and `staying` has the names of the nodes that stay. */

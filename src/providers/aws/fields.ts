@@ -122,7 +122,7 @@ export const passedByPool = <F extends FieldSet>(more: F) =>
 
 export const securityGroups = field(
   list(text("a security group's id", "sg-0abc", /^sg-[0-9a-z]+$/)),
-  "Groups of your own, attached as well.",
+  "Security groups of your own, attached in addition to Slipway's.",
   { ...net.ACCESS, default: [], aliases: "securityGroupIds", edit: "new nodes" },
 );
 
@@ -161,7 +161,7 @@ export const poolFields = <const System extends string>(systems: System[]) => ({
   tags: pool.tags,
   policies: pool.policies(
     policy,
-    "On ec2 and eks, as in `identities`. The first gives the pool a role of its own, and so new nodes. Later edits need none.",
+    "On ec2 and eks, as in `identities`. The first policy gives the pool a role of its own, which replaces its nodes. Later edits are made in place.",
   ),
   role: field(roleArn, "A role of your own for its nodes, which is never changed.", {
     aliases: "instanceRoleARN nodeRole iamRoleArn",
@@ -182,7 +182,7 @@ export const encryption = (edits: Record<"secrets" | "disks", Fate["edit"]>) =>
     secrets: security.secretsKey({
       example: KEY,
       edit: edits.secrets,
-      note: "A KMS key's ARN on AWS, for good. On ec2 it takes the place of the cluster's own key, and cannot be added later.",
+      note: "On AWS it is a KMS key's ARN, and cannot be changed later. On ec2 it takes the place of the cluster's own key, and cannot be added later.",
     }),
     disks: security.disksKey({
       example: KEY,
@@ -211,13 +211,13 @@ export const AWS_SETTINGS = {
   account: locating(
     field(
       text("an account id of 12 digits", "111122223333", /^\d{12}$/),
-      "Credentials of any other account are refused.",
+      "The AWS account's id. Credentials of any other account are refused.",
       { aliases: "accountId", edit: "refused", rehearsal: "left out" },
     ),
   ),
   permissionsBoundary: field(
     text("a policy's ARN", "arn:PARTITION:iam::111122223333:policy/boundary"),
-    "Set on every role that Slipway makes.",
+    "The permissions boundary of every role that Slipway creates.",
     net.ACCESS,
   ),
 };

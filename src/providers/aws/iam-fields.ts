@@ -41,13 +41,13 @@ const statement = compound(
   {
     Sid: part(text("letters and digits", "Orders", /^[A-Za-z0-9]+$/), "A statement's name."),
     Effect: part(choice(["Allow", "Deny"]), "Whether a statement allows or denies.", { required: true }),
-    Action: part(actions, "The actions that it is about."),
-    NotAction: part(actions, "The actions that it is not about.", { notWith: "Action" }),
-    Resource: part(resources, "The resources that it is about."),
-    NotResource: part(resources, "The resources that it is not about.", { notWith: "Resource" }),
+    Action: part(actions, "The actions that the statement covers."),
+    NotAction: part(actions, "The actions that the statement excludes.", { notWith: "Action" }),
+    Resource: part(resources, "The resources that the statement covers."),
+    NotResource: part(resources, "The resources that the statement excludes.", { notWith: "Resource" }),
     Condition: part(
       map(operator, map(text("a condition key", "aws:SourceVpc"), oneOrMore("text", "vpc-0abc", /^/))),
-      "When it holds.",
+      "The conditions under which the statement applies.",
     ),
   },
   ["Action", "NotAction"],

@@ -24,7 +24,7 @@ export async function withLogGroup(
   const retrySeconds = retrySecondsOf(logGroup);
   const marking: Step = {
     action: "mark",
-    name: "the log group as this cluster's",
+    name: "the log group as kept from this cluster",
     risks: [],
     run: (work) => retry(work, retrySeconds, () => keepLogGroup(aws, found.arn, mark)),
   };

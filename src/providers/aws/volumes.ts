@@ -148,7 +148,7 @@ export async function volumesOf(aws: Aws, { observed, fate, id, access }: Destru
   const retrySeconds = retrySecondsOf(volume);
   const marking: Step = {
     action: "mark",
-    name: "the volumes with users' data as this cluster's",
+    name: "the volumes with users' data as kept from this cluster",
     risks: [],
     run: (work) =>
       gather(unmarked, ({ VolumeId = "" }) =>

@@ -51,16 +51,16 @@ test("prices come from the price list, whose look-alikes are passed over, and th
   expect((await liveCostOf(small({ pools }))).items).toEqual(cost.items);
 });
 
-test("a spot pool has its market's price, or else says that it is priced as on demand", async () => {
+test("a spot pool has its market's price, or else says that it is the on-demand price", async () => {
   const file = small({ pools: [{ name: "a", machine: "m5.large", spot: true, min: 100 }] });
   const machines = async () => (await costOf(file)).items.find(({ item }) => item === "pool a: m5.large");
   account.emulator.setFaults({ refuse: ({ action }) => (action === "DescribeSpotPriceHistory" ? DENIED : undefined) });
-  expect((await machines()).note).toContain("priced as on demand");
+  expect((await machines()).note).toContain("the on-demand price");
   account.emulator.setFaults({});
   // moto asks a thousandth of a cent an hour for any machine.
   await expect
     .poll(machines, { timeout: 60_000 })
-    .toMatchObject({ monthly: { min: 0.73 }, note: "spot, whose price moves" });
+    .toMatchObject({ monthly: { min: 0.73 }, note: "at today's spot price, which changes" });
 });
 
 test("a first plan names the version that EKS chooses, and asks for many prices without a warning of Node's", async () => {
@@ -109,7 +109,7 @@ test("a plan shows old and new values and why nodes are replaced, and nothing of
   expect(change("aws.auto-scaling-group", "shop-pool-b").edits).toContainEqual({ field: "max", from: 2, to: 4 });
   expect(change("aws.eks-node-group", "shop-pool-a")).toMatchObject({
     action: "replace",
-    reason: "running nodes cannot take a change of machines and userData",
+    reason: "new nodes are needed to change machines and userData",
     disruption: expect.stringContaining("nodes are replaced"),
   });
 

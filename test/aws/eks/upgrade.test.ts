@@ -57,7 +57,7 @@ test("two minor versions are two rounds of control plane, add-ons and pools, how
   );
   expect(linesOf(planned)).toContain("update aws.eks-cluster shop");
   expect(planned.changes.find(({ kind }) => kind === "aws.eks-node-group")).toMatchObject({
-    reason: "running nodes cannot take a change of version",
+    reason: "new nodes are needed to change version",
     edits: [{ field: "version", from: "1.34", to: "1.36" }],
   });
 

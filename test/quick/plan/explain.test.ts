@@ -25,7 +25,7 @@ test("a node group shows what its fingerprint stands for, and no tag of Slipway'
   const props = { nodeSettings: "aaa@1.33", machines: ["t3.medium"], tags: { "slipway-choice": "old" } };
   const edit = { nodeSettings: "bbb@1.34", machines: ["m6i.large"], tags: { "slipway-choice": "new" } };
   expect(explained(nodeGroup, props, edit)).toMatchObject({
-    reason: "running nodes cannot take a change of machines and version",
+    reason: "new nodes are needed to change machines and version",
     edits: [
       { field: "machines", from: ["t3.medium"], to: ["m6i.large"] },
       { field: "version", from: "1.33", to: "1.34" },

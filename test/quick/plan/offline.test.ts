@@ -162,7 +162,7 @@ test("a first plan on aks says unasked that Cilium rules out Windows", async ({ 
   onTestFinished(space.remove);
   space.write(fileFor("aks"));
   const { stdout } = await space.slipway(["plan", "--offline"]);
-  expect(stdout).toContain("rules out later Windows pools");
+  expect(stdout).toContain("Windows pools cannot be added later");
   expect(stdout).not.toContain("azure.role-assignment");
 });
 

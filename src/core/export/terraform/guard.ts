@@ -41,7 +41,7 @@ export const liftBody = (parts: NamedPart[]): Body => ({
 export const GUARD_STEPS: ManualStep[] = [
   {
     when: "guard",
-    text: "`prevent_destroy` fails any plan that would delete or replace the cluster, its data or its network. If an edit of the cluster file trips it, take the edit back. A block that you delete by hand takes its guard with it.",
+    text: "`prevent_destroy` fails any plan that would delete or replace the cluster, its data or its network. If an edit of the cluster file trips it, undo the edit. A block that you delete by hand takes its guard with it.",
   },
   {
     when: "guard",

@@ -42,9 +42,13 @@ const forCharts = { notWith: "manifest" };
 const versionText = text("a version", "1.2.3");
 
 const PARTS = {
-  name: part(addonName, "A built-in add-on. With `chart` or `manifest`, any name for your own, and its release's.", {
-    required: true,
-  }),
+  name: part(
+    addonName,
+    "A built-in add-on. With `chart` or `manifest`, any name for your own add-on, which is also its Helm release's name.",
+    {
+      required: true,
+    },
+  ),
   manifest: part(text("a path or a URL", "./extras.yaml"), "Kubernetes objects to apply."),
   chart: part(text("a path, a URL or a chart's name", "./chart"), "A Helm chart to install.", forCharts),
   repo: part(text("a URL", "https://charts.example.com", /^(?:https?|oci):\/\/\S+$/), "The chart's repository.", {
@@ -52,10 +56,10 @@ const PARTS = {
     aliases: "repository",
   }),
   chartVersion: part(versionText, "The version of your own chart.", forCharts),
-  namespace: part(dnsLabel("app"), "The namespace to install your own into.", { otherwise: "`default`" }),
+  namespace: part(dnsLabel("app"), "The namespace for your own chart or manifest.", { otherwise: "`default`" }),
   values: part(
     map(text("text", "key", /^/), free),
-    "Its values, with their YAML types, over those that Slipway sets.",
+    "The add-on's values, which keep their YAML types and override those that Slipway sets.",
     {
       ...forCharts,
       aliases: "configurationValues",
@@ -108,7 +112,7 @@ export function addons(names: readonly BuiltInAddon[] = BUILT_IN_ADDONS, options
     if (meant) return ["name", invalid(name, "an add-on", `did you mean ${quote(meant)}?`)];
     const message = `${name} is not built in on this target, and has no manifest or chart`;
     const fix = unasked.includes(name)
-      ? "remove it: a cluster that needs it gets it unasked, and here it takes no settings"
+      ? "remove it: Slipway installs it on any cluster that needs it, and on this target it takes no settings"
       : `add one, as in { name: ${name}, manifest: ./extras.yaml }; or use ${listOf(names, "or")}`;
     return [undefined, { rule: "missing-field", message, fix }];
   }

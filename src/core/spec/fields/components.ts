@@ -57,7 +57,7 @@ export const kubernetes = field(
   section({
     featureGates: field(
       sorted(map(text("a feature gate's name", "SomeGate", /^[A-Z][A-Za-z0-9]*$/), flag)),
-      "For the control plane, every kubelet and kube-proxy.",
+      "Feature gates for the control plane, every kubelet and kube-proxy.",
       OF_NODES,
     ),
     apiServer: flags("the API server", "event-ttl", "3h", "kubeAPIServer"),
@@ -65,7 +65,7 @@ export const kubernetes = field(
     scheduler: flags("the scheduler", "v", "2", "kubeScheduler"),
     files: field(
       sorted(map(nodePath, either(text("the path of a file", "./admission.yaml"), inline))),
-      "By the path at which the API server, controller manager and scheduler see it: a file on this machine, or `{ content: TEXT }`. Editing a file's text is a change too.",
+      "Files for the API server, controller manager and scheduler. Each key is a path on the node, and its value is a file on this machine, or `{ content: TEXT }`. Editing a file's text is a change too.",
       { ...OF_NODES, aliases: "fileAssets" },
     ),
     kubeProxy: field(
@@ -74,7 +74,7 @@ export const kubernetes = field(
       { edit: "in place", rehearsal: "kept", aliases: "kubeProxyMode" },
     ),
   }),
-  "Settings of Kubernetes' own programs, over Slipway's. Control planes take an edit one at a time.",
+  "Flags and settings of Kubernetes' components, which override Slipway's. An edit replaces the control planes one at a time.",
   { ...OF_NODES, aliases: "kubeadmConfigPatches" },
 );
 
@@ -91,7 +91,7 @@ const registry = text("a registry's host, as images name it", "docker.io", /^[a-
 
 export const registries = field(
   sorted(map(registry, either(mirror, nonEmptyList(mirror)))),
-  "By registry: the mirrors that nodes try first, in order.",
+  "For each image registry, the mirrors that nodes try first, in order.",
   { ...OF_NODES, aliases: "registryMirrors mirrors containerdConfigPatches" },
 );
 

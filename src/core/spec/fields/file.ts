@@ -99,7 +99,7 @@ export const version = field(
 /** A provider's patch releases are its own. */
 export const managedVersion = { ...version, rehearsal: (exact: string) => exact.split(".", 2).join(".") };
 
-export const tags = field(map(text("text", "team", /^/), text("text", "payments", /^/)), "Put on every resource.", {
+export const tags = field(map(text("text", "team", /^/), text("text", "payments", /^/)), "Tags for every resource.", {
   default: {},
   aliases: "labels cloudLabels",
   edit: "in place",
@@ -148,7 +148,7 @@ export function sourceProblem(source: string): Problem | undefined {
 /** `values` are the named sources that the target takes. */
 export function artifactSource(values: string[]) {
   const source = { ...text("upstream, packages or a mirror's URL", "upstream", sourceProblem), values };
-  return field(source, "SLIPWAY_ARTIFACTS overrides it.", {
+  return field(source, "Where nodes get Kubernetes from. SLIPWAY_ARTIFACTS overrides it.", {
     aliases: "mirror url",
     edit: "in place",
     rehearsal: (given) => (given === "upstream" ? undefined : given),

@@ -23,12 +23,12 @@ export const admins = (admin: Type<string>, note: string) =>
 /** Without `hasGroups`, the cloud cannot put a user in a Kubernetes group. */
 export function users(principal: Type<string>, note: string, hasGroups = true) {
   const parts = {
-    principal: part(principal, "Who it is.", { required: true, note, aliases: "principalArn arn rolearn userarn" }),
+    principal: part(principal, "The user.", { required: true, note, aliases: "principalArn arn rolearn userarn" }),
     role: part(
       choice(["view", "edit", "admin"], { view: "viewer read readOnly", edit: "editor write" }),
       "What they may do, as with Kubernetes' own roles of these names.",
     ),
-    namespaces: part(nonEmptyList(dnsLabel("shop")), "Where the role holds.", {
+    namespaces: part(nonEmptyList(dnsLabel("shop")), "The namespaces to which the role is limited.", {
       otherwise: "the whole cluster",
       aliases: "namespace",
     }),

@@ -69,7 +69,7 @@ export const zones = (example: string) =>
 export const nat = <const T extends string = never>(others: T[], edit: Fate["edit"], note?: string) =>
   field<T | "single">(
     choice(["single", ...others], { perZone: "highlyAvailable", none: "disable false" }),
-    "The way out to the internet.",
+    "How nodes reach the internet: the NAT gateways.",
     {
       default: "single",
       notWith: "existing",
@@ -100,7 +100,7 @@ export const serviceCidr = field(
 
 export const cni = field(
   choice(["default", "none"]),
-  "The pod network. With none, yours is among `addons`, and goes in before nodes are waited for.",
+  "The pod network. With none, list your own CNI plugin in `addons`, and it is installed as soon as the API answers.",
   { default: "default", aliases: "disableDefaultCNI", edit: "refused", rehearsal: "kept" },
 );
 
@@ -121,9 +121,13 @@ export type OursOrExisting<N> = "existing" extends keyof N
   : N;
 
 export function network<F extends FieldSet>(fields: F) {
-  const all: Group<unknown, unknown> = group("Address ranges, zones and the way out.", fields, {
-    aliases: "networking vpc vnet kubernetesNetworkConfig",
-  });
+  const all: Group<unknown, unknown> = group(
+    "Address ranges, availability zones and outbound internet access.",
+    fields,
+    {
+      aliases: "networking vpc vnet kubernetesNetworkConfig",
+    },
+  );
   return all as Group<OursOrExisting<Values<F>>>;
 }
 

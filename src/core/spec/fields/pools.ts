@@ -95,7 +95,7 @@ export const SIZES = {
   ),
 };
 
-export const spot = field(flag, "Use spare capacity, which is cheaper and can be taken back.", {
+export const spot = field(flag, "Use spot instances, which are cheaper and which the cloud can reclaim.", {
   default: false,
   aliases: "preemptible capacityType",
   edit: "new nodes",
@@ -149,7 +149,7 @@ export const LABELS_AND_TAINTS = {
 export const tagsOf = (whose: string) =>
   field(
     map(text("text", "team", /^/), text("text", "web", /^/)),
-    `Put on ${whose} own resources, over the file's \`tags\`.`,
+    `Tags for ${whose} own resources, which override the file's \`tags\`.`,
     {
       default: {},
       aliases: "cloudLabels",

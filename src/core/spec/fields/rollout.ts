@@ -12,10 +12,14 @@ const duration = text(
 const settings = (onPool: boolean) => {
   const otherwise = (value: string) => (onPool ? "the cluster's" : value);
   return compound({
-    surge: part(surge, "The most extra nodes of a pool at one time. With 0, a node goes before the next is made.", {
-      otherwise: otherwise("10 nodes or a third of the pool, whichever is more"),
-      aliases: "maxSurge",
-    }),
+    surge: part(
+      surge,
+      "The most extra nodes of a pool at one time. With 0, an old node is removed before its replacement is created.",
+      {
+        otherwise: otherwise("10 nodes or a third of the pool, whichever is more"),
+        aliases: "maxSurge",
+      },
+    ),
     maxUnavailable: part(pods, "The most pods of any one workload that are not Ready at one time, and at least one.", {
       otherwise: otherwise("25%"),
       aliases: "maxUnavailablePercentage",

@@ -12,7 +12,7 @@ type Edit = Partial<Fate<unknown>>;
 /** `type` lists the provider's own names. The fates are for a target on which these take more than an update. */
 export function logs<T extends string>(type: Type<T>, note: string, fate: Edit = {}, ofRetention = fate) {
   const settings = section({
-    types: field(list(type), "Which to keep, by the provider's own names. `[]` keeps none.", {
+    types: field(list(type), "Which logs to keep, by the provider's own names. `[]` keeps none.", {
       ...LOGS,
       ...fate,
       note,
@@ -20,7 +20,7 @@ export function logs<T extends string>(type: Type<T>, note: string, fate: Edit =
       ifBlank: 'name one, or write "types: []" for none',
       aliases: "enableTypes enabledLogTypes categories",
     }),
-    retentionDays: field(whole(1, 3653, DEFAULT_RETENTION_DAYS), "How long they are kept.", {
+    retentionDays: field(whole(1, 3653, DEFAULT_RETENTION_DAYS), "How many days logs are kept.", {
       ...LOGS,
       ...ofRetention,
       otherwise: `${DEFAULT_RETENTION_DAYS}; a running cluster keeps its own`,

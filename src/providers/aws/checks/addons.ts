@@ -13,7 +13,7 @@ const dnsDomains = rule(
     const warning = { rule: "no-domains", severity: "warning", uses: ["addons[].domains", "dns"] } as const;
     for (const [{ kind, name }, path] of withPaths(spec.addons, "addons")) {
       if (kind !== "builtIn" || name !== "external-dns") continue;
-      const message = "external-dns has no domains, so on a new cluster it may write no record";
+      const message = "external-dns has no domains, so on a new cluster it is not allowed to write any DNS record";
       yield {
         ...warning,
         path,
@@ -22,7 +22,7 @@ const dnsDomains = rule(
       };
     }
     for (const [, path] of policiesIn(spec).filter(([policy]) => policy === "external-dns")) {
-      const message = "this names no domain, so it lets ExternalDNS read zones and write no record";
+      const message = "this policy names no domain, so it lets ExternalDNS read zones and write no record";
       yield { ...warning, path, message, fix: 'write "external-dns on example.com", once for each domain; * is any' };
     }
   },

@@ -24,7 +24,7 @@ export const EKS_LOOK_UP_RULES = {
     "Warning: an adopted node group is replaced, and the new nodes get only what the file says. An image that joins by bootstrap.sh is an error",
   "pool-cut-off": "The security groups of an adopted cluster's nodes would not admit those of a new pool",
   "node-role-in-use":
-    "The last managed group in a role would go, and with it the access of other nodes that have that role",
+    "The last managed node group with a role would be deleted, and other nodes with that role would lose their access entry",
   "pod-prefixes": "Warning: a pool's `maxPods` needs prefixes, and an adopted cluster's CNI is not told to use them",
   "self-managed-addon":
     "Warning: an upgrade leaves an adopted cluster's own CNI, CoreDNS or kube-proxy behind, or EKS's add-on overwrites it. `network.policy` with such a CNI is an error",
@@ -35,9 +35,10 @@ export const EKS_LOOK_UP_RULES = {
   "karpenter-in-use": "`karpenter` has left the file, and machines that it launched still run",
   "invalid-addon-value": "EKS's schema for an add-on does not take one of its `values`",
   "key-kept": "Warning: the cluster has a key of your own for its secrets, and the file does not name it",
-  "member-stays": "Warning: a passed member has left the file, and EKS has no default to take it back to",
+  "member-stays":
+    "Warning: a passed-through setting was removed from the file, and keeps its value because EKS has no default for it",
   "removed-api": "EKS's upgrade insights or the API server know of a call to an API that the new version lacks",
   "upgrade-insight": "Another of EKS's upgrade insights reports an error, or a warning",
   "no-pod-identity":
-    "The file has `identities`, and nodes have no way to Pod Identity. One that may be out of sight is a warning",
+    "The file has `identities`, and nodes have no way to Pod Identity. It is a warning if they may have a way that Slipway cannot see",
 };

@@ -31,8 +31,8 @@ const ec2Workers = rule(
   {
     "no-image":
       "A pool's system does not run on its machine: Windows on Arm or on some old types, AL2023 on A1, anything on a Mac",
-    "no-spot": "A machine that is not sold as spot",
-    "machine-too-small": "A worker with less than 1 GiB is a warning",
+    "no-spot": "A spot pool has an instance type that is not sold as spot",
+    "machine-too-small": "Warning: a worker's instance type has less than 1 GiB of memory",
     "no-drivers": "Warning: the machine has an accelerator, and the pool's image has no drivers for it",
   },
   function* (spec: AwsSpec) {

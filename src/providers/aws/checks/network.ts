@@ -76,7 +76,8 @@ export const zoneCount = (oneZone?: string) =>
 
 const poolSubnets = rule(
   {
-    "pool-subnets": "A pool names subnets without `network.existing`, beside `zones`, twice, or of the control plane's",
+    "pool-subnets":
+      "A pool names subnets without `network.existing`, or together with `zones`, or names one twice, or names one of the control plane's",
   },
   function* (spec: AwsSpec) {
     const { existing } = spec.network;

@@ -39,14 +39,16 @@ function* groupMisfits({ managed, aws = {} }: Pool, at: string): Iterable<Misfit
     yield {
       path: `${at}.aws.${managed ? "scalingGroup" : "nodeGroup"}`,
       underline: "key",
-      message: managed ? "EKS makes a managed pool's Auto Scaling group itself" : "this pool is no managed node group",
+      message: managed
+        ? "EKS makes a managed pool's Auto Scaling group itself"
+        : "this pool is not a managed node group",
       fix: `write "managed: ${!managed}", or remove it`,
     };
   }
   const { SpotInstancePools, SpotAllocationStrategy } = mixOf(aws.scalingGroup);
   if (SpotInstancePools !== undefined && SpotAllocationStrategy !== "lowest-price") {
     const path = `${at}.aws.scalingGroup.MixedInstancesPolicy.InstancesDistribution`;
-    const message = "Auto Scaling takes a number of pools only with the strategy lowest-price";
+    const message = "Auto Scaling takes a number of spot pools only with the strategy lowest-price";
     yield { path: `${path}.SpotInstancePools`, uses: [`${path}.SpotAllocationStrategy`], message, fix: "remove it" };
   }
 }
@@ -96,7 +98,7 @@ function* launchMisfits(pool: Pool, at: string): Iterable<Misfit> {
   if (pool.managed && (inGroup || inTemplate) && !(isWhole && pool.machines.length === 1)) {
     yield {
       path: inGroup ? `${at}.aws.nodeGroup.capacityType` : `${path}.InstanceMarketOptions`,
-      message: "this is only a part of what a Capacity Block needs",
+      message: "a Capacity Block needs more settings than this pool gives",
       fix: "give one machine, the capacityType CAPACITY_BLOCK, the MarketType capacity-block and a CapacityReservationTarget",
     };
   }
@@ -113,7 +115,7 @@ export function* releaseMisfits(spec: AwsSpec, version: string | undefined): Ite
 }
 
 const passedMisfits = rule(
-  { "member-misfit": "Passed members do not suit one another, the pool or the cluster's version" },
+  { "member-misfit": "Passed-through settings do not suit one another, the pool or the cluster's version" },
   function* (spec: AwsSpec) {
     const misfits = (poolsOf(spec) as [Pool, string][]).flatMap(([pool, at]) =>
       pool.aws ? [...groupMisfits(pool, at), ...launchMisfits(pool, at)] : [],

@@ -23,7 +23,7 @@ const READ_BY_CONTROLLERS: [key: RegExp, outcome: string][] = [
 export const controllerTagKeys = rule(
   {
     "controller-tag":
-      "A tag that a controller reads as an order. `KubernetesCluster` with another name than the cluster's stops the cloud controller on ec2, and the others are warnings",
+      "A tag has a key that changes what a Kubernetes controller does. `KubernetesCluster` with another name than the cluster's stops the cloud controller on ec2, and other such keys are warnings",
   },
   function* (spec: AwsSpec) {
     const { tags, name, target } = spec;

@@ -31,7 +31,7 @@ const controlPlane = {
     edit: "new nodes",
     rehearsal: "left out: machine types",
   }),
-  diskGiB: field(pool.disk, "The size of each one's disk.", {
+  diskGiB: field(pool.disk, "The size of each control plane's disk.", {
     default: onAws.DEFAULT_DISK_GIB,
     edit: "new nodes",
     rehearsal: "left out: disks",

@@ -30,7 +30,8 @@ const tagKey = text(
 );
 const tagValue = text("a tag's value", "payments", /^[\w .:/=+@-]{0,256}$/);
 
-export const ownTags = (of: string) => part(map(tagKey, tagValue), `Put on ${of}, over the file's \`tags\`.`);
+export const ownTags = (of: string) =>
+  part(map(tagKey, tagValue), `Tags for ${of}, which override the file's \`tags\`.`);
 
 const selector = compound({
   namespace: part(namespace, "The pods' namespace. `*` stands for any text, and `?` for one character.", {

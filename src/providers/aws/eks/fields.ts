@@ -88,7 +88,7 @@ const ownRole = part(
 
 const oidcProvider = field(
   flag,
-  "Makes the OpenID Connect provider for IRSA though no identity needs it, for roles that others make.",
+  "Creates the OpenID Connect provider for IRSA even if no identity needs it, for roles that you create elsewhere.",
   {
     default: false,
     aliases: "withOIDC enableIrsa",

@@ -26,7 +26,7 @@ export function awsSteps(spec: AwsSpec, format: Format): ManualStep[] {
       spec.target === "eks" &&
       spec.pools.some(({ os, managed }) => os === "bottlerocket" && !managed) && {
         when: "after",
-        text: "Bottlerocket reports that it has booted, and cannot tell whether it has joined. This can:",
+        text: "A Bottlerocket node signals only that it has booted. To see whether it has joined the cluster, run:",
         command: "slipway doctor",
       },
     format === "terraform" &&

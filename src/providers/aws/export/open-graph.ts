@@ -151,7 +151,7 @@ function newestImage(parameter: string, ...traits: (string | undefined)[]): stri
   ];
   return awsPlaceholder({
     name: label,
-    description: "The image that these machines keep until you give another",
+    description: "The AMI of these machines, which they keep until you set another",
     terraform: {
       expression: `data.aws_ssm_parameter.${label}.insecure_value`,
       data: [block({ name: path }, "aws_ssm_parameter", label)],

@@ -34,7 +34,7 @@ export function refuseLackingMembers(spec: AwsSpec, format: Format): void {
         rule: "not-exportable",
         severity: "error",
         path,
-        message: `${format} has no word for ${name}`,
+        message: `${format} has no counterpart of ${name}`,
         fix: "remove it and set it after the deployment, or export another format",
       }),
     );

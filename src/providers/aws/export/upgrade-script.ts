@@ -34,7 +34,7 @@ export function withUpgradeScript(rendering: Rendering, exported: ExportedCluste
   const script = scriptOf(`Brings ${what} to the control plane's version.`, { region, cluster }, functions, calls);
   const text = isStack
     ? `Another \`version\` in the template upgrades only the control plane. The update above then runs this for ${what}:`
-    : `After another \`version\` has been applied, move ${what} to it:`;
+    : `After another \`version\` has been applied, upgrade ${what} to it:`;
   return {
     ...rendering,
     files: new Map([...rendering.files, [UPGRADE_FILE, script]]),

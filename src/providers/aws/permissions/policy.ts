@@ -158,7 +158,7 @@ function* loopholesIn(grants: Grants, { boundary }: Place): Iterable<Finding> {
       path: "aws.permissionsBoundary",
       message:
         "this policy writes the policies of the cluster's roles, so its holder can gain any right in the account",
-      fix: "add `aws: { permissionsBoundary: ARN }`, which it then requires on every role; or name roles of your own",
+      fix: "add `aws: { permissionsBoundary: ARN }`, so that the policy requires that boundary on every role; or name roles of your own",
     };
   }
   if (actions.includes("kms:CreateKey")) {

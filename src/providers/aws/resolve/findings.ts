@@ -41,7 +41,7 @@ export function nameClashes(
       fix:
         kind === eksCluster.name
           ? howToAdopt(importFlags(aws))
-          : "delete it if it is not needed, or rename or remove what the file makes it for",
+          : "delete it if it is not needed, or rename or remove the entry of the file that needs this name",
     };
   });
 }

@@ -63,7 +63,7 @@ export function ownSubnets(
   }
   const open = spec.target === "ec2" && controlPlaneSubnets?.find(({ isPublic }) => isPublic);
   if (open) {
-    const message = `${open.id} is public, and there a control plane's fixed interface has no way out`;
+    const message = `${open.id} is public, where a control plane gets no public address and so cannot reach the internet`;
     throw problem(
       "public-subnets",
       CONTROL_PLANE_SUBNETS,

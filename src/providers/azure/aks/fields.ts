@@ -75,7 +75,7 @@ const POOL = section({
   kubelet,
   version: field(
     file.version.type as Type<string>,
-    "Holds the pool at a Kubernetes version, which upgrades then leave.",
+    "Pins the pool to a Kubernetes version, which the cluster's upgrades then do not change.",
     {
       otherwise: "the cluster's",
       aliases: "orchestratorVersion",
@@ -91,7 +91,7 @@ const POOL = section({
     ),
   }),
   rollout: poolRollout,
-  mode: field(choice(["system", "user"]), "Whether the cluster's own pods run here.", {
+  mode: field(choice(["system", "user"]), "Whether this is a system pool, which runs AKS's own pods, or a user pool.", {
     default: (_, { pools }: Written, path) =>
       path === "pools[0].mode" && !pools?.some(({ mode }) => mode === "system") ? "system" : "user",
     otherwise: "`system` for the first pool, unless another says so; else `user`",
@@ -233,7 +233,7 @@ export const fields = file.clusterFile(
       podCidr,
       serviceCidr: net.serviceCidr,
       cni: net.cni,
-      policy: security.networkPolicy("On aks, by Cilium, which cannot be taken off again and rules out Windows pools."),
+      policy: security.networkPolicy("On aks, by Cilium, which cannot be removed later and rules out Windows pools."),
       existing: net.existing(
         compound({ subnetIds: { ...net.subnetIds, note: "On aks, the resource id of one subnet." } }),
       ),

@@ -175,7 +175,7 @@ export const cluster = armKind<ClusterProps, Outputs, Seen>({
   explain: (differences) =>
     differences.flatMap((each) => (each.field === "passed" ? clusterMembers.explain(each) : each)),
   remarkOnNew: (props) =>
-    props["networkProfile.networkDataplane"] && "Cilium enforces NetworkPolicy, and rules out later Windows pools",
+    props["networkProfile.networkDataplane"] && "Cilium enforces NetworkPolicy, so Windows pools cannot be added later",
   // AKS makes the load balancer for the nodes' way out.
   usage(props) {
     const balancers = props["networkProfile.outboundType"] === "loadBalancer" ? 1 : 0;

@@ -73,7 +73,7 @@ export const diagnosticSetting = armKind<SettingProps, object, Partial<SettingPr
       min: gibPerMonth(logs),
       max: gibPerMonth(logs),
       unit: "GiB",
-      note: "charged by volume, of which this is a guess for a quiet cluster",
+      note: "billed by volume; the quantity is an estimate for a quiet cluster",
     },
   ],
   risks: ({ live, wanted }) =>

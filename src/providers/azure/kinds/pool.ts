@@ -115,7 +115,7 @@ function usage(
   // An "s" in a size's name stands for premium storage.
   const disk = METERS.disk(osDiskSizeGB, /s/i.test(size.split("_")[1] ?? ""));
   const diskType = valueAt(passedForNodes, "osDiskType");
-  const note = diskType ? undefined : "free where the size has room for an ephemeral disk";
+  const note = diskType ? undefined : "free if the VM size has room for an ephemeral OS disk";
   return [
     { item: `pool ${name}: ${size}`, meters: [machine], min, max },
     ...(diskType === "Ephemeral" ? [] : [{ item: `pool ${name}: ${disk.id} disks`, meters: [disk], min, max, note }]),

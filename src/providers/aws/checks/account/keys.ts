@@ -87,7 +87,7 @@ export const diskKey: AwsRule = {
     const otherwise = disks ? "name another key" : `run \`aws ec2 reset-ebs-default-kms-key-id --region ${region}\``;
     yield {
       ...(disks && { path: "encryption.disks" }),
-      message: `nodes' disks are encrypted with ${id}, ${disks ? "" : `the default key for EBS in ${region}, `}which ${fault}, so every machine would end at launch`,
+      message: `nodes' disks are encrypted with ${id}, ${disks ? "" : `the default key for EBS in ${region}, `}which ${fault}, so every machine would be terminated at launch`,
       fix: mend ? `${mend}; or ${otherwise}` : otherwise,
     };
   },

@@ -224,7 +224,7 @@ function sizesIn(situation: AwsSituation): Size[] {
 export const sizeQuotas: AwsRule = {
   id: "size-quota",
   description:
-    "More rules in a security group, groups on a machine, managed pools or nodes in one than the account's quota",
+    "The account's quota is too low for the rules in a security group, the security groups on a machine, the managed node groups, or the nodes in one group",
   looksAt: "the quotas of security groups and managed pools",
   async *check(situation) {
     const unusual = sizesIn(situation).filter(({ count, usual }) => count > usual);

@@ -123,7 +123,7 @@ const QUOTAS: Counted[] = [
 
 export const regionalQuotas: AwsRule = {
   id: "quota",
-  description: `With those in use, there would be more ${listOf(
+  description: `Counting those already in use, the account would have more ${listOf(
     QUOTAS.map(({ noun }) => noun),
     "or",
   )} than the quota`,

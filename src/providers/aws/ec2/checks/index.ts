@@ -161,7 +161,7 @@ const poolNames = rule(
   function* (spec: Ec2Spec) {
     for (const [, at] of poolsOf(spec).filter(([{ name }]) => name === "control-plane")) {
       const path = `${at}.name`;
-      const message = "the control planes go by this name, in their nodes' labels and in `slipway userdata`";
+      const message = "this name is reserved for the control planes, in their nodes' labels and in `slipway userdata`";
       yield { rule: "reserved-pool-name", path, message, fix: "use another name, such as system" };
     }
   },

@@ -39,8 +39,9 @@ function* misfits(spec: Ec2Spec): Iterable<RuleFinding<"dedicated-tenancy-machin
 
 export const dedicatedTenancy = rule(
   {
-    "dedicated-tenancy-machine": "A burstable machine other than T3 in a VPC with dedicated tenancy",
-    "dedicated-tenancy-spot": "Spot with dedicated tenancy, in a T family or below a family's largest or metal size",
+    "dedicated-tenancy-machine": "A burstable instance type other than T3 cannot run in a VPC with dedicated tenancy",
+    "dedicated-tenancy-spot":
+      "With dedicated tenancy, AWS sells spot only for a family's largest and metal sizes, and not for T families",
   },
   (spec: Ec2Spec) => (spec.network.tenancy === "dedicated" ? misfits(spec) : []),
 );

@@ -68,7 +68,7 @@ const targetUnhealthy: Diagnosis<AwsEvidence> = {
         ...common,
         message: "does not pass the load balancer's check of /readyz",
         evidence: [[`${address} is ${health.State}`, health.Reason, health.Description].filter(Boolean).join(": ")],
-        fix: `see its boot with \`${inspect}\`; if that ended well, terminate the machine, and its successor takes over its etcd volume`,
+        fix: `see its boot with \`${inspect}\`; if that ended well, terminate the machine, and its replacement takes over its etcd volume`,
         severity: isDown ? "error" : undefined,
         starting: health.State === "initial" || secondsSince(startedAt) < JOIN_SECONDS,
         // Without a majority of members, none of them is ready.

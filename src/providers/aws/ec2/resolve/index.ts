@@ -76,7 +76,8 @@ async function resolveFitted(aws: Aws, spec: Ec2Spec, observed: readonly Live[],
   ]);
   const { subnets = [], publicSubnets = [], controlPlaneSubnets = subnets } = placement.network.existing ?? {};
   if (controlPlaneSubnets === subnets && subnets.some(({ id }) => publicSubnets.some((each) => each.id === id))) {
-    const message = "all of these subnets are public, and there a control plane's fixed interface has no way out";
+    const message =
+      "all of these subnets are public, where a control plane gets no public address and so cannot reach the internet";
     throw problem("public-subnets", SUBNETS, message, "add subnets whose route table leads to a NAT gateway");
   }
   const version = stage?.version ?? stored(observed, VERSION_TAG) ?? spec.version ?? DEFAULT_VERSION;

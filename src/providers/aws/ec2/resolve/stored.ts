@@ -22,7 +22,7 @@ export const surroundingsIn = (observed: readonly Live[]): NodeSurroundings | un
 /** Without the patch that runs, nothing tells an upgrade from a downgrade. */
 export function ignoredPatch({ version: asked = "" }: Ec2Spec, running: string): Finding[] {
   if (!asked.startsWith(`${running}.`)) return [];
-  const message = `the cluster was made as ${running}, and keeps the patch that its first node settled on`;
+  const message = `the cluster was made as ${running}, and keeps the patch release that its first node installed`;
   const fix = `write "${running}"; a patch can be named with the next minor version`;
   return [{ rule: "patch-ignored", severity: "warning", path: "version", message, fix }];
 }

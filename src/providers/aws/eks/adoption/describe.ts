@@ -138,7 +138,7 @@ function* choicesFor({ cluster, addons }: Running): Iterable<Note> {
     );
   }
   if (!cluster.resourcesVpcConfig?.endpointPrivateAccess) {
-    const message = "nodes reach the API by its public endpoint, unlike on a new cluster; that stays as it is";
+    const message = "nodes reach the API by its public endpoint, unlike on a new cluster; Slipway keeps that setting";
     yield importChoice(
       "access.api",
       message,

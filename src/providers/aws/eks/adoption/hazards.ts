@@ -49,7 +49,7 @@ async function firstReplacements(aws: Aws, { spec, graph, observed }: Edit): Pro
     const lost = lossesOf(group, spec.encryption.disks).map(([what]) => what);
     return {
       ...{ rule, severity: "warning", path: at },
-      message: `the adopted node group ${name} gives way to one with another name, whose nodes get only what the file says`,
+      message: `the adopted node group ${name} is replaced by a group with another name, whose nodes get only what the file says`,
       ...(lost.length > 0 && { evidence: lost.map((what) => `import could not carry over ${what}`) }),
       fix: "first carry over what they need of its launch template, and of its Auto Scaling group's hooks and schedules",
     };

@@ -170,7 +170,7 @@ function* notesOn(group: RunningGroup, at: string, diskKey: string | undefined):
   }
   const { hops, needsNoToken } = metadataOf(group);
   if (hops > 1 || needsNoToken) {
-    const message = "pods can use their node's role, unlike on a new cluster; that stays as it is";
+    const message = "pods can use their node's role, unlike on a new cluster; Slipway keeps that setting";
     yield importChoice(`${at}.podsUseNodeRole`, message, "once they have identities, write `podsUseNodeRole: false`");
   }
   if (amiType.startsWith("AL2_")) {

@@ -7,7 +7,8 @@ const identities = rule(
     "addon-identity-clash":
       "`identities` gives policies to the service account of a built-in add-on, which has a role already",
     "reserved-identity": "An identity gives policies to the CNI's service account, which has a role already",
-    "empty-identity": "An identity has neither policies nor a role, and does not just turn an add-on to IRSA",
+    "empty-identity":
+      "An identity has neither policies nor a role, and is not just there to give an add-on `method: irsa`",
   },
   function* (spec: EksSpec) {
     for (const [identity, at] of withPaths(spec.identities, "identities")) {
@@ -82,7 +83,7 @@ const nodeRoles = rule(
       if (people.includes(role)) {
         yield {
           ...finding,
-          message: "a role has one access entry, and this one's is a person's",
+          message: "a role can have only one access entry, and this role already has one as an administrator or a user",
           fix: "give the nodes another role",
         };
       } else if (first && (first.managed !== managed || (first.os === "windows") !== (os === "windows"))) {

@@ -7,7 +7,7 @@ import { hasNoRights } from "../service-accounts.ts";
 
 const eksAddons = rule(
   {
-    "duplicate-add-on": "`storage` stands beside the add-on of EKS that it is made of",
+    "duplicate-add-on": "`storage` and EKS's `aws-ebs-csi-driver` are both listed, and they are the same add-on",
     "unknown-add-on": "Warning: an add-on has no chart or manifest, and is none of EKS's that Slipway knows",
     "addon-needs-another": "Warning: EKS cannot install an add-on before another that the file does not list",
     "broad-addon-role": "Warning: the role that EKS recommends for an add-on has full access to a service",
@@ -37,7 +37,7 @@ const eksAddons = rule(
         yield { rule: "reserved-key", path: `${path}.values`, message: '"$ref" can hold only text', fix: "remove it" };
       }
       if (!KNOWN_EKS_ADDONS.includes(name) && !name.includes("_")) {
-        const message = `${name} is taken for an add-on of EKS, and Slipway knows none of that name`;
+        const message = `${name} has no chart or manifest, so it must be an add-on of EKS, and Slipway knows none of that name`;
         yield {
           ...warning,
           rule: "unknown-add-on",
@@ -60,8 +60,8 @@ const eksAddons = rule(
         const broad = policies.filter((policy) => policy.endsWith("FullAccess"));
         const identity = identityFor(spec, namespace, account);
         if (broad.length === 0 || (identity && !hasNoRights(identity))) continue;
-        const message = `${name} gets ${listOf(broad, "and")}, as EKS recommends, and so all that the account has of that service`;
-        const fix = `for less, list ${namespace}/${account} in identities with policies of your own`;
+        const message = `${name} gets ${listOf(broad, "and")}, as EKS recommends, which gives it full access to that service in the whole account`;
+        const fix = `to grant less, list ${namespace}/${account} in identities with policies of your own`;
         yield { ...warning, rule: "broad-addon-role", uses: ["identities"], message, fix };
       }
     }

@@ -79,12 +79,12 @@ const karpenter = rule(
 const scalers = rule(
   {
     "two-autoscalers":
-      "Two of `autoscaler`, `karpenter` and Auto Mode would add nodes for the same pods. A warning, but for `karpenter` on Auto Mode",
+      "Two of `autoscaler`, `karpenter` and Auto Mode would add nodes for the same pods. It is an error for `karpenter` with Auto Mode, and otherwise a warning",
   },
   function* (spec: EksSpec) {
     const { autoMode } = spec.aws;
     if (autoMode && hasAddon(spec, "karpenter")) {
-      const message = "Auto Mode is a Karpenter that EKS runs, and this one would overwrite its CRDs";
+      const message = "Auto Mode includes Karpenter, and this add-on would overwrite its CRDs";
       const path = pathOf(spec, "karpenter");
       yield { rule: "two-autoscalers", path, message, fix: "remove this, or autoMode", seeAlso: "aws.autoMode" };
     }
@@ -94,7 +94,7 @@ const scalers = rule(
       rule: "two-autoscalers",
       severity: "warning",
       path: pathOf(spec, "autoscaler"),
-      message: `the autoscaler and ${rival} both add a node for a pending pod, and then both take nodes away`,
+      message: `the autoscaler and ${rival} would each add a node for the same pending pod, and each remove nodes afterwards`,
       fix: "remove the autoscaler, unless taints keep the pools' pods and the others apart",
     };
   },
@@ -104,8 +104,10 @@ const autoMode = rule(
   {
     "needless-on-auto-mode":
       "Auto Mode does the job of a built-in add-on. A warning, unless `storage` has settings that it cannot take",
-    "auto-mode-limit": "Warning: a setting does not reach what Auto Mode makes",
-    "auto-mode-network": "Auto Mode is beside `cni: none`, or beside subnets that are to get no nodes",
+    "auto-mode-limit":
+      "Warning: a setting, such as `tags`, does not apply to the nodes and volumes that Auto Mode creates",
+    "auto-mode-network":
+      "Auto Mode is combined with `cni: none`, or with control-plane subnets that should get no nodes",
   },
   function* (spec: EksSpec) {
     if (!spec.aws.autoMode) return;
@@ -153,7 +155,10 @@ const autoMode = rule(
 );
 
 const nodePolicies = rule(
-  { "no-such-nodes": "`aws.nodePolicies` is given, and all nodes are those of pools" },
+  {
+    "no-such-nodes":
+      "`aws.nodePolicies` is set, and the file has no Karpenter, Auto Mode or Fargate, whose nodes would use it",
+  },
   function* (spec: EksSpec) {
     const { nodePolicies, autoMode, fargate } = spec.aws;
     if (nodePolicies.length === 0 || autoMode || fargate.length > 0 || hasAddon(spec, "karpenter")) return;
@@ -161,7 +166,8 @@ const nodePolicies = rule(
       rule: "no-such-nodes",
       path: "aws.nodePolicies",
       uses: ["addons", "aws.autoMode", "aws.fargate"],
-      message: "these are for the nodes of Karpenter, Auto Mode and Fargate, and the file has none of them",
+      message:
+        "these policies are for the nodes of Karpenter, Auto Mode and Fargate, and the file uses none of the three",
       fix: "move them to the `policies` of a pool",
     };
   },
@@ -174,7 +180,7 @@ const fargate = rule(
     "fargate-selector": "A selector of `aws.fargate` is listed twice, or has more than five labels",
     "fargate-identity":
       "Pods that count on Pod Identity would run on Fargate, which has none. A warning where labels decide that",
-    "fargate-without-dns": "No pool and no selector has a place for CoreDNS",
+    "fargate-without-dns": "CoreDNS has no node pool to run on, and no Fargate selector matches it",
   },
   function* (spec: EksSpec) {
     const selectors = withPaths(spec.aws.fargate, "aws.fargate");
@@ -213,7 +219,7 @@ const fargate = rule(
         rule: "fargate-without-dns",
         path: "aws.fargate",
         uses: ["aws.fargate[]", "pools", "addons"],
-        message: "pods on Fargate ask CoreDNS, and without a pool that has nowhere to run",
+        message: "pods on Fargate need CoreDNS, which has nowhere to run without a node pool",
         fix: "add { namespace: kube-system, labels: { k8s-app: kube-dns } }, or a pool",
       };
     }

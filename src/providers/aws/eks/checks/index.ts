@@ -39,7 +39,7 @@ const MOST_TAINTS = 50;
 const eksPools = rule(
   {
     "managed-pool":
-      "What a managed node group does not take: a key over 63 characters, an empty label, more than 50 taints, `maxPods` on Windows",
+      "A managed node group is given a key over 63 characters, an empty label, more than 50 taints, or `maxPods` on Windows",
   },
   function* (spec: EksSpec) {
     for (const [pool, at] of poolsOf(spec)) {

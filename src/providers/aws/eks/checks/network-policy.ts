@@ -8,8 +8,8 @@ const PATH = "network.policy";
 export const networkPolicy = rule(
   {
     "network-policy":
-      "`network.policy` asks for what the file rules out. It is a warning where another enforcer turns the default off, or runs beside the VPC CNI's",
-    "unenforced-pods": "Warning: NetworkPolicy does not hold for some of the cluster's pods",
+      "`network.policy` is true, and another setting of the file prevents enforcement. It is a warning where another enforcer turns the default off, or runs beside the VPC CNI's",
+    "unenforced-pods": "Warning: NetworkPolicy is not enforced for some of the cluster's pods",
   },
   function* (spec: EksSpec) {
     const { policy } = spec.network;
@@ -57,8 +57,8 @@ export const networkPolicy = rule(
         severity: "warning",
         path,
         uses: [PATH],
-        message: `NetworkPolicy does not hold for ${pods}, since the VPC CNI enforces it only on Linux nodes`,
-        fix: "guard them with security groups, and with policies on the Linux pods that they talk to",
+        message: `NetworkPolicy is not enforced for ${pods}, since the VPC CNI enforces it only on Linux nodes`,
+        fix: "protect those pods with security groups, and with NetworkPolicies on the Linux pods that they talk to",
       };
     }
   },

@@ -12,7 +12,7 @@ const CALLED: Record<string, [key: string, line: string] | undefined> = {
 
 export const ownCni = rule(
   {
-    "needs-vpc-cni": "`cni: none` beside Auto Mode, a Windows pool or the add-on `vpc-cni`",
+    "needs-vpc-cni": "`cni: none` is combined with Auto Mode, a Windows pool or the add-on `vpc-cni`",
     "overlay-unreachable": "Warning: with `cni: none`, the control plane may not reach an add-on that it calls",
   },
   function* (spec: EksSpec) {

@@ -119,7 +119,7 @@ const nodeGroupUnhealthy: Diagnosis<AwsEvidence> = {
       return {
         message: `the node group ${name} is ${nodegroup.status}`,
         evidence: [issues],
-        fix: "deal with that cause, then run `slipway apply`, which replaces a group that EKS cannot mend",
+        fix: "deal with that cause, then run `slipway apply`, which replaces a group that EKS cannot repair",
         follows: nodegroup.health?.issues?.every(({ code = "" }) => SYMPTOMS.includes(code)) ? ["a node"] : [],
       };
     }),

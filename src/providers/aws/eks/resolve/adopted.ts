@@ -142,7 +142,7 @@ export async function requireOnlyOwnNodes(aws: Aws, observed: readonly Live[]): 
   if (evidence.length === 0) return;
   throw failure({
     rule: "left-running",
-    message: `nothing was deleted, since the cluster ${aws.cluster} has parts that were not adopted, and cannot go while it has`,
+    message: `nothing was deleted, since the cluster ${aws.cluster} has parts that were not adopted, and EKS cannot delete it while they exist`,
     evidence,
     fix: "delete those yourself, and run `slipway destroy` again",
   });

@@ -34,9 +34,9 @@ export async function karpenterInUse(aws: Aws, observed: readonly Live[]): Promi
       rule: "karpenter-in-use",
       severity: "error",
       path: "addons",
-      message: `the add-on karpenter cannot go while it has ${machines.length === 1 ? "a machine" : `${machines.length} machines`}, which nothing else would end`,
+      message: `the add-on karpenter cannot go while it has ${machines.length === 1 ? "a machine" : `${machines.length} machines`}, which nothing else would terminate`,
       evidence: machines.slice(0, MOST_NAMED).map(({ InstanceId, InstanceType }) => `${InstanceId} (${InstanceType})`),
-      fix: "keep it for now, and remove its NodePools, from `addons` or with `kubectl delete nodepools --all`; it then drains and ends its machines",
+      fix: "keep it for now, and remove its NodePools, from `addons` or with `kubectl delete nodepools --all`; Karpenter then drains and terminates its machines",
     },
   ];
 }
@@ -47,7 +47,7 @@ function* autoModeInUse({ aws: { autoMode }, pools, protect }: EksSpec, observed
   if (!turnsOff({ autoMode }, live)) return;
   const finding = { severity: "error", path: "aws.autoMode" } as const;
   if (pools.length > 0 && groupsIn(observed).length === 0) {
-    const message = "turning Auto Mode off ends its nodes at once, and no pool runs yet to take their pods";
+    const message = "turning Auto Mode off terminates its nodes at once, and no pool runs yet to take their pods";
     yield { ...finding, rule: "auto-mode-in-use", message, fix: 'first apply the pools with "autoMode: true"' };
   } else if (pools.length === 0 && (protect || live?.protect)) {
     const message = "the cluster is protected, and turning Auto Mode off would leave it without nodes";

@@ -43,7 +43,7 @@ export const restartsDue = (graph: Resource[], observed: readonly Live[]): Findi
       rule: "addon-needs-restart",
       severity: "warning",
       path: "identities",
-      message: `the pods of the add-on ${name} take their role by IRSA only when they next start, and may lose their present one before`,
+      message: `the pods of the add-on ${name} take their role by IRSA only when they next start, and may lose their present role before then`,
       fix: "right after `slipway apply`, restart them with `kubectl rollout restart`",
     };
   });

@@ -74,7 +74,7 @@ export function withImagesDue(spec: EksSpec, images: NewImage[], version: string
     const earlier = [...groups.map(imageOf), undefined].map((image) => ({ ...pool, image }));
     const running = earlier.find((each) => isBuilt(each, groups, site));
     if (running) return [running];
-    const message = `the image of ${pool.name} has to wait for the upgrade to ${waiting.dueAt}, and other edits that move its pods cannot wait with it`;
+    const message = `the image of ${pool.name} has to wait for the upgrade to ${waiting.dueAt}, and the pool's other edits would replace its nodes before that`;
     throw problem("image-too-new", waiting.path, message, "apply the edit of version first, and then the others");
   });
   return { ...spec, pools };

@@ -37,7 +37,8 @@ function logTypesOf({ logs }: EksSpec, observed: readonly Live[], findings: Find
 
 const ONLY_THE_CNI_KEEPS = {
   severity: "error",
-  message: "NetworkPolicy is not enforced now, and with only Auto Mode's nodes a silent file would turn it on",
+  message:
+    "NetworkPolicy is not enforced now, and a file without network.policy would turn it on, because the cluster has only Auto Mode's nodes",
 } as const;
 
 function networkPolicyOf(spec: EksSpec, observed: readonly Live[], findings: Finding[]): boolean | undefined {

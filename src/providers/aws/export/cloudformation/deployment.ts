@@ -8,7 +8,7 @@ const FILE = "tag.sh";
 
 const TAG_STEP: ManualStep = {
   when: "after",
-  text: "Tag what CloudFormation cannot, or `slipway plan` lists it as a change:",
+  text: "Tag the resources that CloudFormation cannot tag, or `slipway plan` lists their tags as changes:",
   command: `sh ${FILE}`,
 };
 

@@ -63,7 +63,7 @@ export const guardSteps = (
 ): ManualStep[] => [
   {
     when: "guard",
-    text: "The stack policy fails any update that would delete or replace the cluster, its data or its network. If an edit of the cluster file trips it, take the edit back. Termination protection refuses to delete the stack, and the template retains the data even without either.",
+    text: "The stack policy fails any update that would delete or replace the cluster, its data or its network. If an edit of the cluster file trips it, undo the edit. Termination protection refuses to delete the stack, and the template retains the data even without either.",
   },
   {
     when: "guard",

@@ -214,5 +214,5 @@ export const whyNewNodes =
       ...edited("aws.launch-template", (field) => !isAboutTags(field)),
     ]);
     if (names.has("generation")) return WHY_ROLLED;
-    return `running nodes cannot take a change of ${names.size > 0 ? listOf([...names], "and") : "the pool's settings"}`;
+    return `new nodes are needed to change ${names.size > 0 ? listOf([...names], "and") : "the pool's settings"}`;
   };

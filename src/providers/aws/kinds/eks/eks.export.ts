@@ -163,7 +163,7 @@ export const eksExporters = {
     const own = { resolveConflictsOnCreate: "OVERWRITE", resolveConflictsOnUpdate: "PRESERVE", preserve };
     const isLeftAlone = configuration && (it.live !== undefined || holdsOnlyDefaults(configuration));
     const moves = !props.version && terraformMoves(it.name, it.running.size > 0);
-    const whole = `The export sets the whole configuration of the add-on ${it.name}, so put any other setting of it there too, or a deployment may take it off.`;
+    const whole = `The export sets the whole configuration of the add-on ${it.name}, so put any other setting of it there too, or a deployment may remove that setting.`;
     const noRole = `Only EKS knows which role it recommends for the add-on ${it.name}, so the export has none. If it needs one, list its service account in \`identities\`.`;
     const leftAlone = `The configuration of the add-on ${it.name} is set only at creation, so that other people's settings stay. To change it, as after an edit of \`tags\`, take it out of the \`ignore_changes\` of aws_eks_addon.${it.label}.`;
     const policy = configuration?.[POLICY_SETTING] === "true";

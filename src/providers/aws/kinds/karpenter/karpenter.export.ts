@@ -41,7 +41,7 @@ export const karpenterExporters = {
       manualSteps: [
         {
           when: "removal",
-          text: "No export knows the machines that Karpenter launches. Have it end them, and delete its launch templates and instance profiles, while it still runs:",
+          text: "No export knows the machines that Karpenter launches. Have Karpenter terminate them, and delete its launch templates and instance profiles, while it still runs:",
           command: "kubectl delete nodepools,ec2nodeclasses --all",
         },
       ],

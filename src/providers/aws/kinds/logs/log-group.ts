@@ -92,7 +92,7 @@ const USAGE: Usage = {
   min: QUIET_GIB_A_MONTH,
   max: QUIET_GIB_A_MONTH,
   unit: "GiB",
-  note: "charged by volume, of which this is a guess for a quiet cluster",
+  note: "billed by volume; the quantity is an estimate for a quiet cluster",
 };
 
 /** Where the control plane's logs go. `destroy` leaves it to the steps of ../../kept-logs.ts. */

@@ -48,7 +48,7 @@ export const s3Exporters = {
       manualSteps: [
         ...onlyIn("terraform", it, {
           when: "removal",
-          text: "`tofu destroy` is refused until it has let go of the bucket with etcd's backups:",
+          text: "`tofu destroy` fails until you remove the bucket with etcd's backups from Terraform's state:",
           command: `tofu state rm ${terraform.map(({ type }) => `${type}.${it.label}`).join(" ")}`,
         }),
         {

@@ -7,7 +7,7 @@ export const ssmExporters = {
   bootFile({ path, userData, keyArn, ...props }, it) {
     // No pattern finds every secret: a file of static tokens is only a few words with commas.
     if (keyArn) {
-      const message = "kubernetes.files may hold secrets, which an export would carry in clear";
+      const message = "kubernetes.files may hold secrets, which an export would contain unencrypted";
       const fix = "use `slipway apply`, which stores them encrypted, or remove kubernetes.files";
       throw failure({ rule: "secret-in-export", path: "kubernetes.files", message, fix });
     }

@@ -48,7 +48,7 @@ function* notesOn(found: ArmResource, { props, outputs }: Live): Iterable<Note> 
   if (Object.values(valueAt(found, "httpProxyConfig") ?? {}).some(hasCredentials))
     yield notImported("httpProxyConfig", "a proxy's address has a password in it", STAYS);
   if (props["securityProfile.workloadIdentity.enabled"]) {
-    const message = "the managed identities that trust this cluster stay yours, with their roles";
+    const message = "Slipway does not manage the existing managed identities that trust this cluster, or their roles";
     const fix = "for new ones, write `identities` in the place of the passed member workloadIdentity";
     yield importChoice("identities", message, fix);
   }
@@ -59,7 +59,8 @@ function* notesOn(found: ArmResource, { props, outputs }: Live): Iterable<Note> 
     yield importChoice("access", message, fix);
   }
   if (props["aadProfile.enableAzureRBAC"]) {
-    const message = "the roles that people and the kubelet have stay yours, and the file does not show them";
+    const message =
+      "Slipway does not manage the existing role assignments of people and the kubelet, and the file does not show them";
     yield importChoice("access.users", message, "give further ones in access.users, and in a pool's policies");
   }
   if (props["networkProfile.networkPlugin"] === "none") {

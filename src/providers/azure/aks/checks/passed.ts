@@ -188,7 +188,11 @@ export function reservedInAPool({ spot, os, subnets }: Pick<AksPool, "spot" | "o
 }
 
 const passedMembers = rule(
-  { ...CLASHES, "too-many-members": "More members are passed than the tag holds that tells when one is removed" },
+  {
+    ...CLASHES,
+    "too-many-members":
+      "The file passes through more settings than Slipway can record in the tag by which it notices their removal",
+  },
   function* (spec: AksSpec) {
     const all = [
       {

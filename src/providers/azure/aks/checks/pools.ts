@@ -17,8 +17,8 @@ const aksMachines = rule(
       "AKS needs 2 vCPUs and 4 GiB in a system pool, and 2 GiB in a user pool, where one vCPU is a warning",
     "no-image": "Windows on an Arm or a confidential size, or any system but Ubuntu on an AMD Instinct GPU",
     "machine-retired": "Warns that Azure has retired the size, or does so within a year",
-    "no-spot": "A B-series size before v2, or a promotional one, as spot",
-    "conflicting-fields": "A Windows pool with kubenet",
+    "no-spot": "A spot pool has a B-series size before v2 or a promotional size, which Azure does not sell as spot",
+    "conflicting-fields": "A pool runs Windows, which kubenet does not support",
   },
   function* (spec: AksSpec) {
     for (const [{ machines, mode, os, spot }, at] of poolsOf(spec)) {
@@ -122,7 +122,7 @@ const spotTaint = rule(
       uses: [...POOL_SIZES, "pools[].taints[]", "pools[].spot"],
       message:
         "AKS taints every spot pool, and the other pools are tainted too, so pods without a toleration will stay pending",
-      fix: "add a pool that is neither, or have pods tolerate kubernetes.azure.com/scalesetpriority=spot:NoSchedule",
+      fix: "add a pool that is neither spot nor tainted, or have pods tolerate kubernetes.azure.com/scalesetpriority=spot:NoSchedule",
     };
   },
 );
@@ -162,7 +162,7 @@ const maxPods = rule(
 );
 
 const poolNames = rule(
-  { "aks-pool-name": "A pool's name is not 12 lower-case letters and digits or fewer, or 6 on Windows" },
+  { "aks-pool-name": "A pool's name is not made of up to 12 lower-case letters and digits, or up to 6 on Windows" },
   function* (spec: AksSpec) {
     for (const [pool, at] of poolsOf(spec)) {
       const windows = pool.os === "windows";
@@ -182,7 +182,7 @@ const poolNames = rule(
 const autoProvisioning = rule(
   {
     "aks-karpenter":
-      "The karpenter add-on beside a service principal, kubenet, Calico, IPv6, Windows or a pool that AKS's autoscaler scales",
+      "The karpenter add-on is combined with a service principal, kubenet, Calico, IPv6, Windows or a pool that AKS's autoscaler scales",
   },
   function* (spec: AksSpec) {
     if (!hasAddon(spec, "karpenter")) return;

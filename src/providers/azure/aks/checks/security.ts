@@ -9,7 +9,7 @@ const aksNetworkPolicy = rule(
   {
     "policy-not-enforced":
       "Warns that AKS will enforce no NetworkPolicy, since Cilium does not fit the file. With `policy: true` it is an error",
-    "conflicting-fields": "`cni: none` beside a network plugin or a policy engine of AKS's",
+    "conflicting-fields": "`cni: none` is combined with one of AKS's network plugins or policy engines",
   },
   function* (spec: AksSpec) {
     const { policy, cni } = spec.network;
@@ -24,7 +24,7 @@ const aksNetworkPolicy = rule(
     yield {
       rule: "policy-not-enforced",
       ...(policy ? { path: "network.policy" } : { severity: "warning", path: obstacle.path }),
-      message: `AKS will enforce no NetworkPolicy: that takes its Cilium, and ${obstacle.why}`,
+      message: `AKS will not enforce NetworkPolicy: that needs Cilium, and ${obstacle.why}`,
       fix: `${isOwn ? "see that your own network plugin enforces it, and" : `pass ${CALICO}, or`} write "policy: false" under network`,
     };
   },
@@ -41,7 +41,7 @@ const ownThings = rule(
     "invalid-identity": "An identity of your own is not the resource id of a user-assigned identity",
     "invalid-key": "A key is not the URL of a version of a Key Vault key, or not the id of a disk encryption set",
     "conflicting-fields":
-      "A service principal beside what needs a managed identity, or a pool's `policies` for an identity that is your own",
+      "A setting needs a managed identity and the cluster has a service principal, or a pool has `policies` and the kubelet's identity is your own",
   },
   function* (spec: AksSpec) {
     const { azure, encryption, managedControlPlane } = spec;

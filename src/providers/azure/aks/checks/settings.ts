@@ -8,7 +8,10 @@ import { policiesOf } from "../graph/identity-names.ts";
 import { isFree } from "./limits.ts";
 
 const aksIngress = rule(
-  { "aks-ingress-identity": "The ingress add-on on an AKS cluster that has a service principal" },
+  {
+    "aks-ingress-identity":
+      "The ingress add-on is listed for an AKS cluster that has a service principal, and it needs a managed identity",
+  },
   function* (spec: AksSpec) {
     if (!spec.azure.servicePrincipal) return;
     for (const [{ kind, name }, path] of withPaths(spec.addons, "addons")) {
@@ -54,7 +57,8 @@ const aksSettings = rule(
         rule: "service-principal",
         path: "azure.servicePrincipal.objectId",
         uses: ["azure.servicePrincipal.clientId"],
-        message: "this is the application's id again, and roles are assigned to the service principal's own",
+        message:
+          "objectId repeats the application's clientId, and roles are assigned to the service principal's own object id",
         fix: `use the id that "az ad sp show --id ${principal.clientId} --query id" prints`,
       };
     }
@@ -187,7 +191,7 @@ const LONGEST_LABEL = 63;
 const overlayNames = rule(
   {
     "aks-overlay-name":
-      "With the overlay plugin, the name of the subnet, its network or their group is over 63 characters. One that is otherwise no label's value is a warning",
+      "With the overlay plugin, the name of the subnet, its network or their group is over 63 characters. A name that is invalid as a label value for another reason is a warning",
   },
   function* ({ azure, network }: AksSpec) {
     if (azure.networkPlugin !== "overlay" || network.cni === "none") return;
@@ -212,16 +216,19 @@ const overlayNames = rule(
   },
 );
 
-const podRange = rule({ "conflicting-fields": "`podCidr` with the azure plugin" }, function* (spec: AksSpec) {
-  if (!spec.network.podCidr || spec.azure.networkPlugin !== "azure") return;
-  yield {
-    rule: "conflicting-fields",
-    path: "network.podCidr",
-    message: "with the azure plugin pods take addresses from the nodes' subnet, so podCidr would not be used",
-    fix: 'remove it, or use "networkPlugin: overlay"',
-    seeAlso: "azure.networkPlugin",
-  };
-});
+const podRange = rule(
+  { "conflicting-fields": "`podCidr` is set, and the azure plugin does not use it" },
+  function* (spec: AksSpec) {
+    if (!spec.network.podCidr || spec.azure.networkPlugin !== "azure") return;
+    yield {
+      rule: "conflicting-fields",
+      path: "network.podCidr",
+      message: "with the azure plugin pods take addresses from the nodes' subnet, so podCidr would not be used",
+      fix: 'remove it, or use "networkPlugin: overlay"',
+      seeAlso: "azure.networkPlugin",
+    };
+  },
+);
 
 const principals = rule(
   {

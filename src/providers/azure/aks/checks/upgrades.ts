@@ -6,7 +6,10 @@ import type { AksSpec } from "../fields.ts";
 const MOST_MINORS_BEHIND = 3;
 
 const poolVersions = rule(
-  { "pool-version": "A pool's `version` is ahead of the cluster's, over three minors behind it, or stands without it" },
+  {
+    "pool-version":
+      "A pool's `version` is newer than the cluster's or over three minor versions older, or the file gives no version for the cluster",
+  },
   function* (spec: AksSpec) {
     for (const [{ version }, at] of poolsOf(spec)) {
       if (!version) continue;
@@ -25,7 +28,7 @@ const poolVersions = rule(
 const isDate = (text: string) => new Date(text).toJSON()?.startsWith(text);
 
 const windows = rule(
-  { "maintenance-window": "Two windows are for the same thing, or one has a schedule that AKS does not take" },
+  { "maintenance-window": "Two maintenance windows have the same `for`, or one has a schedule that AKS does not take" },
   function* ({ azure }: AksSpec) {
     const all = withPaths(azure.maintenance, "azure.maintenance");
     const fault = (path: string, message: string, fix: string) => ({

@@ -89,7 +89,7 @@ const STILL_FAILED: Finding = {
 const KEY_STAYS: Finding = {
   rule: "aks-setting-kept",
   severity: "warning",
-  message: "the nodes keep an SSH key that the file does not give, since AKS cannot take one away",
+  message: "the nodes keep an SSH key that the file does not give, since AKS cannot remove a key",
   fix: "to retire that key, put another in its place with `az aks update --ssh-key-value`",
 };
 

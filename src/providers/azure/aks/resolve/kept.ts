@@ -50,7 +50,7 @@ export function* keptDefaults(spec: AksSpec, facts: Facts, observed: readonly Li
   }
   if (engine !== "none" && spec.network.policy === false) {
     const message = `the cluster enforces NetworkPolicy with ${engine}, which stays`;
-    const fix = 'to take it off, pass "networkProfile: { networkPolicy: none }" in azure.cluster.properties';
+    const fix = 'to remove it, pass "networkProfile: { networkPolicy: none }" in azure.cluster.properties';
     const isPassed = JSON.stringify(spec.azure.cluster ?? {}).includes('"networkPolicy"');
     if (!isPassed) yield { rule: "aks-setting-kept", severity: "warning", path: "network.policy", message, fix };
   }

@@ -62,7 +62,7 @@ function* ofThePlugin(spec: AksSpec, { props }: Running, observed: readonly Live
 
 function* ofTheDataplane(spec: AksSpec, { props }: Running): Iterable<Refusal> {
   if (props["networkProfile.networkDataplane"] === "cilium") {
-    const message = "the cluster runs Cilium, which AKS cannot take off again";
+    const message = "the cluster runs Cilium, which AKS cannot remove";
     if (spec.network.policy === false) yield ["network.policy", message, OR_DESTROY];
     if (passedEngine(spec)) yield [PASSED_ENGINE, message, "remove this member"];
     const windows = spec.pools.findIndex(({ os }) => os === "windows");
@@ -92,7 +92,7 @@ function* ofTheIdentities(spec: AksSpec, { props, outputs }: Running, observed: 
       spec,
       `--enable-managed-identity --assign-identity ${outputs.identityId} --assign-kubelet-identity ${kubelet}`,
     );
-    const message = `the kubelet's identity is ${running ?? "a service principal"}, and AKS reimages every node for another`;
+    const message = `the kubelet's identity is ${running ?? "a service principal"}, and changing it makes AKS reimage every node`;
     yield ["azure.kubeletIdentity", message, `run ${command}, and then apply this file`];
   }
 }

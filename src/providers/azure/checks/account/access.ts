@@ -101,7 +101,8 @@ export const kubernetesToken: AzureRule = {
       await client.token(KUBERNETES_SCOPE);
     } catch (error) {
       if (!(error instanceof SlipwayError)) throw error;
-      const message = "Entra gives no token for Kubernetes, so the cluster would be built and then be out of reach";
+      const message =
+        "Entra ID issues these credentials no token for the Kubernetes API, so you could not use the cluster once it is created";
       for (const { fix, evidence } of error.findings) yield { message, fix, evidence };
     }
   },

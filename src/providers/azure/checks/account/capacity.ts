@@ -123,7 +123,7 @@ export const systemPoolSurge: AzureRule = {
       if (!isAllThereIs || roll.oldSize > 1 || firstCount(roll) > 0) continue;
       yield {
         path: sources.upgradeSettings,
-        message: `the one node of ${name} cannot go before its successor is made, since AKS needs a system node`,
+        message: `the one node of ${name} cannot be removed before its replacement exists, since AKS needs a system node`,
         fix: "give this pool a rollout.surge of 1 and the quota for it, or first add another system pool",
       };
     }

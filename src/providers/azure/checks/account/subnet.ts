@@ -165,7 +165,7 @@ async function* obstacles(client: Azure, spec: AksSpec, subnet: Subnet, pools: P
 export const existingSubnet: AzureRule = {
   id: "azure-subnet",
   description:
-    "The subnet is in another region, serves something else, overlaps the pod or Service range, is too full, or has no way out. What is not certain is a warning",
+    "The subnet is in another region, serves something else, overlaps the pod or Service range, is too full, or has no way out. A finding that is not certain is a warning",
   looksAt: "the subnet",
   needsLookUps: true,
   async rooms({ client, spec, diff }) {
