@@ -78,7 +78,7 @@ test("three control planes go from 1.33 to 1.34 under a client, are killed midwa
   }
   const { signal, stderr } = await first;
   expect(signal, stderr).toBe("SIGKILL");
-  const [, backup] = /as it was is in (\S+),/.exec(stderr);
+  const [, backup] = /before the upgrade is in (\S+),/.exec(stderr);
   expect(statSync(backup).mode & 0o777).toBe(0o600);
   rmSync(backup);
   expect(linesOf(await cluster.json("plan"))).toContain("replace t-upgrade-control-plane-1, because it runs 1.33.4");

@@ -1,7 +1,6 @@
 import { addonsInside } from "../addons/declared.ts";
-import type { Pool, Spec } from "../spec/spec.ts";
+import type { Spec } from "../spec/spec.ts";
 import { listOf } from "../spec/words.ts";
-import type { Finding } from "../util/error.ts";
 import type { Format, ManualStep, Rendering } from "./exporter.ts";
 
 /** What goes in through the Kubernetes API, which no format reaches. */
@@ -16,22 +15,6 @@ function rolloutSteps({ rollout, pools }: Spec): ManualStep[] {
     "The file's `rollout` says how `slipway apply` replaces nodes, and this format has no way to pace evictions by workload. Only a surge and a drain time-out that the cloud itself takes for a pool are carried. Give each workload that must stay up a PodDisruptionBudget.";
   return [rollout, ...pools.map((pool) => pool.rollout)].some(Boolean) ? [{ when: "change", text }] : [];
 }
-
-/** A format cannot tell an edit of `desired` from the autoscaler's work, and undoing that would terminate nodes. */
-export const desiredSteps = <P extends Pool>(pools: readonly P[], isAutoscaled: (pool: P) => boolean): ManualStep[] =>
-  pools.flatMap((pool, index) => {
-    if (pool.desired === undefined || !isAutoscaled(pool)) return [];
-    const text = `The pool ${pool.name} is autoscaled, so its \`desired\` of ${pool.desired} applies only when it is created. To resize it later, change its \`min\` and \`max\`.`;
-    return { when: "change", text, path: `pools[${index}].desired` };
-  });
-
-/** The edits since an earlier export that a deployment would pass over in silence. That export's README tells them. */
-export const undeployedEdits = ({ manualSteps }: Rendering, earlierReadme: string | undefined): Finding[] =>
-  manualSteps.flatMap(({ path, text }) => {
-    if (!path || earlierReadme === undefined || earlierReadme.includes(text)) return [];
-    const message = `deploying this export does not apply ${path} to what already runs`;
-    return { rule: "edit-not-deployed", severity: "warning", path, message, fix: text };
-  });
 
 /** In their order: those of the format, of the add-ons, and of the cluster's resources and cloud. */
 export const withManualSteps = (rendering: Rendering, spec: Spec): Rendering => ({

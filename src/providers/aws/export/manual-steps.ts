@@ -1,6 +1,6 @@
 import { bringsOwnCni } from "../../../core/addons/cni.ts";
 import type { Format, ManualStep } from "../../../core/export/exporter.ts";
-import { desiredSteps } from "../../../core/export/manual-steps.ts";
+import { desiredSteps } from "../../../core/export/undeployed-edits.ts";
 import { nodesPath } from "../ec2/bootstrap/contract.ts";
 import type { AwsSpec } from "../spec.ts";
 import { stackName } from "./cloudformation/guard.ts";
