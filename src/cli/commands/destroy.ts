@@ -1,14 +1,21 @@
-import { destroy, isEmpty } from "../../index.ts";
+import { type DestroyResult, destroy, isEmpty } from "../../index.ts";
 import { askAbout } from "../ask.ts";
 import { action, command, type Invocation } from "../command.ts";
 import { byName, clusterOf, inPlace, type NameFlags } from "../named.ts";
 import { plural } from "../style.ts";
 
 /** The command must reach the same cluster, since the default file may describe another. */
-function nextForKept(target: string, { flags: { name }, spelt }: Invocation<NameFlags>): string[] {
-  const deleting = spelt(`\`slipway destroy --delete-volumes${name ? ` --name ${name}` : ""}\` deletes them.`);
+function nextForKept({ target, kept }: DestroyResult, { flags: { name }, spelt }: Invocation<NameFlags>): string[] {
+  const { all = [], backups = [] } = kept ?? {};
+  const what = backups.length > 0 ? "the others" : "them";
+  const deleting = spelt(`\`slipway destroy --delete-volumes${name ? ` --name ${name}` : ""}\` deletes ${what}.`);
   if (target === "local") return [`The next cluster of this name reuses these volumes, and ${deleting}`];
-  return name ? [] : [deleting];
+  return [
+    ...backups.map(
+      (place) => `The backups in ${place} hold the cluster's keys and Secrets. Slipway never deletes them.`,
+    ),
+    ...(name || all.length === backups.length ? [] : [deleting]),
+  ];
 }
 
 export const destroyCommand = inPlace(
@@ -38,7 +45,7 @@ export const destroyCommand = inPlace(
         ? [
             `These stay${result.target === "local" ? "" : ", and keep costing money,"} in ${result.kept.keptIn}:`,
             ...result.kept.all.map(({ kind, name }) => `  ${kind}  ${name}`),
-            ...nextForKept(result.target, invocation),
+            ...nextForKept(result, invocation),
           ]
         : [];
       return { json: result, text: invocation.paint.wrap([text, ...kept].join("\n"), 4) };

@@ -22,7 +22,10 @@ export interface DestroyOptions extends ChangeOptions {
 
 export interface DestroyResult extends Plan {
   /** The volumes and the bucket of backups that stay, if any do. */
-  kept?: Pick<Volumes, "all" | "keptIn">;
+  kept?: Pick<Volumes, "all" | "keptIn"> & {
+    /** The names of those that hold backups, which `deleteVolumes` does not delete either. */
+    backups?: string[];
+  };
 }
 
 function requireDestroyable(driver: Driver, { name, protect }: Locator, observed: readonly Live[]): void {
@@ -64,6 +67,7 @@ export function destroy(file: ClusterFile | NamedCluster, options: DestroyOption
       const { all = [], keptIn = driver.place, before: first = [], after: last = [] } = volumes ?? {};
       const keeps = (await driver.keeps?.(observed)) ?? [];
       const kept = [...(deletesVolumes ? [] : all), ...keeps.map(({ live, name }) => ({ kind: live.kind, name }))];
+      const backups = keeps.length > 0 && { backups: keeps.map(({ name }) => name) };
       const going = observed.filter((each) => !keeps.some(({ live }) => live === each));
       const changes = [
         ...changesIn({ ...driver, cloud }, diff(cloud.kinds, [], going)),
@@ -78,7 +82,7 @@ export function destroy(file: ClusterFile | NamedCluster, options: DestroyOption
         changes,
         steps: (all.length > 0 ? [...first, ...last] : []).map(asPlanned),
         unseen: [],
-        ...(kept.length > 0 && { kept: { all: kept, keptIn } }),
+        ...(kept.length > 0 && { kept: { all: kept, keptIn, ...backups } }),
       };
       await requireConsent(plan, options);
       await runSteps(first, run);

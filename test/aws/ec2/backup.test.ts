@@ -9,7 +9,7 @@ import { KEY_NAMES, writeBackup } from "../../../src/kubeadm/backup/file.ts";
 import { ROOT } from "../../support/cli.ts";
 import { leastRole } from "../checks/support.ts";
 import { build, expectSettled, linesOf, REGION, refusal, useAccount } from "../support/account.ts";
-import { allClients, tiny } from "./support.ts";
+import { allClients, TINY, tiny } from "./support.ts";
 
 const account = useAccount();
 const Bucket = `slipway-shop-${REGION}-123456789012`;
@@ -55,6 +55,11 @@ test("the bucket is private and encrypted, goes with the cluster while empty, an
   expect(linesOf(await build(tiny()))).toContain("create aws.bucket backups");
   await expectSettled(tiny());
   expect((await s3().listObjectsV2({ Bucket })).Contents).toMatchObject([{ Key }]);
+
+  await account.save(TINY);
+  const { stdout } = await account.slipway(["destroy", "--yes", "--delete-volumes"]);
+  expect(stdout).toContain(`The backups in ${Bucket} hold the cluster's keys`);
+  expect(stdout).not.toContain("--delete-volumes");
 });
 
 test("restore refuses another account's backup, and otherwise seeds the successors of all machines", async () => {
