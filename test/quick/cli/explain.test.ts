@@ -19,7 +19,7 @@ test.each([
 
 test("a section is explained with its fields", async () => {
   const names = (await explain("access.api")).map(({ name }) => name);
-  expect(names).toEqual(["access.api", "access.api.public", "access.api.allow"]);
+  expect(names).toEqual(["access.api", "access.api.public", "access.api.allow", "access.api.certificate"]);
 });
 
 test("the command prints the reference's text, or the nearest name", async () => {
