@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { Agent as HttpAgent, type IncomingMessage, request as plainRequest } from "node:http";
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
-import type { PeerCertificate, TLSSocket } from "node:tls";
+import { createSecureContext, type PeerCertificate, type SecureContext, type TLSSocket } from "node:tls";
 import { shareWidely } from "../util/concurrency.ts";
 import { reported } from "../util/events.ts";
 import { proxyAgentFor } from "../util/proxy.ts";
@@ -80,6 +80,14 @@ export function transport(route: Route, signal: AbortSignal) {
   shareWidely(signal);
   const direct = new (isPlain(route) ? HttpAgent : Agent)({ keepAlive: true, localAddress });
 
+  // Node would parse the keys again for each connection.
+  const contexts = new Map<string | undefined, SecureContext>();
+  function contextWith(certificate: Request["certificate"]): SecureContext {
+    const context = contexts.get(certificate?.cert) ?? createSecureContext({ ...tls, ...certificate });
+    contexts.set(certificate?.cert, context);
+    return context;
+  }
+
   async function exchange(
     { method, path, body, token, certificate, asText, type, accept }: Request,
     cut: AbortSignal,
@@ -103,6 +111,7 @@ export function transport(route: Route, signal: AbortSignal) {
       timeout: ANSWER_MS,
       ...tls,
       ...certificate,
+      ...(!isPlain(route) && { secureContext: contextWith(certificate) }),
     });
     outgoing
       .on("finish", onSent)
