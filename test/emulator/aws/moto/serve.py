@@ -31,6 +31,7 @@ from moto.ec2.models import EC2Backend, instance_types
 from moto.ec2.models.availability_zones_and_regions import Zone
 from moto.ec2.models.instances import Instance
 from moto.iam import models as iam
+from moto.kms import models as kms
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.s3 import models as s3
 from moto.route53.responses import Route53
@@ -168,6 +169,9 @@ AccountSpecificBackend.reset = forget_bucket_names
 modules = list(backends.list_of_moto_modules())
 backends.list_of_moto_modules = lambda: modules
 responses.method_names_from_class = functools.cache(responses.method_names_from_class)
+# moto makes an RSA pair for every key, also for a symmetric one, which never uses it.
+make_pair, unused_pair = kms.generate_private_key, functools.cache(kms.generate_private_key)
+kms.generate_private_key = lambda spec: (unused_pair if spec == "SYMMETRIC_DEFAULT" else make_pair)(spec)
 # Requests leave many cycles behind, and looking for them so often takes longer than it is worth.
 gc.set_threshold(50_000)
 # What is loaded by now stays, so the collector need not look through it again.
