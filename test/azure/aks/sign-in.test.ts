@@ -189,7 +189,7 @@ test("sign-in and Resource Manager go through HTTPS_PROXY, and trust REQUESTS_CA
     for (const each of [socket, onward]) each.on("error", () => {});
   });
   const REQUESTS_CA_BUNDLE = emulator.env.NODE_EXTRA_CA_CERTS;
-  expect(await findings({ REQUESTS_CA_BUNDLE, HTTPS_PROXY: await listening(proxy) })).toEqual([]);
+  expect(await findings({ REQUESTS_CA_BUNDLE, HTTPS_PROXY: await listening(proxy), NO_PROXY: "" })).toEqual([]);
   expect(tunnels).toBeGreaterThan(1);
   expect(await findings({})).toMatchObject([{ fix: expect.stringContaining("REQUESTS_CA_BUNDLE") }]);
   expect(await findings({ REQUESTS_CA_BUNDLE: join(folder, "none.pem") })).toMatchObject([{ rule: "ca-bundle" }]);

@@ -110,7 +110,8 @@ export async function useSubscription() {
   const folder = await mkdtemp(join(tmpdir(), "slipway-azure-"));
   // Node reads NODE_EXTRA_CA_CERTS only as it starts.
   const { createSecureContext } = tls;
-  tls.createSecureContext = (options) => createSecureContext({ ...options, ca: options?.ca ?? azure.certificate });
+  const trusting = createSecureContext({ ca: azure.certificate });
+  tls.createSecureContext = (options) => (options?.ca || options?.cert ? createSecureContext(options) : trusting);
 
   beforeEach(async () => {
     vi.unstubAllEnvs();
@@ -119,6 +120,9 @@ export async function useSubscription() {
     const env = {
       ...azure.env,
       AKS_SP_SECRET: SECRET,
+      // Nothing listens there, so no look at a download site leaves this machine.
+      HTTPS_PROXY: "http://127.0.0.1:1",
+      NO_PROXY: "localhost,127.0.0.1,127.0.0.0/8",
       KUBECONFIG: join(folder, "kubeconfig"),
       XDG_STATE_HOME: join(folder, "state"),
       XDG_CACHE_HOME: join(folder, "cache"),
