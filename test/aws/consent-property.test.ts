@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { dice, expectOnlyAgreedRisks, withOutages } from "../support/consent-property.ts";
+import { CLOUDS, hasTurn } from "../support/sampling.ts";
 import { standInKubeadm } from "./ec2/kubeadm.ts";
 import { groupId, TINY } from "./ec2/support.ts";
 import { clients, FOUR_LINES, REGION, tagsOf, useAccount, where } from "./support/account.ts";
@@ -9,7 +10,10 @@ import { standInKubernetes } from "./support/kubernetes.ts";
 const account = useAccount();
 const machines = async () => (await account.emulator.inventory(REGION))["ec2.instance"];
 
-test("on eks, nothing is disrupted, deleted or opened that the agreed plan lacked", { timeout: 600_000 }, async () => {
+test("on eks, nothing is disrupted, deleted or opened that the agreed plan lacked", { timeout: 600_000 }, async ({
+  skip,
+}) => {
+  skip(!hasTurn("eks", CLOUDS, "consent"));
   const nodes = standInKubernetes();
   const kubernetes = { ...nodes, ...withOutages(nodes.serve) };
   account.emulator.setClusterEndpoint(await startEndpoint(kubernetes.serve));
@@ -23,7 +27,8 @@ test("on eks, nothing is disrupted, deleted or opened that the agreed plan lacke
   expect([...seen]).toEqual(expect.arrayContaining(["disruption", "done"]));
 });
 
-test("nor on ec2", { timeout: 600_000 }, async () => {
+test("nor on ec2", { timeout: 600_000 }, async ({ skip }) => {
+  skip(!hasTurn("ec2", CLOUDS, "consent"));
   const nodes = await standInKubeadm(account.emulator);
   const kubernetes = Object.assign(nodes, withOutages(nodes.serve));
   async function cloud() {

@@ -1,6 +1,7 @@
 import { ElasticLoadBalancing } from "@aws-sdk/client-elastic-load-balancing";
 import { expect, test } from "vitest";
 import { destroy } from "../../src/index.ts";
+import { sample } from "../support/sampling.ts";
 import { leastRole } from "./checks/support.ts";
 import { allClients, groupId, machines, TINY, tiny } from "./ec2/support.ts";
 import { build, fileOf, REGION, refusal, useAccount, where } from "./support/account.ts";
@@ -80,7 +81,7 @@ const TARGETS = {
   ec2: { fields: { ...TINY, access: { api: { public: false } } }, nodeGroup: () => groupId("shop-nodes") },
 };
 
-test.each(["eks", "ec2"])(
+test.each(sample(["eks", "ec2"], 1, "own"))(
   "on %s, destroy clears a VPC full of Kubernetes' leftovers, after the machines",
   async (target) => {
     const { fields, nodeGroup } = TARGETS[target];
@@ -109,7 +110,7 @@ test.each(["eks", "ec2"])(
   },
 );
 
-test.each(["eks", "ec2"])(
+test.each(sample(["eks", "ec2"], 1, "shared"))(
   "on %s in a shared network, a stopped destroy still finds ours, and leaves the others'",
   async (target) => {
     const { fields, nodeGroup } = TARGETS[target];

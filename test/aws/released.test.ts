@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { cloudWorkspace, destroyWithVolumes, expectSafeTakeover, liftProtection } from "../support/released.ts";
+import { hasTurn } from "../support/sampling.ts";
 import { actWith, document } from "./checks/support.ts";
 import { standInKubeadm } from "./ec2/kubeadm.ts";
 import { addZone, machines } from "./ec2/support.ts";
@@ -10,6 +11,7 @@ import { withObjects } from "./support/objects.ts";
 
 const account = useAccount();
 const TIMEOUT = 400_000;
+const testOn = (target) => test.runIf(hasTurn(target, ["ec2", "eks"], "released"));
 
 const instanceIds = async () => (await machines()).map(({ InstanceId }) => InstanceId).sort();
 
@@ -35,7 +37,7 @@ async function takeOver(space, kubernetes, ...made) {
   expect(kubernetes.drained).toEqual([]);
 }
 
-test(
+testOn("ec2")(
   "with the released policy, today's build takes over, restores and destroys a released ec2 cluster",
   async () => {
     await addZone();
@@ -65,7 +67,7 @@ test(
   TIMEOUT,
 );
 
-test(
+testOn("eks")(
   "with the released policy, today's build takes over and destroys a released eks cluster",
   async () => {
     const AssumeRolePolicyDocument = document({ Effect: "Allow", Action: "sts:AssumeRole", Principal: { AWS: "*" } });

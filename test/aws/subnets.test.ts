@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { plan } from "../../src/index.ts";
+import { sample } from "../support/sampling.ts";
 import { build, clients, expectSettled, fileOf, refusal, small, useAccount, where } from "./support/account.ts";
 import { addSubnet, addWayOut, usersNetwork } from "./support/network.ts";
 
@@ -46,7 +47,7 @@ test("a pool that turns public gets addresses, and is open only where the file s
   );
 });
 
-test.each(["eks", "ec2"])(
+test.each(sample(["eks", "ec2"], 1))(
   "on %s, the control plane's subnets get no nodes, and a pool gets those that it names",
   async (target) => {
     const { ec2, eks } = clients();

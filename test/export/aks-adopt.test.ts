@@ -18,7 +18,7 @@ test("a cluster that OpenTofu made is adopted, rolled, upgraded and destroyed, a
   const kubernetes = await subscription.withKubernetes();
   writeAll(root, { "main.tf": HCL });
   const tofu = tofuIn(root, await cloudFor(subscription.emulator, root));
-  await tofu.init();
+  tofu.linkProviders();
   await tofu(["apply", "-auto-approve"]);
 
   const { text, findings: notes } = await importCluster({

@@ -41,7 +41,7 @@ async function tofuFor(name, file, options = {}) {
     "terraform.tfvars.json": JSON.stringify({ client_secret: SECRET, windows_password: "A-long-enough-Secret-1" }),
   });
   const tofu = tofuIn(output, await cloudFor(subscription.emulator, output));
-  await tofu.init();
+  tofu.linkProviders();
   return tofu;
 }
 

@@ -11,7 +11,7 @@ const FROM_THE_FILE = ["W2512", "W3010", "W9002", "W9013"];
 test("the stories and random files pass AWS's validator", async () => {
   const engine = new CompositeEngine();
   const complaints = new Set();
-  for (const fields of (await manyFiles(8)).filter(({ target }) => target !== "aks")) {
+  for (const fields of (await manyFiles(8, 2)).filter(({ target }) => target !== "aks")) {
     const { files } = await exported(fields, "cloudformation");
     const { diagnostics } = engine.validateTemplate(new TemplateContent(files["template.yaml"], "template.yaml"), {
       pseudoParameterOverrides: { region: fields.region },

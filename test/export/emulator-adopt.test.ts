@@ -45,7 +45,7 @@ beforeAll(async () => {
     "terraform.tfvars.json": JSON.stringify(variables),
   });
   tofu = tofuIn(root, account.emulator);
-  await tofu.init();
+  tofu.linkProviders();
   await tofu(["apply", "-auto-approve"]);
   before = await inventory();
 }, 300_000);

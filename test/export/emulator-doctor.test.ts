@@ -48,7 +48,7 @@ beforeAll(async () => {
   trusted = { server: endpoint.url, "certificate-authority-data": btoa(endpoint.certificateAuthority) };
   writeAll(root, { "main.tf": readFileSync(new URL("support/foreign-eks.tf", import.meta.url)) });
   const tofu = tofuIn(root, account.emulator);
-  await tofu.init();
+  tofu.linkProviders();
   await tofu(["apply", "-auto-approve"]);
 });
 afterAll(() => stopEndpoint());

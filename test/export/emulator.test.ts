@@ -5,7 +5,7 @@ import { apply, destroy, plan } from "../../src/index.ts";
 import { build, clients, REGION, refusal, useAccount } from "../aws/support/account.ts";
 import { withTheirs } from "../aws/support/theirs.ts";
 import { AUTO_MODE } from "../support/auto-mode.ts";
-import { sample } from "../support/sampling.ts";
+import { hasTurn, sample } from "../support/sampling.ts";
 import { exported, fileOf, STORIES, TRICKY } from "./support/files.ts";
 import { guardsTripped, liftGuard } from "./support/guard.ts";
 import { scratch, tofuIn, writeAll } from "./support/tofu.ts";
@@ -56,7 +56,7 @@ async function tofuFor(name, fields, options = {}) {
       'provider "aws" {\n  skip_metadata_api_check = true\n  s3_use_path_style = true\n  max_retries = 1\n}\n',
   });
   const tofu = tofuIn(output, account.emulator);
-  await tofu.init();
+  tofu.linkProviders();
   return tofu;
 }
 
@@ -112,7 +112,9 @@ async function expectGuarded(target, tofu) {
   expect(await guardsTripped(tofu)).toEqual([]);
 }
 
-test.for(sample(["eks", "ec2"], 1, "theirs"))(
+const testInTurn = (variant) => test.runIf(hasTurn(variant, ["theirs", "compute"], "tofu apply"));
+
+testInTurn("theirs").for(sample(["eks", "ec2"], 1, "theirs"))(
   "tofu apply builds the %s cluster with only the user's roles, key and network",
   async (target) => {
     const fields = { ...(await withTheirs(target)), region: REGION };
@@ -141,7 +143,7 @@ test.for(sample(Object.entries(CLUSTERS), 1, "apply"))(
   },
 );
 
-test.for(sample([production, AUTO_MODE], 1, "compute"))(
+testInTurn("compute").for(sample([production, AUTO_MODE], 1, "compute"))(
   "tofu apply builds the cluster $name with what runs pods beside its pools",
   async (fields) => {
     const tofu = await tofuFor(`new-${fields.name}`, fields);

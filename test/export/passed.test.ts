@@ -101,6 +101,6 @@ test("Terraform's provider knows every member that its export carries", async ()
   const at = join(folder, "all");
   writeAll(at, await exportOfAll("terraform"));
   const tofu = tofuIn(at);
-  await tofu.init();
+  tofu.linkProviders();
   expect((await tofu(["validate"], { reject: false })).all).toContain("The configuration is valid");
 });

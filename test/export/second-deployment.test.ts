@@ -85,7 +85,7 @@ test.runIf(IS_FULL)("Terraform moves add-ons with the version, and gives a new g
     writeAll(output, {
       "test_override.tf": 'provider "aws" {\n  skip_metadata_api_check = true\n  max_retries = 1\n}\n',
     });
-    await tofu.init();
+    tofu.linkProviders();
     await tofu(["apply", "-auto-approve", "-parallelism=30"]);
   }
   await deploy();

@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { decodeUserData } from "../../src/index.ts";
 import { bootStateIn } from "../../src/kubeadm/bootstrap/console.ts";
+import { sample } from "../support/sampling.ts";
 import { exported, STORIES, TRICKY } from "./support/files.ts";
 import { cutOff, scratch, writeAll } from "./support/tofu.ts";
 
@@ -73,24 +74,27 @@ describe("on eks", () => {
   });
   const scriptIn = (text) => ({ "boot.sh": /#!\/bin\/bash\nSTACK=[\s\S]*?(?=\n--\w+\n)/.exec(text)[0] });
 
-  test.for(PARTITIONS)("a Linux node in %s reports that it has joined, or why not", async (partition) => {
-    const [region, suffix] = partition;
-    const resources = await resourcesOf({ ...isolated, region, network: { zones: 2, nat: "none" } });
-    const script = scriptIn(userDataOf(resources, "PoolLinuxLaunchTemplate", partition));
-    const address = `--stack the-stack --resource PoolLinuxAutoScalingGroup --region ${region} --url https://cloudformation.${region}.${suffix} --role isolated-${region}-own-node`;
-    expect(await run(script, node({ log: "Successfully registered node" }))).toEqual([
-      `--exit-code 0 --reason the node has joined ${address}`,
-    ]);
-    expect(await run(script, node({ failed: "nodeadm-run", log: "error: no CIDR" }))).toEqual([
-      `--exit-code 1 --reason nodeadm-run: error: no CIDR ${address}`,
-    ]);
-    expect(bootStateIn([readFileSync(CONSOLE, "utf8")])).toMatchObject({
-      stage: "failed",
-      step: "nodeadm-run: error: no CIDR",
-    });
-    expect(resources.CloudformationVpcEndpoint.Properties.PrivateDnsEnabled).toBe(true);
-    expect(resources.PoolLinuxAutoScalingGroup.DependsOn).toContain("CloudformationVpcEndpoint");
-  });
+  test.for(sample(PARTITIONS, 2, "node"))(
+    "a Linux node in %s reports that it has joined, or why not",
+    async (partition) => {
+      const [region, suffix] = partition;
+      const resources = await resourcesOf({ ...isolated, region, network: { zones: 2, nat: "none" } });
+      const script = scriptIn(userDataOf(resources, "PoolLinuxLaunchTemplate", partition));
+      const address = `--stack the-stack --resource PoolLinuxAutoScalingGroup --region ${region} --url https://cloudformation.${region}.${suffix} --role isolated-${region}-own-node`;
+      expect(await run(script, node({ log: "Successfully registered node" }))).toEqual([
+        `--exit-code 0 --reason the node has joined ${address}`,
+      ]);
+      expect(await run(script, node({ failed: "nodeadm-run", log: "error: no CIDR" }))).toEqual([
+        `--exit-code 1 --reason nodeadm-run: error: no CIDR ${address}`,
+      ]);
+      expect(bootStateIn([readFileSync(CONSOLE, "utf8")])).toMatchObject({
+        stage: "failed",
+        step: "nodeadm-run: error: no CIDR",
+      });
+      expect(resources.CloudformationVpcEndpoint.Properties.PrivateDnsEnabled).toBe(true);
+      expect(resources.PoolLinuxAutoScalingGroup.DependsOn).toContain("CloudformationVpcEndpoint");
+    },
+  );
 
   test("Windows and Bottlerocket nodes signal too, every group waits, and a user's script stays text", async () => {
     const pools = [
@@ -153,26 +157,29 @@ describe("on ec2", () => {
     esac`,
   };
 
-  test.for(PARTITIONS)("a worker in %s reports that it has joined, or why not", async (partition) => {
-    const [region, suffix] = partition;
-    const text = userDataOf(
-      await resourcesOf({ name: "shop", target: "ec2", region, network: { zones: 2 }, pools: [{ name: "a" }] }),
-      "PoolALaunchTemplate",
-      partition,
-    );
-    const url = `https://cloudformation.${region}.${suffix}`;
-    const address = `--stack the-stack --resource TheGroup --region ${region} --url ${url} --role the-role`;
-    expect(await run(bootOf(text, "true"), programs)).toEqual([
-      `--exit-code 0 --reason the node has joined ${address}`,
-    ]);
-    const failing = bootOf(text, "echo no token; exit 3");
-    expect(await run(failing, programs)).toEqual([`--exit-code 3 --reason joining the cluster: no token ${address}`]);
-    const [request] = await run(failing, programs, { withCfnSignal: false });
-    expect(request).toContain(
-      `aws:amz:${region}:cloudformation ${url} --data Action=SignalResource&Version=2010-05-15&StackName=the-stack&LogicalResourceId=TheGroup&UniqueId=i-1&Status=FAILURE`,
-    );
-    expect(request).toContain('user = "id:a/b" header = "X-Amz-Security-Token: c+="');
-  });
+  test.for(sample(PARTITIONS, 2, "worker"))(
+    "a worker in %s reports that it has joined, or why not",
+    async (partition) => {
+      const [region, suffix] = partition;
+      const text = userDataOf(
+        await resourcesOf({ name: "shop", target: "ec2", region, network: { zones: 2 }, pools: [{ name: "a" }] }),
+        "PoolALaunchTemplate",
+        partition,
+      );
+      const url = `https://cloudformation.${region}.${suffix}`;
+      const address = `--stack the-stack --resource TheGroup --region ${region} --url ${url} --role the-role`;
+      expect(await run(bootOf(text, "true"), programs)).toEqual([
+        `--exit-code 0 --reason the node has joined ${address}`,
+      ]);
+      const failing = bootOf(text, "echo no token; exit 3");
+      expect(await run(failing, programs)).toEqual([`--exit-code 3 --reason joining the cluster: no token ${address}`]);
+      const [request] = await run(failing, programs, { withCfnSignal: false });
+      expect(request).toContain(
+        `aws:amz:${region}:cloudformation ${url} --data Action=SignalResource&Version=2010-05-15&StackName=the-stack&LogicalResourceId=TheGroup&UniqueId=i-1&Status=FAILURE`,
+      );
+      expect(request).toContain('user = "id:a/b" header = "X-Amz-Security-Token: c+="');
+    },
+  );
 
   test("control planes start together, are counted together, and are replaced in turn, before the pools", async () => {
     const resources = await resourcesOf(kubeadm);

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exported, manyFiles } from "./support/files.ts";
-import { scratch, tofuIn, writeAll } from "./support/tofu.ts";
+import { PROVIDERS, scratch, tofuIn, writeAll } from "./support/tofu.ts";
 
 const root = scratch();
 
 test("the stories and random files are valid, and as tofu fmt would leave them", async () => {
-  const all = await manyFiles(8);
+  const all = await manyFiles(8, 2);
   for (const [index, fields] of all.entries()) {
     const { "providers.tf": providers, ...files } = (await exported(fields, "terraform")).files;
     // A provider takes seconds to start, so modules share the root's. It is the export's own for the first of each cloud.
@@ -27,7 +27,8 @@ test("the stories and random files are valid, and as tofu fmt would leave them",
   const tofu = tofuIn(root);
   const folders = [...all.keys()].map((index) => `m${index}`);
   expect((await tofu(["fmt", "-check", "-diff", "unused", ...folders], { reject: false })).all).toBe("");
-  await tofu.init();
+  await tofu(["init", "-plugin-dir", PROVIDERS]);
+  tofu.linkProviders();
   const { diagnostics, valid } = JSON.parse((await tofu(["validate", "-json"], { reject: false })).stdout);
   expect(
     diagnostics.map(

@@ -1,8 +1,9 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { apply, check, destroy, kubeconfig, parseClusterFile, plan, risksOf, status } from "../../src/index.ts";
 import { build, refusal } from "./operations.ts";
+import { CLOUDS, hasTurn } from "./sampling.ts";
 
 export const MINE = "7kq2m9xw4d";
 export const THEIRS = "p3v8zt5hcn";
@@ -20,6 +21,8 @@ export function ownershipTests(account, base) {
   const file = (more = {}) => parseClusterFile(JSON.stringify({ ...base, ...more }), "cluster.yaml");
   const poolOf = (more) => [{ ...base.pools[0], ...more }];
   const guarded = { protect: true, access: { api: { allow: [OFFICE] } } };
+
+  beforeEach(({ task, skip }) => skip(!hasTurn(base.target, CLOUDS, task.name)));
 
   async function expectRefused(rule, ...operations) {
     const before = account.writes().length;

@@ -16,6 +16,12 @@ export function sample<T>(items: T[], count: number, topic = ""): T[] {
   return items.filter((_, index) => rolls.filter((roll) => roll < rolls[index]).length < count);
 }
 
+/** Whether `one` of the variants has its turn at the topic. Unlike a sample, the answer is the same in every file. */
+export const hasTurn = <T>(one: T, variants: T[], topic: string): boolean =>
+  IS_FULL || variants[Math.floor(seededDice().roll(topic) * variants.length)] === one;
+
+export const CLOUDS = ["eks", "ec2", "aks"];
+
 /** Skips all but a sample of the tests of this file or group. They must not depend on one another. */
 export function sampleTests(count: number): void {
   beforeEach(({ task, skip }) => skip(!sample((task.suite ?? task.file).tasks, count).includes(task)));

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { apply, destroy, doctor, kubeconfig, plan, policy, status } from "../../../src/index.ts";
+import { sample } from "../../support/sampling.ts";
 import { build, clients, fileOf, REGION, refusal, small, story, useAccount } from "../support/account.ts";
 import { startEndpoint } from "../support/endpoint.ts";
 import { standInKubernetes } from "../support/kubernetes.ts";
@@ -67,10 +68,15 @@ test("its policy is enough for every command on an eks cluster, and for nobody e
   expect(await emulator.inventory(REGION)).toEqual(before);
 });
 
-test.each([
-  ["an existing network", async () => ({ network: { existing: await addWayOut(await usersNetwork()) } })],
-  ["an isolated partition", () => story("4-isolated-region")],
-])("its policy makes and removes an eks cluster in %s", async (_, fieldsOf) => {
+test.each(
+  sample(
+    [
+      ["an existing network", async () => ({ network: { existing: await addWayOut(await usersNetwork()) } })],
+      ["an isolated partition", () => story("4-isolated-region")],
+    ],
+    1,
+  ),
+)("its policy makes and removes an eks cluster in %s", async (_, fieldsOf) => {
   const { region = REGION, ...fields } = await fieldsOf();
   const file = fileOf({ region, ...fields });
   await actWith(account.emulator, (await policy(file)).parts, region);

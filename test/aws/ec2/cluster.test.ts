@@ -8,7 +8,7 @@ import { apply, plan, status } from "../../../src/index.ts";
 import { ROOT } from "../../support/cli.ts";
 import { serveOnLoopback } from "../../support/loopback.ts";
 import { watchRoll } from "../../support/rolls.ts";
-import { IS_FULL } from "../../support/sampling.ts";
+import { hasTurn, IS_FULL } from "../../support/sampling.ts";
 import { build, expectSettled, QUOTAS_UNREADABLE, REGION, refusal, tagsOf, useAccount } from "../support/account.ts";
 import { selfSigned } from "../support/endpoint.ts";
 import { systemWorkload } from "../support/kubernetes.ts";
@@ -41,6 +41,8 @@ async function follow() {
 }
 
 const ONE_AT_A_TIME = [3, 2, 1].flatMap((member) => [`end control-plane-${member}`, `launch control-plane-${member}`]);
+
+const testInTurn = (edit) => test.runIf(hasTurn(edit, ["machine", "script"], "control planes are replaced"));
 
 test("apply writes a kubeconfig that holds no credential, and its plugin signs an hour's certificate", async () => {
   const cluster = await standInKubeadm(account.emulator);
@@ -128,38 +130,46 @@ test("a control plane that cannot launch ends the wait at once, with AWS's reaso
   expect((await refusal(apply(tiny())))?.message).toMatch(/shop-control-plane-1 cannot launch.*vCPU/);
 });
 
-test("another machine replaces control planes one at a time, each drained first, on the same addresses and disks", async () => {
-  const cluster = await running(THREE);
-  const [before, old] = [await settings(), await machines("control-plane")];
-  const file = tiny({ ...THREE, controlPlane: { count: 3, machine: "m7g.large" } });
-  const story = await follow();
-  await build(file);
-  expect(story).toEqual([]);
-  expect((await plan(file)).steps.map(({ action }) => action)).toEqual(["replace", "replace", "replace"]);
+testInTurn("machine")(
+  "another machine replaces control planes one at a time, each drained first, on the same addresses and disks",
+  async () => {
+    const cluster = await running(THREE);
+    const [before, old] = [await settings(), await machines("control-plane")];
+    const file = tiny({ ...THREE, controlPlane: { count: 3, machine: "m7g.large" } });
+    const story = await follow();
+    await build(file);
+    expect(story).toEqual([]);
+    expect((await plan(file)).steps.map(({ action }) => action)).toEqual(["replace", "replace", "replace"]);
 
-  await apply(file);
-  expect(story).toEqual(ONE_AT_A_TIME);
-  expect(cluster.drained.toSorted()).toEqual(old.map(({ InstanceId }) => InstanceId).sort());
-  expect((await machines("control-plane")).map(({ InstanceType }) => InstanceType)).toEqual(Array(3).fill("m7g.large"));
-  expect(await settings()).toEqual(before);
-  expect(await plan(file)).toMatchObject({ changes: [], steps: [] });
-});
+    await apply(file);
+    expect(story).toEqual(ONE_AT_A_TIME);
+    expect(cluster.drained.toSorted()).toEqual(old.map(({ InstanceId }) => InstanceId).sort());
+    expect((await machines("control-plane")).map(({ InstanceType }) => InstanceType)).toEqual(
+      Array(3).fill("m7g.large"),
+    );
+    expect(await settings()).toEqual(before);
+    expect(await plan(file)).toMatchObject({ changes: [], steps: [] });
+  },
+);
 
-test("the control planes' script replaces them one at a time, and their tags replace nothing", async () => {
-  await running(THREE);
-  const fileWith = (more) => tiny({ ...THREE, controlPlane: { count: 3, tags: { team: "api" }, ...more } });
-  const story = await follow();
-  await apply(fileWith({}));
-  expect(story).toEqual([]);
-  const teamsOf = async (part) => (await machines(part)).map(({ Tags }) => tagsOf(Tags).team);
-  expect([await teamsOf("control-plane"), await teamsOf("pool")]).toEqual([["api", "api", "api"], [undefined]]);
+testInTurn("script")(
+  "the control planes' script replaces them one at a time, and their tags replace nothing",
+  async () => {
+    await running(THREE);
+    const fileWith = (more) => tiny({ ...THREE, controlPlane: { count: 3, tags: { team: "api" }, ...more } });
+    const story = await follow();
+    await apply(fileWith({}));
+    expect(story).toEqual([]);
+    const teamsOf = async (part) => (await machines(part)).map(({ Tags }) => tagsOf(Tags).team);
+    expect([await teamsOf("control-plane"), await teamsOf("pool")]).toEqual([["api", "api", "api"], [undefined]]);
 
-  const file = fileWith({ preBootstrap: "echo ready" });
-  await apply(file);
-  expect(story).toEqual(ONE_AT_A_TIME);
-  expect(await teamsOf("control-plane")).toEqual(["api", "api", "api"]);
-  expect(await plan(file)).toMatchObject({ changes: [], steps: [] });
-});
+    const file = fileWith({ preBootstrap: "echo ready" });
+    await apply(file);
+    expect(story).toEqual(ONE_AT_A_TIME);
+    expect(await teamsOf("control-plane")).toEqual(["api", "api", "api"]);
+    expect(await plan(file)).toMatchObject({ changes: [], steps: [] });
+  },
+);
 
 test("a flag that the scheduler refuses stops at the first control plane, Ready as it is, and the earlier file goes back", async () => {
   const cluster = await running(THREE);

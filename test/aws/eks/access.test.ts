@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { apply, destroy, installAddons, plan, policy } from "../../../src/index.ts";
+import { sample } from "../../support/sampling.ts";
 import { actWith, deniedCalls, findings } from "../checks/support.ts";
 import {
   build,
@@ -146,7 +147,7 @@ test("a provider that someone else made for the cluster is used, and outlives it
   expect((await account.emulator.inventory(REGION))["iam.oidc-provider"]).toEqual([OpenIDConnectProviderArn]);
 });
 
-test.each(["eks", "ec2"])("on %s, a pool's policies and tags reach that pool alone", async (target) => {
+test.each(sample(["eks", "ec2"], 1))("on %s, a pool's policies and tags reach that pool alone", async (target) => {
   const pools = [
     { name: "plain", min: 1 },
     { name: "ops", min: 1, policies: [SSM_CORE, SEND], tags: { team: "ops", shift: "night" } },

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { destroy } from "../../../src/index.ts";
+import { sample } from "../../support/sampling.ts";
 import { build, clients, expectSettled, linesOf, REGION, refusal, small, useAccount } from "../support/account.ts";
 
 const account = useAccount();
@@ -28,7 +29,7 @@ test("an add-on whose update failed is updated again", async () => {
   await expectSettled(small());
 });
 
-test.each(["DeleteAddon", "DeleteNodegroup", "DeleteCluster"])(
+test.each(sample(["DeleteAddon", "DeleteNodegroup", "DeleteCluster"], 1))(
   "%s is not sent to what is being deleted",
   async (call) => {
     const { emulator } = account;

@@ -8,6 +8,7 @@ import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { apply, destroy, plan } from "../../../src/index.ts";
+import { sample } from "../../support/sampling.ts";
 import { build, REGION, refusal, small, useAccount } from "../support/account.ts";
 import { isValidToken, startEndpoint } from "../support/endpoint.ts";
 import { standInKubernetes } from "../support/kubernetes.ts";
@@ -34,7 +35,7 @@ const BREAKAGES: Record<string, (good: Endpoint) => Promise<Endpoint>> = {
   authorisation: () => startEndpoint((_, response) => response.writeHead(403).end()),
 };
 
-test.each(Object.entries(BREAKAGES))(
+test.each(sample(Object.entries(BREAKAGES), 2))(
   "when %s fails, apply says so, and the next apply continues",
   async (link, broken) => {
     const good = await startEndpoint(standInKubernetes().serve);

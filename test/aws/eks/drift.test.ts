@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { destroy, plan } from "../../../src/index.ts";
+import { sample } from "../../support/sampling.ts";
 import {
   build,
   clients,
@@ -152,7 +153,7 @@ test("each thing deleted or edited by hand shows in plan, and apply mends it", a
       },
     ],
   ];
-  for (const [shown, meddle] of MEDDLING) {
+  for (const [shown, meddle] of sample(MEDDLING, 5)) {
     await meddle();
     expect(linesOf(await plan(file))).toContain(shown);
     await build(file);

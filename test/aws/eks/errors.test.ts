@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { check, destroy, plan } from "../../../src/index.ts";
+import { sample } from "../../support/sampling.ts";
 import {
   build,
   expectSettled,
@@ -89,12 +90,21 @@ test("a denied call fails at once, naming the resource, the call, AWS's message 
   expect(account.writes().filter(({ action }) => action === "CreateRole")).toHaveLength(3);
 });
 
-test.each([
-  ["publicAddresses", /aws.elastic-ip shop-nat-a: ec2:AllocateAddress failed with AddressLimitExceeded/, /Elastic IP/],
-  ["roles", /iam:CreateRole failed with LimitExceededException/, /Service Quotas/],
-  ["networks", /LimitExceeded/, /Service Quotas/],
-  ["vcpus", /aws.eks-node-group shop-pool-general: AWS reports: AsgInstanceLaunchFailures/, /Service Quotas/],
-] as const)("a spent quota of %s is named, and the next apply continues", async (quota, message, fix) => {
+test.each(
+  sample(
+    [
+      [
+        "publicAddresses",
+        /aws.elastic-ip shop-nat-a: ec2:AllocateAddress failed with AddressLimitExceeded/,
+        /Elastic IP/,
+      ],
+      ["roles", /iam:CreateRole failed with LimitExceededException/, /Service Quotas/],
+      ["networks", /LimitExceeded/, /Service Quotas/],
+      ["vcpus", /aws.eks-node-group shop-pool-general: AWS reports: AsgInstanceLaunchFailures/, /Service Quotas/],
+    ] as const,
+    2,
+  ),
+)("a spent quota of %s is named, and the next apply continues", async (quota, message, fix) => {
   account.emulator.setFaults({ ...QUOTAS_UNREADABLE, quotas: { [quota]: 0 } });
   expect(await refusal(build(small()))).toMatchObject({
     message: expect.stringMatching(message),

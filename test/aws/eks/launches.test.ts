@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { sample } from "../../support/sampling.ts";
 import {
   build,
   clients,
@@ -31,10 +32,15 @@ test("a working group outlasts any number of failed successors", async () => {
   expect(await groups()).toEqual(["shop-pool-general", expect.any(String)]);
 });
 
-test.each([
-  ["InvalidParameterCombination", "The specified instance type is not eligible for Free Tier.", "paid plan"],
-  ["Client.InvalidKMSKey.InvalidState", "The KMS key provided is in an incorrect state.", "that cause"],
-])("a managed pool's launch that fails with %s ends the wait before EKS gives up", async (code, message, fix) => {
+test.each(
+  sample(
+    [
+      ["InvalidParameterCombination", "The specified instance type is not eligible for Free Tier.", "paid plan"],
+      ["Client.InvalidKMSKey.InvalidState", "The KMS key provided is in an incorrect state.", "that cause"],
+    ],
+    1,
+  ),
+)("a managed pool's launch that fails with %s ends the wait before EKS gives up", async (code, message, fix) => {
   const { emulator } = account;
   emulator.setFaults({
     refuse({ action }) {

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { renderPlan } from "../../../src/cli/render-plan.ts";
 import { paintFor } from "../../../src/cli/style.ts";
 import { apply, plan, status } from "../../../src/index.ts";
+import { sample } from "../../support/sampling.ts";
 import { build, clients, fileOf, QUOTAS_UNREADABLE, REGION, refusal, small, useAccount } from "../support/account.ts";
 import { startEndpoint } from "../support/endpoint.ts";
 import { standInKubernetes } from "../support/kubernetes.ts";
@@ -47,7 +48,7 @@ test("a pool that cannot change in place is replaced: new nodes Ready, then the 
   expect(await status(edited)).toMatchObject({ state: "ready", changes: [], steps: [] });
 });
 
-test.each([{ desired: 1 }, { max: 1 }])(
+test.each(sample([{ desired: 1 }, { max: 1 }], 1))(
   "a pool shrunk by %j loses the very nodes that were drained",
   async (smaller) => {
     const cluster = await kubernetes();

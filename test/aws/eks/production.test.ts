@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { EVERY_FAULT } from "../../emulator/index.ts";
 import { AUTO_MODE } from "../../support/auto-mode.ts";
 import { killAfterEachWrite } from "../../support/interruptions.ts";
-import { sample } from "../../support/sampling.ts";
+import { hasTurn, sample } from "../../support/sampling.ts";
 import { build, expectSettled, fileOf, REGION, story, useAccount } from "../support/account.ts";
 
 const account = useAccount();
@@ -15,7 +15,7 @@ const FILES = [
 const counts = async () =>
   Object.entries(await account.emulator.inventory(REGION)).map(([kind, all]) => `${all.length} ${kind}`);
 
-test.each(sample(FILES, 1))(
+test.runIf(hasTurn("eks", ["eks", "aks"], "production is killed")).each(sample(FILES, 1))(
   "%s, killed after each write and under every fault, has no duplicate and no orphan",
   async (_, fields) => {
     const { emulator } = account;

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { apply } from "../../../src/index.ts";
+import { sample } from "../../support/sampling.ts";
 import { build, clients, expectSettled, fileOf, small, story, tagsOf, useAccount, where } from "../support/account.ts";
 
 const account = useAccount();
@@ -182,14 +183,19 @@ test("every field of a pool reaches AWS, and the boundary every role", async () 
   expect(await Promise.all(boundaries)).toEqual(Array(4).fill(permissionsBoundary));
 });
 
-test.each([
-  ["cn-north-1", "aws-cn"],
-  ["us-gov-west-1", "aws-us-gov"],
-  ["us-isob-east-1", "aws-iso-b"],
-  ["eu-isoe-west-1", "aws-iso-e"],
-  ["us-isof-south-1", "aws-iso-f"],
-  ["eusc-de-east-1", "aws-eusc"],
-])("in %s, everything is in the partition %s", async (region, partition) => {
+test.each(
+  sample(
+    [
+      ["cn-north-1", "aws-cn"],
+      ["us-gov-west-1", "aws-us-gov"],
+      ["us-isob-east-1", "aws-iso-b"],
+      ["eu-isoe-west-1", "aws-iso-e"],
+      ["us-isof-south-1", "aws-iso-f"],
+      ["eusc-de-east-1", "aws-eusc"],
+    ],
+    1,
+  ),
+)("in %s, everything is in the partition %s", async (region, partition) => {
   const file = fileOf({
     region,
     network: { zones: 2, nat: "none" },

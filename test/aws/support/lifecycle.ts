@@ -9,10 +9,8 @@ export type Story = [title: string, fields: Fields & { region: string; pools?: F
 /** The life of a cluster on any target of AWS. `prepare` makes what a file expects the account to have. */
 export function lifecycleTests(files: Story[], prepare = async (_fields: Fields) => {}): void {
   const account = useAccount();
-  describe.each([
-    ["no faults", {}],
-    ["every fault", EVERY_FAULT],
-  ])("with %s", (title, faults) => {
+  const conditions = Object.entries({ "no faults": {}, "every fault": EVERY_FAULT });
+  describe.each(sample(conditions, 1))("with %s", (title, faults) => {
     test.each(sample(files, 1, title))("%s is applied, edited and destroyed without a trace", async (_, fields) => {
       const { emulator } = account;
       await prepare(fields);

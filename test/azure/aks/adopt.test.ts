@@ -10,6 +10,7 @@ import { jobPod } from "../../aws/support/kubernetes.ts";
 import { EVERY_FAULT, SCENARIO_PRINCIPAL, WORKSPACE } from "../../emulator/azure/index.ts";
 import { ROLES } from "../../emulator/azure/kinds/role-definitions.ts";
 import { killAfterEachWrite } from "../../support/interruptions.ts";
+import { sample } from "../../support/sampling.ts";
 import { THEIRS } from "../../support/walk/samples.ts";
 import {
   build,
@@ -101,19 +102,22 @@ const CLUSTERS = {
   "a pod network of its own": () => theirCluster({ networkProfile: { networkPlugin: "none" } }),
 };
 
-test.each(Object.keys(CLUSTERS))("a cluster with %s is adopted as it is, under every fault", async (name) => {
-  await CLUSTERS[name]();
-  const [before, calls] = [await settings(), emulator.calls.length];
-  const fields = await imported();
-  expect(emulator.calls.slice(calls).filter(({ writes }) => writes)).toEqual([]);
-  expect((await check(fileOf(fields), { offline: true })).filter(({ severity }) => severity === "error")).toEqual([]);
-  emulator.setFaults({ ...EVERY_FAULT, delayScale: 0.001 });
-  expect(linesOf(await adopt(fields, { safeOnly: true }))).toEqual([]);
-  emulator.skip(EVERY_FAULT.staleMs);
-  await expectSettled(fileOf(fields));
-  expect(await settings()).toEqual(before);
-  expect(emulator.schemaViolations()).toEqual([]);
-});
+test.each(sample(Object.keys(CLUSTERS), 2))(
+  "a cluster with %s is adopted as it is, under every fault",
+  async (name) => {
+    await CLUSTERS[name]();
+    const [before, calls] = [await settings(), emulator.calls.length];
+    const fields = await imported();
+    expect(emulator.calls.slice(calls).filter(({ writes }) => writes)).toEqual([]);
+    expect((await check(fileOf(fields), { offline: true })).filter(({ severity }) => severity === "error")).toEqual([]);
+    emulator.setFaults({ ...EVERY_FAULT, delayScale: 0.001 });
+    expect(linesOf(await adopt(fields, { safeOnly: true }))).toEqual([]);
+    emulator.skip(EVERY_FAULT.staleMs);
+    await expectSettled(fileOf(fields));
+    expect(await settings()).toEqual(before);
+    expect(emulator.schemaViolations()).toEqual([]);
+  },
+);
 
 test("the file is short, and without --adopt it is refused with the two commands", async () => {
   await theirCluster();

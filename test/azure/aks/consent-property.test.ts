@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
 import { dice, expectOnlyAgreedRisks, withOutages } from "../../support/consent-property.ts";
+import { CLOUDS, hasTurn } from "../../support/sampling.ts";
 import { CLUSTER, FOUR_LINES, useSubscription } from "./support.ts";
 
 const account = await useSubscription();
 
-test("nothing is disrupted, deleted or opened that the agreed plan lacked", { timeout: 600_000 }, async () => {
+test("nothing is disrupted, deleted or opened that the agreed plan lacked", { timeout: 600_000 }, async ({ skip }) => {
+  skip(!hasTurn("aks", CLOUDS, "consent"));
   const kubernetes = await account.withKubernetes(withOutages);
   async function cloud() {
     const { tags, properties } = await account.read(CLUSTER);

@@ -4,6 +4,7 @@ import { describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { apply, destroy, kubeconfig, plan, status } from "../../../src/index.ts";
 import { EVERY_FAULT } from "../../emulator/azure/index.ts";
+import { sample } from "../../support/sampling.ts";
 import {
   build,
   CLUSTER,
@@ -25,8 +26,8 @@ const { emulator } = subscription;
 describe.each([
   ["no faults", {}],
   ["every fault", { ...EVERY_FAULT, delayScale: 0.001 }],
-])("with %s", (_, faults) => {
-  test.each(FILES)("%s is applied, edited and destroyed without a trace", async (_, fields) => {
+])("with %s", (title, faults) => {
+  test.each(sample(FILES, 1, title))("%s is applied, edited and destroyed without a trace", async (_, fields) => {
     emulator.setFaults(faults);
     const first = await plan(fileOf(fields));
     expect(first.changes).toHaveLength((await plan(fileOf(fields), { offline: true })).changes.length);

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { apply, destroy, plan } from "../../../src/index.ts";
 import { EVERY_FAULT, WORKSPACE } from "../../emulator/azure/index.ts";
 import { killAfterEachWrite } from "../../support/interruptions.ts";
-import { sample } from "../../support/sampling.ts";
+import { hasTurn, sample } from "../../support/sampling.ts";
 import { THEIRS } from "../../support/walk/samples.ts";
 import {
   build,
@@ -47,35 +47,41 @@ const CLUSTERS = [
   ["a cluster with every other field", () => subscription.usersThings().then(() => EXTRAS)],
 ];
 
-test.each(CLUSTERS)("%s is applied, edited and destroyed under every fault", async (_, prepare) => {
-  const fields = await prepare();
-  const before = await emulator.inventory();
-  emulator.setFaults({ ...EVERY_FAULT, delayScale: 0.001 });
-  const edited = { ...fields, tags: { team: "payments" }, logs: { types: ["guard"] } };
-  for (const file of [fileOf(fields), fileOf(edited)]) {
-    const planned = await plan(file);
-    expect(linesOf(await build(file))).toEqual(linesOf(planned));
-    emulator.skip(EVERY_FAULT.staleMs);
-    await expectSettled(file);
-  }
-  await destroy(fileOf(edited));
-  expect(await emulator.inventory()).toEqual(before);
-  expect(emulator.schemaViolations()).toEqual([]);
-});
+test.each(sample(CLUSTERS, 1, "faults"))(
+  "%s is applied, edited and destroyed under every fault",
+  async (_, prepare) => {
+    const fields = await prepare();
+    const before = await emulator.inventory();
+    emulator.setFaults({ ...EVERY_FAULT, delayScale: 0.001 });
+    const edited = { ...fields, tags: { team: "payments" }, logs: { types: ["guard"] } };
+    for (const file of [fileOf(fields), fileOf(edited)]) {
+      const planned = await plan(file);
+      expect(linesOf(await build(file))).toEqual(linesOf(planned));
+      emulator.skip(EVERY_FAULT.staleMs);
+      await expectSettled(file);
+    }
+    await destroy(fileOf(edited));
+    expect(await emulator.inventory()).toEqual(before);
+    expect(emulator.schemaViolations()).toEqual([]);
+  },
+);
 
-test.each(sample(CLUSTERS, 1, "killed"))("%s converges after a kill at each write", async (_, prepare) => {
-  await build(fileOf(await prepare()));
-  const undisturbed = await counts();
-  await emulator.reset();
-  const fields = await prepare();
-  const before = await emulator.inventory();
-  await subscription.save(fields);
-  await killAfterEachWrite(subscription, "apply", "--no-wait");
-  expect(await counts()).toEqual(undisturbed);
-  await expectSettled(fileOf(fields));
-  await killAfterEachWrite(subscription, "destroy");
-  expect(await emulator.inventory()).toEqual(before);
-});
+test.runIf(hasTurn("aks", ["eks", "aks"], "production is killed")).each(sample(CLUSTERS, 1, "killed"))(
+  "%s converges after a kill at each write",
+  async (_, prepare) => {
+    await build(fileOf(await prepare()));
+    const undisturbed = await counts();
+    await emulator.reset();
+    const fields = await prepare();
+    const before = await emulator.inventory();
+    await subscription.save(fields);
+    await killAfterEachWrite(subscription, "apply", "--no-wait");
+    expect(await counts()).toEqual(undisturbed);
+    await expectSettled(fileOf(fields));
+    await killAfterEachWrite(subscription, "destroy");
+    expect(await emulator.inventory()).toEqual(before);
+  },
+);
 
 test("the production story reaches Azure as it is written, and its plan has the tier's price", async () => {
   const planned = await plan(fileOf(PRODUCTION));

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { apply, destroy, plan } from "../../../src/index.ts";
 import { killAfterEachWrite } from "../../support/interruptions.ts";
+import { sample } from "../../support/sampling.ts";
 import { build, CLUSTER, fileOf, NODE_GROUP, refusal, refusing, SCOPE, useSubscription } from "./support.ts";
 
 const subscription = await useSubscription();
@@ -54,17 +55,20 @@ test("--delete-volumes shows them in the plan, and leaves nothing", async () => 
   expect(await counts()).toEqual({});
 });
 
-test.each([/moveResources/, /stop/, /PATCH tags/])("if Azure refuses %s, nothing is deleted", async (action) => {
-  await buildWithVolumes();
-  emulator.setFaults(refusing(action));
-  expect(await refusal(destroy(fileOf()))).toMatchObject({
-    rule: "volumes-at-risk",
-    fix: expect.stringContaining("--delete-volumes"),
-  });
-  expect(deletes()).toEqual([]);
-  await destroy(fileOf(), { deleteVolumes: true });
-  expect((await counts()).disks).toBeUndefined();
-});
+test.each(sample([/moveResources/, /stop/, /PATCH tags/], 1))(
+  "if Azure refuses %s, nothing is deleted",
+  async (action) => {
+    await buildWithVolumes();
+    emulator.setFaults(refusing(action));
+    expect(await refusal(destroy(fileOf()))).toMatchObject({
+      rule: "volumes-at-risk",
+      fix: expect.stringContaining("--delete-volumes"),
+    });
+    expect(deletes()).toEqual([]);
+    await destroy(fileOf(), { deleteVolumes: true });
+    expect((await counts()).disks).toBeUndefined();
+  },
+);
 
 test("a snapshot that Azure cannot move stops destroy while the cluster still runs", async () => {
   await buildWithVolumes();

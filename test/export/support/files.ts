@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { parse } from "yaml";
 import { exportCluster, parseClusterFile } from "../../../src/index.ts";
 import { AUTO_MODE } from "../../support/auto-mode.ts";
+import { sample } from "../../support/sampling.ts";
 import { isBeyondTerraform } from "../../support/walk/exceptions.ts";
 import { validFiles } from "../../support/walk/random.ts";
 import { BASES, SAMPLES } from "../../support/walk/samples.ts";
@@ -25,15 +26,19 @@ export const fileOf = (fields) =>
 
 export const exported = (fields, format, options = {}) => exportCluster(fileOf(fields), { format, ...options });
 
-/** The stories, and of each target so many random files that pass their checks. */
-export const manyFiles = async (each) => [
+/** The stories, and of each target so many random files that pass their checks. A sample takes `fewer`. */
+export const manyFiles = async (each, fewer = each) => [
   ...STORIES,
   AUTO_MODE,
   { ...BASES.ec2, access: { api: { certificate: SAMPLES["access.api.certificate"].values[0] } } },
   ...["eks", "ec2", "aks"].flatMap((target) =>
-    fc.sample(
-      validFiles(target).filter((fields) => !isBeyondTerraform(fields) && !fields.kubernetes?.files),
-      { seed: 8, numRuns: each, unbiased: true },
+    sample(
+      fc.sample(
+        validFiles(target).filter((fields) => !isBeyondTerraform(fields) && !fields.kubernetes?.files),
+        { seed: 8, numRuns: each, unbiased: true },
+      ),
+      fewer,
+      target,
     ),
   ),
 ];

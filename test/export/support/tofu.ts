@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -6,6 +6,7 @@ import { afterAll } from "vitest";
 import { ROOT } from "../../support/cli.ts";
 
 export const TOOLS = join(ROOT, ".tools");
+export const PROVIDERS = join(TOOLS, "tofu/providers");
 
 /** A folder that goes when the file's tests are over. */
 export function scratch() {
@@ -25,6 +26,19 @@ export function writeAll(folder, files) {
 export const cutOff = (program, args, options = {}) =>
   execa("unshare", ["--net", program, ...args], { all: true, ...options });
 
+/** What `tofu init` leaves, less the hashes. To make or check those, it reads the whole provider: for AWS, a gigabyte. */
+function linkProviders(folder) {
+  const source = "registry.opentofu.org/hashicorp";
+  const locks = readdirSync(join(PROVIDERS, source)).map((name) => {
+    const [version] = readdirSync(join(PROVIDERS, source, name));
+    return `provider "${source}/${name}" {\n  version = "${version}"\n}\n`;
+  });
+  writeAll(folder, { ".terraform.lock.hcl": locks.join("") });
+  mkdirSync(join(folder, ".terraform"), { recursive: true });
+  rmSync(join(folder, ".terraform/providers"), { recursive: true, force: true });
+  symlinkSync(PROVIDERS, join(folder, ".terraform/providers"));
+}
+
 /** OpenTofu in a folder. It has no network, unless it is given an emulator, which is then its proxy for all else too. */
 export function tofuIn(cwd, emulator?) {
   const url = emulator?.url ?? emulator?.env.AWS_ENDPOINT_URL;
@@ -40,11 +54,5 @@ export function tofuIn(cwd, emulator?) {
   };
   const program = join(TOOLS, "tofu/bin/tofu");
   const tofu = (args, options = {}) => (emulator ? execa : cutOff)(program, args, { cwd, env, all: true, ...options });
-  async function init() {
-    await tofu(["init", "-plugin-dir", join(TOOLS, "tofu/providers")]);
-    // To check these, every later command would read the whole provider, which for AWS is over a gigabyte.
-    const lock = join(cwd, ".terraform.lock.hcl");
-    if (existsSync(lock)) writeFileSync(lock, readFileSync(lock, "utf8").replace(/hashes = \[[^\]]*\]/g, ""));
-  }
-  return Object.assign(tofu, { init });
+  return Object.assign(tofu, { linkProviders: () => linkProviders(cwd) });
 }
