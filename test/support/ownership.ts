@@ -1,6 +1,6 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { beforeEach, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { apply, check, destroy, kubeconfig, parseClusterFile, plan, risksOf, status } from "../../src/index.ts";
 import { build, refusal } from "./operations.ts";
 import { CLOUDS, hasTurn } from "./sampling.ts";
@@ -22,7 +22,11 @@ export function ownershipTests(account, base) {
   const poolOf = (more) => [{ ...base.pools[0], ...more }];
   const guarded = { protect: true, access: { api: { allow: [OFFICE] } } };
 
-  beforeEach(({ task, skip }) => skip(!hasTurn(base.target, CLOUDS, task.name)));
+  const testInTurn = (title, body) =>
+    test(title, ({ skip }) => {
+      skip(!hasTurn(base.target, CLOUDS, title));
+      return body();
+    });
 
   async function expectRefused(rule, ...operations) {
     const before = account.writes().length;
@@ -30,7 +34,7 @@ export function ownershipTests(account, base) {
     expect(account.writes().slice(before)).toEqual([]);
   }
 
-  test("a cluster with an id obeys no other file, and status tells the id", async () => {
+  testInTurn("a cluster with an id obeys no other file, and status tells the id", async () => {
     await build(file({ id: MINE, ...guarded }));
     for (const stranger of [file({ id: THEIRS, protect: false }), file({ protect: false })]) {
       await expectRefused(
@@ -55,7 +59,7 @@ export function ownershipTests(account, base) {
     expect((await status(file())).state).toBe("absent");
   });
 
-  test("a cluster without an id takes one from a file that changes nothing else, at no risk", async () => {
+  testInTurn("a cluster without an id takes one from a file that changes nothing else, at no risk", async () => {
     await build(file());
     const editing = file({ id: THEIRS, pools: poolOf({ min: 3 }) });
     await expectRefused(
@@ -70,12 +74,12 @@ export function ownershipTests(account, base) {
     expect((await plan(file({ id: MINE }))).changes).toEqual([]);
   });
 
-  test("a file that does not know the cluster's guards cannot give it an id unasked", async () => {
+  testInTurn("a file that does not know the cluster's guards cannot give it an id unasked", async () => {
     await build(file(guarded));
     await expectRefused("not-adopted", () => build(file({ id: THEIRS })));
   });
 
-  test("--adopt gives the id along with other changes", async () => {
+  testInTurn("--adopt gives the id along with other changes", async () => {
     await build(file());
     await account.save({ ...base, id: MINE, pools: poolOf({ min: 3 }) });
     expect((await account.slipway(["apply", "--yes", "--no-wait", "--adopt"])).exitCode).toBe(0);
@@ -83,7 +87,7 @@ export function ownershipTests(account, base) {
     await destroy(file({ id: MINE }));
   });
 
-  test("silence keeps protect and the allow-list, and saying otherwise is an exposure", async () => {
+  testInTurn("silence keeps protect and the allow-list, and saying otherwise is an exposure", async () => {
     await build(file(guarded));
     for (const silent of [file(), file({ protect: null, access: { api: { public: true } } })]) {
       expect((await build(silent)).changes).toEqual([]);
@@ -98,13 +102,13 @@ export function ownershipTests(account, base) {
     await apply(file(allowing(["8.8.8.8"])), { wait: false, safeOnly: true });
   });
 
-  test("silence keeps a private API private", async () => {
+  testInTurn("silence keeps a private API private", async () => {
     await build(file({ access: { api: { public: false } } }));
     expect((await build(file())).changes).toEqual([]);
     await expectRefused("guard-kept", () => build(file(allowing([OFFICE]))));
   });
 
-  test("a saved plan is carried out unasked, and only while it is the plan", async () => {
+  testInTurn("a saved plan is carried out unasked, and only while it is the plan", async () => {
     const saved = join(account.folder, "plan.json");
     const applying = async () => {
       const { exitCode, stdout } = await account.slipway(["apply", "--plan", saved, "--no-wait", "--json"]);

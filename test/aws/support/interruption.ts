@@ -56,39 +56,29 @@ export function interruptionTests(
     emulator.setFaults({});
   }
 
-  const testInTurn = (topic: string) => test.runIf(hasTurn(whole.target ?? "eks", ["eks", "ec2"], topic));
+  test("apply and destroy, killed after each write in turn, converge with no duplicate and no orphan", async () => {
+    const { made, writes } = await undisturbed();
+    const empty = await afresh();
 
-  testInTurn("kills")(
-    "apply and destroy, killed after each write in turn, converge with no duplicate and no orphan",
-    async () => {
-      const { made, writes } = await undisturbed();
+    await account.save(whole);
+    expect(await killAfterEachStop("apply", "--no-wait")).toBe(writes);
+    expect(await counts()).toEqual(made);
+    await expectSettled(fileOf(whole));
+
+    expect(await killAfterEachStop("destroy")).toBeGreaterThan(writes / 2);
+    expect(await counts()).toEqual(empty);
+  }, 1_200_000);
+
+  test("whichever write an apply stops after, destroy removes all that it left", async () => {
+    const { writes } = await undisturbed();
+    const everyWrite = Array.from({ length: writes - 1 }, (_, index) => index + 1);
+    for (const nth of sample(everyWrite, 3)) {
       const empty = await afresh();
-
-      await account.save(whole);
-      expect(await killAfterEachStop("apply", "--no-wait")).toBe(writes);
-      expect(await counts()).toEqual(made);
-      await expectSettled(fileOf(whole));
-
-      expect(await killAfterEachStop("destroy")).toBeGreaterThan(writes / 2);
-      expect(await counts()).toEqual(empty);
-    },
-    1_200_000,
-  );
-
-  testInTurn("stops")(
-    "whichever write an apply stops after, destroy removes all that it left",
-    async () => {
-      const { writes } = await undisturbed();
-      const everyWrite = Array.from({ length: writes - 1 }, (_, index) => index + 1);
-      for (const nth of sample(everyWrite, 3)) {
-        const empty = await afresh();
-        await stopAfterWrite(nth);
-        await destroy(fileOf(whole));
-        expect(await counts(), `after write ${nth}`).toEqual(empty);
-      }
-    },
-    1_200_000,
-  );
+      await stopAfterWrite(nth);
+      await destroy(fileOf(whole));
+      expect(await counts(), `after write ${nth}`).toEqual(empty);
+    }
+  }, 1_200_000);
 
   test("when the first reply to every kind of write is lost and reads lag, the same apply removes the duplicates", async () => {
     const { made } = await undisturbed();
@@ -107,18 +97,16 @@ export function interruptionTests(
     expect(await counts()).toEqual(empty);
   });
 
-  testInTurn("at once")(
-    "of two applies at once, one works and the other says who holds the lock, even when lists lag",
-    async () => {
-      const { made } = await undisturbed();
-      await afresh();
-      const { emulator } = account;
-      await account.save(whole);
-      emulator.setFaults({ staleMs: 1000 });
-      await expectOneOfTwoToApply(account, "CreateVpc");
-      expect(await counts()).toEqual(made);
-    },
-  );
+  test("of two applies at once, one works and the other says who holds the lock, even when lists lag", async (context) => {
+    context.skip(!hasTurn(whole.target ?? "eks", ["eks", "ec2"], "two at once"));
+    const { made } = await undisturbed();
+    await afresh();
+    const { emulator } = account;
+    await account.save(whole);
+    emulator.setFaults({ staleMs: 1000 });
+    await expectOneOfTwoToApply(account, "CreateVpc");
+    expect(await counts()).toEqual(made);
+  });
 
   return { counts };
 }
