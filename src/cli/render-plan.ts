@@ -115,7 +115,7 @@ function summaryOf({ changes, steps }: Plan): string {
   );
   const parts = counts.filter(([count]) => count > 0).map(([count, action]) => `${count} to ${action}`);
   if (parts.length > 0) return `${parts.join(", ")}.`;
-  return steps.length > 0 ? `${plural(steps.length, "step")}.` : "No changes in what could be seen.";
+  return steps.length > 0 ? `${plural(steps.length, "step")}.` : "Nothing to change in what could be seen.";
 }
 
 const MEANINGS: Record<Risk, string> = {
