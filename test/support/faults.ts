@@ -19,6 +19,11 @@ const withCorefile = (script, back) =>
   [script, back].map((each) => `rewrite coredns '${each}'; restart kube-dns; sleep 1; settled deployment/coredns`);
 const claim = (fields) =>
   `make '{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: lost}, spec: {${fields} accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}'`;
+const web = `make '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {terminationGracePeriodSeconds: 0, nodeName: '$W1', containers: [{name: app, image: "busybox:1.37", command: [httpd, -f, -p, "8080"], ports: [{containerPort: 8080, hostPort: 8126}]}]}}}}'; k rollout status deployment/web`;
+const withService = (app, targetPort) => [
+  `${web}; make '{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: ${app}}, ports: [{port: 80, targetPort: ${targetPort}}]}}'`,
+  "k delete service,deployment web --cascade=foreground",
+];
 const dnsService = (spec) => `ks patch service kube-dns --type json -p '[{"op": "replace", ${spec}}]'`;
 
 export const FAULTS = [
@@ -307,5 +312,46 @@ export const FAULTS = [
     /none leads to the running pod/,
     "for node in $CP $W1 $W2; do on $node 'ip route | awk \"/veth/ { print \\$1 }\" | xargs -rn 1 ip route del'; done",
     "restart kube-dns; settled deployment/coredns",
+  ),
+  fault(
+    "a Service's selector has a typo",
+    /Service default\/web has no endpoint.*app=wep/,
+    ...withService("wep", 8080),
+  ),
+  fault(
+    "a Service's targetPort is closed",
+    /targetPort 80, where the pod web-\S+ refuses.*8080/,
+    ...withService("web", 80),
+  ),
+  fault("a Service's targetPort names no port", /targetPort http, a name/, ...withService("web", "http")),
+  fault(
+    "an Ingress leads to no Service",
+    /Ingress default\/shop leads to the Service gone/,
+    "k create ingress shop --rule /=gone:80",
+    "k delete ingress shop",
+  ),
+  fault(
+    "a hostPort still leads to a pod that has gone",
+    /general-1 sends its host port 8126 to an address/,
+    `${web}; on $W1 'iptables -t nat -N CNI-DN-old; iptables -t nat -A CNI-DN-old -p tcp --dport 8126 -j DNAT --to 10.244.9.9:8080'`,
+    "on $W1 'iptables -t nat -F CNI-DN-old; iptables -t nat -X CNI-DN-old'; k delete deployment web --cascade=foreground",
+  ),
+  fault(
+    "CoreDNS forwards to itself",
+    /forwards questions to itself.*resolv.conf/,
+    "rewrite coredns 's|forward . /etc/resolv.conf|loop\\\\n forward . 127.0.0.1|'; restart kube-dns",
+    "rewrite coredns 's|loop\\\\n forward . 127.0.0.1|forward . /etc/resolv.conf|'; restart kube-dns; sleep 1; settled deployment/coredns",
+  ),
+  fault(
+    "a StatefulSet's pod has a finalizer that nothing removes",
+    /db-0 does not finish deleting.*example.com\/keep/,
+    `make '{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}, finalizers: [example.com/keep]}, spec: {terminationGracePeriodSeconds: 1, containers: [{name: app, image: "busybox:1.37", command: [sleep, inf]}]}}}}'; k rollout status statefulset/db; k delete pod db-0 --wait=false`,
+    `k delete statefulset db; k patch pod db-0 --type merge -p '{"metadata": {"finalizers": null}}'`,
+  ),
+  fault(
+    "a kubelet refuses each pod of a Deployment",
+    /ends at once: SysctlForbidden/,
+    `app tuned '' 'securityContext: {sysctls: [{name: net.core.somaxconn, value: "1024"}]}'`,
+    "k delete deployment tuned --cascade=foreground",
   ),
 ];

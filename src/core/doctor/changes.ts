@@ -5,6 +5,7 @@ import { caught, SlipwayError } from "../util/error.ts";
 import { withoutSecrets } from "../util/secrets.ts";
 import { isUpTo } from "./chain.ts";
 import { type ChainLink, type Evidence, type Machine, secondsSince } from "./diagnosis.ts";
+import { someOf } from "./evidence.ts";
 import { insideOf } from "./inside.ts";
 
 // Most faults begin with a change. The API notes who last set each field of an object, and when. A node that can be
@@ -36,7 +37,7 @@ const RULES = [
 const TOOLS = /^(kubectl|helm|k9s|HashiCorp|Terraform|argocd|kustomize-controller)/;
 
 const RECENT_SECONDS = 3600;
-const MOST_OBJECTS = 250;
+const BOUNDS = { most: 250, pages: 8, accept: ONLY_METADATA };
 const MOST_CHANGES = 3;
 const MOST_FIELDS = 3;
 
@@ -62,16 +63,15 @@ function changeOf(path: string, metadata: V1ObjectMeta, { manager, time, fieldsV
 }
 
 /** No object keeps a machine from booting, and a fault of the add-ons would show before that of a workload. */
-async function changesInApi({ api, nodes }: Evidence, link: ChainLink): Promise<string[]> {
-  if (isUpTo("boot", link) || !(await nodes().catch(unlessApiFails))) return [];
+async function changesInApi(evidence: Evidence, link: ChainLink): Promise<string[]> {
+  if (isUpTo("boot", link) || !(await evidence.nodes().catch(unlessApiFails))) return [];
   const mayBeOfAddons = isUpTo("add-ons", link) && !isUpTo("api", link);
   const changes = [...(mayBeOfAddons ? ADDONS : []), ...SETTINGS, ...RULES].map(async (path) => {
-    const page = await (await api)
-      .get<{ items?: { metadata: V1ObjectMeta }[] | null }>(`${path}?limit=${MOST_OBJECTS}`, ONLY_METADATA)
-      .catch(unlessApiFails);
-    return (page?.items ?? []).flatMap(({ metadata }) =>
-      (metadata.managedFields ?? []).flatMap((entry) => changeOf(path, metadata, entry)),
-    );
+    const changesOf = ({ metadata }: { metadata: V1ObjectMeta }) =>
+      (metadata.managedFields ?? []).flatMap((entry) => changeOf(path, metadata, entry));
+    const fits = (item: { metadata: V1ObjectMeta }) => changesOf(item).length > 0;
+    const changed = await someOf(evidence, path, {}, { ...BOUNDS, fits }).catch(unlessApiFails);
+    return (changed ?? []).flatMap(changesOf);
   });
   return (await Promise.all(changes))
     .flat()

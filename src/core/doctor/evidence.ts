@@ -1,5 +1,5 @@
 import { type Access, type KubeApi, KubeError, kubeApi } from "../kube/api.ts";
-import { list } from "../kube/list.ts";
+import { list, type Page } from "../kube/list.ts";
 import { listNodes, type Node } from "../kube/nodes.ts";
 import { provisionerOf } from "../kube/provisioned.ts";
 import { caught } from "../util/error.ts";
@@ -54,9 +54,11 @@ export const fromKubelet = ({ text }: Evidence, path: string): Promise<string | 
     .catch((error) => (error instanceof KubeError && error.status === undefined ? text(path) : Promise.reject(error)))
     .catch(caught(KubeError));
 
-interface Page<Item> {
-  items?: Item[] | null;
-  metadata?: { continue?: string };
+interface Bounds<Item> {
+  most: number;
+  pages?: number;
+  fits?(item: Item): boolean;
+  accept?: string;
 }
 
 /** Up to `most` items that `fits`, from the first pages only. So the cost does not grow with the cluster. */
@@ -64,12 +66,12 @@ export async function someOf<Item>(
   { api }: Evidence,
   path: string,
   query: Record<string, string>,
-  { most, pages = 1, fits }: { most: number; pages?: number; fits?(item: Item): boolean },
+  { most, pages = 1, fits, accept }: Bounds<Item>,
 ): Promise<Item[]> {
   const found: Item[] = [];
   const asked = new URLSearchParams({ ...query, limit: `${fits ? 250 : most}` });
   for (let page = 0; page < pages && found.length < most; page++) {
-    const { items, metadata } = await (await api).get<Page<Item>>(`${path}?${asked}`);
+    const { items, metadata } = await (await api).get<Page<Item>>(`${path}?${asked}`, accept);
     found.push(...(items ?? []).filter(fits ?? (() => true)));
     if (!metadata?.continue) break;
     asked.set("continue", metadata.continue);

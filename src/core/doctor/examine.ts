@@ -32,11 +32,14 @@ import {
 } from "./cluster/control-plane.ts";
 import { corefileBad, dnsServiceDown } from "./cluster/dns.ts";
 import { controllerOff, nodeEdited } from "./cluster/edits.ts";
+import { hostPortStale } from "./cluster/host-ports.ts";
+import { ingressUnbacked } from "./cluster/ingresses.ts";
 import { diskFull, forwardingOff, kubeletUnreachable, nodeCondition, nodesClosed } from "./cluster/nodes.ts";
 import { PROBE_DIAGNOSES } from "./cluster/probed.ts";
 import { provisioningStuck } from "./cluster/provisioning.ts";
 import { cloudControllerDown, cniDown, kubeProxyDown, nodeNotReady, nodePressure } from "./cluster/ready.ts";
 import { partMissing, rightMissing, systemErrors } from "./cluster/system.ts";
+import { serviceUnbacked } from "./cluster/user-services.ts";
 import { warningEvents } from "./cluster/warnings.ts";
 import { conversionDown, webhookDown } from "./cluster/webhooks.ts";
 import { addonDown, dnsDown, workloadDown } from "./cluster/workloads.ts";
@@ -59,7 +62,7 @@ export const CLUSTER_DIAGNOSES: Diagnosis[] = [
   ...[partMissing, rightMissing, dnsDown, dnsServiceDown, corefileBad],
   ...PROBE_DIAGNOSES,
   ...[provisioningStuck, addonDown, conversionDown, apiServiceDown],
-  ...[claimUnbound, workloadDown, namespaceStuck, warningEvents],
+  ...[claimUnbound, workloadDown, serviceUnbacked, ingressUnbacked, hostPortStale, namespaceStuck, warningEvents],
   ...[certificateExpiring, etcdMemberLost, systemErrors, controllerOff, nodeEdited],
 ];
 

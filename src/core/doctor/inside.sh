@@ -94,6 +94,8 @@ firewall() {
       $1 = $1; print "firewall, table " table ", chain " chain ": " $0 }'
 }
 
+hostports() { iptables-save -t nat 2>/dev/null | grep -E '^-A CNI-DN-.* -j DNAT'; }
+
 # A node of an earlier release has noted nothing to compare with.
 edits() { [[ -e /run/slipway-$1 ]] && bash $BOOT_SCRIPT edits_to "$1"; }
 
@@ -113,7 +115,7 @@ topic cgroups cgroups
 topic cni ls /etc/cni/net.d
 topic knock knock
 for name in files keys network; do topic "edits.$name" edits "$name"; done
-for name in certificates unread disks firewall; do topic "$name" "$name"; done
+for name in certificates unread disks firewall hostports; do topic "$name" "$name"; done
 if [[ $1 == control-plane ]]; then
   topic members members
   topic etcd.health ask http://127.0.0.1:2381/health

@@ -8,7 +8,18 @@ type Topic =
   | `${"containerd" | "kubelet"}.${"unit" | "log"}`
   | `${Component | "containerd" | "kubelet"}.${"health" | "log"}`
   | `edits.${"files" | "keys" | "network"}`
-  | ("cgroups" | "cni" | "knock" | "certificates" | "manifests" | "unread" | "members" | "disks" | "firewall");
+  | (
+      | "cgroups"
+      | "cni"
+      | "knock"
+      | "certificates"
+      | "manifests"
+      | "unread"
+      | "members"
+      | "disks"
+      | "firewall"
+      | "hostports"
+    );
 
 /** The lines that `inside.sh` printed on a topic. */
 export type Inside = (topic: Topic) => string[];

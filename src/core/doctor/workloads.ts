@@ -1,4 +1,11 @@
-import type { V1DaemonSet, V1Deployment, V1LabelSelector, V1Pod, V1StatefulSet } from "@kubernetes/client-node";
+import type {
+  V1ContainerPort,
+  V1DaemonSet,
+  V1Deployment,
+  V1LabelSelector,
+  V1Pod,
+  V1StatefulSet,
+} from "@kubernetes/client-node";
 import { ADDON_MARK, HELM_RELEASE_MARK } from "../addons/records.ts";
 import { list } from "../kube/list.ts";
 import { isEnding, isPodReady, selects } from "../kube/pods.ts";
@@ -17,6 +24,8 @@ export interface Workload {
   /** Those of its labels and annotations that say who installed it. */
   marks: Record<string, string>;
   selector: V1LabelSelector;
+  podLabels: Record<string, string>;
+  ports: V1ContainerPort[];
   wanted: number;
   ready: number;
   /** Of a Deployment. In a rollout it counts the new pods that do not work, while the old ones are all ready. */
@@ -44,6 +53,8 @@ function workloadOf(kind: Workload["kind"], { metadata = {}, spec, status }: Lis
     part: `workload ${namespace}/${name}`,
     marks: Object.fromEntries(marks.filter(([key]) => key === ADDON_MARK || key === HELM_RELEASE_MARK)),
     selector: spec?.selector ?? {},
+    podLabels: spec?.template?.metadata?.labels ?? {},
+    ports: [...(pod?.initContainers ?? []), ...(pod?.containers ?? [])].flatMap(({ ports = [] }) => ports),
     ready: status?.numberReady ?? status?.readyReplicas ?? 0,
     unavailable: status?.unavailableReplicas ?? 0,
     refusal: status?.conditions?.find(({ type }) => type === "ReplicaFailure")?.message,
@@ -67,20 +78,64 @@ export async function workloadsIn({ api }: Evidence, namespace?: string): Promis
 
 export const workloadsOf = remembered((evidence: Evidence) => workloadsIn(evidence));
 
-/** Some of its pods that are not ready. Of thousands, only the first are looked at. */
+/** Some of its pods that are not ready, or are ending. Of thousands, only the first are looked at. */
 async function unreadyPodsOf(evidence: Evidence, { namespace, selector }: Workload): Promise<V1Pod[]> {
   const labelSelector = Object.entries(selector.matchLabels ?? {})
     .map((pair) => pair.join("="))
     .join();
-  const fits = (pod: V1Pod) => !isEnding(pod) && !isPodReady(pod) && selects(selector, pod);
+  const fits = (pod: V1Pod) => (isEnding(pod) || !isPodReady(pod)) && selects(selector, pod);
   const inPhase = (phase: string, pages: number) =>
     someOf(
       evidence,
       `/api/v1/namespaces/${namespace}/pods`,
-      { labelSelector, fieldSelector: `status.phase=${phase}` },
+      { labelSelector, fieldSelector: `status.phase${phase}` },
       { most: 20, pages, fits },
     );
-  return (await Promise.all([inPhase("Pending", 1), inPhase("Running", 4)])).flat();
+  return (await Promise.all([inPhase("=Running", 4), inPhase("!=Running", 1)])).flat();
+}
+
+/** A pod's deletionTimestamp is the end of its grace period. */
+const OVERDUE_SECONDS = 10;
+
+/** A kubelet that refuses a pod gets the next within this time. */
+const REPLACED_SECONDS = 30;
+
+/** A workload may have no pod that is starting, because its last has not gone, or because each one fails at once. */
+function troubleOfEnded(pods: V1Pod[]): Problem | undefined {
+  const held = pods.find(
+    ({ metadata }) =>
+      metadata?.finalizers?.length &&
+      metadata.deletionTimestamp &&
+      secondsSince(metadata.deletionTimestamp) > OVERDUE_SECONDS,
+  )?.metadata;
+  if (held) {
+    return {
+      message: `lacks a pod while ${held.name} does not finish deleting: it has the finalizer ${held.finalizers?.join(", ")}`,
+      fix: `bring back the controller that should remove it, or remove it with \`kubectl -n ${held.namespace} edit pod ${held.name}\``,
+    };
+  }
+  const refused = pods.find(
+    ({ metadata, status }) =>
+      status?.phase === "Failed" && status.message && secondsSince(metadata?.creationTimestamp) < REPLACED_SECONDS,
+  );
+  return (
+    refused && {
+      message: `has pods that their node ${refused.spec?.nodeName} ends at once: ${refused.status?.reason}: ${refused.status?.message}`,
+      fix: "change what the pod asks for, or what that node's kubelet allows",
+      starting: true,
+      complained: true,
+      follows: ["a node"],
+    }
+  );
+}
+
+async function troubleOfPods(evidence: Evidence, workload: Workload): Promise<Problem | undefined> {
+  const pods = await unreadyPodsOf(evidence, workload);
+  const ofLiving = await worstOf(
+    evidence,
+    pods.filter((pod) => !isEnding(pod)),
+  );
+  return ofLiving && !ofLiving.starting ? ofLiving : (troubleOfEnded(pods) ?? ofLiving);
 }
 
 /** Why a workload lacks pods, if it does. The message goes on from its name. */
@@ -90,7 +145,7 @@ export async function troubleOf(evidence: Evidence, workload: Workload): Promise
   // Only a Deployment keeps the refusal in its status.
   const complaints = unmade > 0 && !workload.refusal ? await complaintsAbout(evidence, workload) : [];
   const refusal = workload.refusal ?? complaints.find((each) => each.startsWith("FailedCreate"));
-  const trouble = (refusal ? undefined : await worstOf(evidence, await unreadyPodsOf(evidence, workload))) ?? {
+  const trouble = (refusal ? undefined : await troubleOfPods(evidence, workload)) ?? {
     message: refusal
       ? `cannot make its pods: ${refusal}`
       : `has ${ready} of ${wanted} pods${workload.isIgnored ? ": its controller has never looked at it" : ""}`,

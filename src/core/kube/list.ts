@@ -13,7 +13,7 @@ export interface ListOptions<Item, Kept = Item> {
   onVersion?(resourceVersion?: string): void;
 }
 
-interface Page<Item> {
+export interface Page<Item> {
   items?: Item[] | null;
   metadata?: { continue?: string; resourceVersion?: string };
 }

@@ -59,3 +59,29 @@ test.each([
     .set(`${system}/pods/coredns-0/log`, `2025-01-01T10:00:00.123456789Z ${line}\n`);
   expect(await findings()).toMatchObject(expected);
 });
+
+test("a nodeSelector that admission adds, and that no node has, is named", async () => {
+  const status = { phase: "Pending", conditions: [{ type: "PodScheduled", status: "False", reason: "Unschedulable" }] };
+  other.kubernetes.pods.admit = ({ spec: { nodeName: _, ...spec }, ...pod }) => ({
+    ...pod,
+    spec: { ...spec, nodeSelector: { realm: "test" } },
+    status,
+  });
+  expect(await findings()).toMatchObject([{ rule: "pod-not-scheduled", message: expect.stringContaining("realm") }]);
+});
+
+test("a Node that holds an image without names is probed like any other", async () => {
+  other.kubernetes.nodes.set("one", { metadata: { name: "one" }, spec: {}, status: { images: [{ names: null }] } });
+  expect(await findings()).toEqual([]);
+});
+
+test.each([
+  ["*,-deployment", ["kube-controller-manager runs without the controller deployment"]],
+  ["*,bootstrapsigner,-route,-ttl", []],
+])("a controller manager with --controllers=%s", async (controllers, messages) => {
+  const containers = [{ name: "manager", command: ["kube-controller-manager", `--controllers=${controllers}`] }];
+  const pod = { metadata: { name: "manager", namespace: "kube-system" }, spec: { containers } };
+  other.kubernetes.served.set("/api/v1/namespaces/kube-system/pods", { items: [pod] });
+  const found = (await findings()).filter(({ rule }) => rule === "controller-off");
+  expect(found.map(({ message }) => message)).toEqual(messages);
+});

@@ -8,8 +8,8 @@ import type {
 import { KubeError, unlessApiFails } from "../../kube/api.ts";
 import { list } from "../../kube/list.ts";
 import { caught } from "../../util/error.ts";
-import { type Diagnosis, type Problem, secondsSince } from "../diagnosis.ts";
-import { complaintsOfComponent } from "../pod-logs.ts";
+import { type Diagnosis, type Evidence, type Problem, secondsSince } from "../diagnosis.ts";
+import { complaintsOfComponent, systemPods } from "../pod-logs.ts";
 import { workloadsOf } from "../workloads.ts";
 
 export const apiNotReady: Diagnosis = {
@@ -75,6 +75,14 @@ const LEADERS = [
 /** Time for another to take over a lease that has run out. */
 const TAKEOVER_SECONDS = 5;
 
+/** Leaders lose their leases while the API is away, and need this long to start and be elected again. */
+const RECOVERY_SECONDS = 40;
+
+const hasApiJustStarted = async (evidence: Evidence) =>
+  (await systemPods(evidence, "component=kube-apiserver")).some(
+    ({ status }) => secondsSince(status?.containerStatuses?.[0]?.state?.running?.startedAt) < RECOVERY_SECONDS,
+  );
+
 export const leaderLost: Diagnosis = {
   id: "leader-lost",
   link: "control-plane",
@@ -96,6 +104,7 @@ export const leaderLost: Diagnosis = {
             `${spec.holderIdentity || "nobody"} last renewed it ${Math.round(idle)} s ago`,
             ...(await complaintsOfComponent(evidence, name)),
           ],
+          starting: await hasApiJustStarted(evidence),
           fix: `see why ${name} does not run or does not reach the API, in its log`,
           breaks: ["a control plane", "new pods"],
           follows: ["a control plane"],

@@ -63,9 +63,11 @@ async function seenInside(inside: Inside, machine: Machine, component: Component
       lasting: true,
     };
   }
+  // With no log it has never started, and only the kubelet knows why.
+  const words = log.length > 0 ? log : inside("kubelet.log").filter((line) => line.includes(`/${component}-`));
   return {
     message: `has ${component} ${status === 0 ? "not answering" : "unhealthy"}`,
-    evidence: [...said.filter((line) => !line.startsWith("[+]")).slice(0, 4), ...tellingLines(log, 3)],
+    evidence: [...said.filter((line) => !line.startsWith("[+]")).slice(0, 4), ...tellingLines(words, 3)],
     fix: `deal with what its log says; it is started from ${manifest} ${where}`,
     // These two start last, and start again if a slow API costs them their lease.
     starting: (isBooting || /manager|scheduler/.test(component)) && secondsSince(machine.startedAt) < BOOT_SECONDS,

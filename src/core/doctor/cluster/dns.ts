@@ -10,10 +10,15 @@ import { dnsPodsOf } from "../probes/sites.ts";
 
 export const DNS_SERVICE = "/api/v1/namespaces/kube-system/services/kube-dns";
 
-export async function endpointsOf({ list }: Evidence, { namespace, name }: { namespace: string; name: string }) {
-  const slices = await list<V1EndpointSlice>(
+type ServiceName = { namespace: string; name: string };
+
+export const slicesOf = ({ list }: Evidence, { namespace, name }: ServiceName) =>
+  list<V1EndpointSlice>(
     `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices?labelSelector=kubernetes.io/service-name%3D${name}`,
   );
+
+export async function endpointsOf(evidence: Evidence, service: ServiceName) {
+  const slices = await slicesOf(evidence, service);
   return slices.flatMap(({ endpoints }) => endpoints ?? []).filter(({ conditions }) => conditions?.ready !== false);
 }
 

@@ -1,4 +1,5 @@
 import type { V1ContainerStatus, V1Pod } from "@kubernetes/client-node";
+import { selects } from "../../kube/pods.ts";
 import { type Answer, type Diagnosis, type Evidence, type Machine, ofEach, type Problem } from "../diagnosis.ts";
 import { machineOf } from "../hosts.ts";
 import { insideOf } from "../inside.ts";
@@ -93,6 +94,17 @@ export const podNotScheduled: Diagnosis = {
           fix: "see why kube-scheduler does not work, in its log",
           breaks: ["new pods"],
           follows: ["a control plane", "new pods"],
+        },
+      ];
+    }
+    // A probe is made with no nodeSelector.
+    const { nodeSelector = {} } = first.pod.spec ?? {};
+    if (!(await evidence.nodes()).some((node) => selects({ matchLabels: nodeSelector }, node))) {
+      return [
+        {
+          severity: "warning",
+          message: `new pods in the namespace default find no node: admission gives them the nodeSelector ${JSON.stringify(nodeSelector)}, which no node has`,
+          fix: "label nodes so, or correct the namespace's annotation scheduler.alpha.kubernetes.io/node-selector, or the webhook that adds it",
         },
       ];
     }

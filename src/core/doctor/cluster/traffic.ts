@@ -34,6 +34,7 @@ const BETWEEN_NODES = "look at the network plugin, at routes, and at firewalls a
 
 async function brokenPaths(evidence: Evidence): Promise<Problem[]> {
   const { probes } = await probingOf(evidence);
+  const strays = strayAddressesOf(probes).slice(0, 2);
   const cutOff = await ofEachProbe(evidence, async (probe, machine) => {
     if (!isCutOff(probe)) return undefined;
     return {
@@ -42,7 +43,7 @@ async function brokenPaths(evidence: Evidence): Promise<Problem[]> {
         ...failed(probe, "replica")
           .slice(0, 1)
           .flatMap((reply) => wordsOn(probe, reply)),
-        ...strayAddressesOf(probes).slice(0, 2),
+        ...strays,
         ...(await obstaclesOn(machine)),
       ],
       fix: `the node has to forward its pods' packets: look at net.ipv4.ip_forward, its firewall's FORWARD chain and the network plugin (\`${machine.inspect}\`)`,
@@ -61,7 +62,7 @@ async function brokenPaths(evidence: Evidence): Promise<Problem[]> {
   const said = [
     ...broken.slice(0, 4).map(({ ends }) => `no answer from ${ends[0]} to ${ends[1]}`),
     ...wordsOn(first.probe, first.reply),
-    ...strayAddressesOf(probes).slice(0, 2),
+    ...strays,
   ];
   // One node is named only if it is on every broken path, and no other is.
   const [common, other] = probes.filter(({ node }) => broken.every(({ ends }) => ends.includes(node.metadata.name)));

@@ -44,7 +44,18 @@ async function troublesOf(evidence: Evidence, whose: "add-ons" | "user"): Promis
 }
 
 /** What CoreDNS says before it exits on its configuration. */
-const BAD_COREFILE = /Corefile:\d+|^plugin\/\w+: |Loop .* detected/;
+const BAD_SETTINGS: [sign: RegExp, message: string, fix: string][] = [
+  [
+    /Loop .* detected/,
+    "CoreDNS exits because it forwards questions to itself",
+    "the Corefile's `forward`, or the nodes' resolv.conf that the kubelet's resolvConf names, has a loopback address or CoreDNS's own: name a real resolver, and restart the pods",
+  ],
+  [
+    /Corefile:\d+|^plugin\/\w+: /,
+    "CoreDNS exits on its Corefile",
+    "correct it with `kubectl -n kube-system edit configmap coredns`, and restart the pods",
+  ],
+];
 
 export const dnsDown: Diagnosis = {
   id: "dns-down",
@@ -69,12 +80,8 @@ export const dnsDown: Diagnosis = {
     // One replica is enough, unless the next is about to go the same way.
     if (!trouble || (dns.ready > 0 && trouble.starting)) return [];
     const problem: Problem = { ...named("CoreDNS", trouble), breaks: [dns.part, "dns"] };
-    if (trouble.evidence?.some((line) => BAD_COREFILE.test(line))) {
-      const fix = "correct it with `kubectl -n kube-system edit configmap coredns`, and restart the pods";
-      return [
-        { ...problem, message: "CoreDNS exits on its Corefile", fix, starting: false, lasting: true, follows: [] },
-      ];
-    }
+    const [, message, fix] = BAD_SETTINGS.find(([sign]) => trouble.evidence?.some((line) => sign.test(line))) ?? [];
+    if (message && fix) return [{ ...problem, message, fix, starting: false, lasting: true, follows: [] }];
     return [dns.ready > 0 ? { ...problem, severity: "warning" } : problem];
   },
 };

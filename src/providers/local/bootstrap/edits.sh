@@ -48,5 +48,5 @@ boot_ended() { (($1)) || in_background note_settings; }
 # edits_to PART: lines that have gone begin with "<", and new ones with ">".
 edits_to() {
   set +e
-  [[ ! -e /run/slipway-$1 ]] || settings_of "$1" | diff "/run/slipway-$1" - | grep '^[<>]'
+  settings_of "$1" | diff "/run/slipway-$1" - | grep '^[<>]'
 }
