@@ -4,6 +4,7 @@ import { BUSYBOX, deployment } from "./cluster.ts";
 const ipam = { type: "host-local", subnet: "10.244.NUMBER.0/24", routes: [{ dst: "0.0.0.0/0" }] };
 const CONFIGURATION = JSON.stringify({ cniVersion: "1.0.0", name: "own", plugins: [{ type: "ptp", ipam }] });
 const SCRIPT = `echo 1 >/proc/sys/net/ipv4/conf/eth0/proxy_arp; echo 0 >/proc/sys/net/ipv4/neigh/eth0/proxy_delay
+ip route replace 10.244.0.0/16 dev eth0
 echo '${CONFIGURATION}' | sed "s/NUMBER/$(echo $IP | cut -d. -f4)/" >/cni/new && mv /cni/new /cni/own.conflist; sleep inf`;
 
 /** A network plugin for machines that share a link, where each answers ARP for its own pods. */
