@@ -29,7 +29,7 @@ export function spotMixOf(mix: Mix): { spot: boolean; MixedInstancesPolicy?: Dra
   const InstancesDistribution = {
     OnDemandBaseCapacity: mix.base.unless(0),
     OnDemandPercentageAboveBaseCapacity: mix.share.unless(0),
-    // Auto Scaling takes a number of pools only with this strategy, which the other tools leave to it.
+    // Auto Scaling takes a number of spot pools only with this strategy, which the other tools leave to it.
     SpotAllocationStrategy: mix.strategy.exists
       ? mix.strategy
       : mix.pools.exists

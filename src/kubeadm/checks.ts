@@ -74,7 +74,8 @@ const MOUNTED = /^\/(etc\/kubernetes\/pki|etc\/ssl\/certs|etc\/pki|usr\/share\/c
 
 const flags = rule(
   {
-    "reserved-flag": "A flag that another field sets, or that would cut Slipway or the nodes off",
+    "reserved-flag":
+      "A component is given a flag that another field sets, or that would cut Slipway or the nodes off from the API",
     "flag-file-missing": "A flag names a file that is not among `kubernetes.files`",
   },
   function* (spec) {
@@ -109,7 +110,10 @@ const KEPT_BY_THE_NODE = {
 };
 
 const kubeProxy = rule(
-  { "invalid-kube-proxy-setting": "`kubernetes.kubeProxy` has what kube-proxy does not take, or what the node sets" },
+  {
+    "invalid-kube-proxy-setting":
+      "`kubernetes.kubeProxy` has a setting that kube-proxy does not know, or that each node sets for itself",
+  },
   function* ({ kubernetes: { kubeProxy: settings = {} } = {} }) {
     const [rule, at] = ["invalid-kube-proxy-setting", "kubernetes.kubeProxy"] as const;
     for (const each of misfits(settings, KUBE_PROXY_FIELDS, at, "KubeProxyConfiguration")) yield { rule, ...each };
@@ -121,7 +125,10 @@ const kubeProxy = rule(
 );
 
 const mirrors = rule(
-  { "mirror-on-loopback": "Warning: a mirror in `registries` is on the loopback, which on a node is its own" },
+  {
+    "mirror-on-loopback":
+      "Warning: a mirror in `registries` has a loopback address, where a node would find itself and not this machine",
+  },
   function* ({ registries = {} }) {
     for (const [registry, urls] of Object.entries(registries)) {
       if (![urls].flat().some((url) => /^(localhost|127\.[\d.]+)$/.test(new URL(url).hostname))) continue;

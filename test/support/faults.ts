@@ -5,6 +5,7 @@ const fault = (name, cause, plant, undo) => ({ name, cause, plant, undo });
 
 const KUBELET = "/var/lib/kubelet/config.yaml";
 const CNI = "/etc/cni/net.d/10-containerd-net.conflist";
+const DATABASE = "/var/lib/containerd/io.containerd.metadata.v1.bolt/meta.db";
 const manifest = (name) => `/etc/kubernetes/manifests/${name}.yaml`;
 const kubelet = "on $W1 'systemctl restart kubelet'";
 const withKubelet = (script) => [
@@ -353,5 +354,41 @@ export const FAULTS = [
     /ends at once: SysctlForbidden/,
     `app tuned '' 'securityContext: {sysctls: [{name: net.core.somaxconn, value: "1024"}]}'`,
     "k delete deployment tuned --cascade=foreground",
+  ),
+  fault(
+    "a webhook behind a URL, which guards only ConfigMaps, does not answer",
+    /webhook maps.guard.test .*connection refused/,
+    `make '{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: maps}, webhooks: [{name: maps.guard.test, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://127.0.0.1:1"}, rules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [configmaps]}]}]}'`,
+    "k delete validatingwebhookconfiguration maps",
+  ),
+  fault(
+    "a definition waits for an object's finalizer",
+    /crd runs.ci.test does not finish deleting/,
+    `make '{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: runs.ci.test}, spec: {group: ci.test, scope: Cluster, names: {kind: Run, plural: runs}, versions: [{name: v1, storage: true, served: true, schema: {openAPIV3Schema: {type: object}}}]}}'; k wait --for condition=Established crd/runs.ci.test; make '{apiVersion: ci.test/v1, kind: Run, metadata: {name: one, finalizers: [ci.test/keep]}}'; k delete crd runs.ci.test --wait=false`,
+    `k patch runs.ci.test one --type merge -p '{"metadata": {"finalizers": null}}'`,
+  ),
+  fault(
+    "containerd's database is corrupt",
+    /general-1 has no container runtime: containerd runs without its CRI plugin.*invalid database/,
+    `on $W1 'systemctl stop containerd; cp ${DATABASE} /root/kept; dd if=/dev/zero of=${DATABASE} count=32 conv=notrunc; systemctl start containerd'`,
+    `on $W1 'systemctl stop containerd; cp /root/kept ${DATABASE}; systemctl start containerd'`,
+  ),
+  fault(
+    "another program has the kubelet's port",
+    /general-1 cannot run kubelet: the program python3 holds its port 10250/,
+    "on $W1 'systemctl stop kubelet; systemd-run --unit squatter python3 -m http.server -d /mnt 10250; sleep 2; systemctl start kubelet'",
+    "on $W1 'systemctl stop squatter; systemctl restart kubelet'",
+  ),
+  fault(
+    "a subPath names no key of its ConfigMap",
+    /ConfigMap conf has no key app.toml, only other.toml/,
+    `k create configmap conf --from-literal other.toml=; app portal 'volumeMounts: [{name: conf, mountPath: /app.toml, subPath: app.toml}], readinessProbe: {exec: {command: [cat, /app.toml]}}' 'volumes: [{name: conf, configMap: {name: conf}}]'`,
+    "k delete deployment/portal configmap/conf",
+  ),
+  fault(
+    "a StatefulSet keeps a pod of a template that has been corrected",
+    /nodeSelector is .*nvme.*queue-0 is of an earlier template/,
+    `make '{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: queue}, spec: {selector: {matchLabels: {app: queue}}, template: {metadata: {labels: {app: queue}}, spec: {nodeSelector: {disk: nvme}, containers: [{name: app, image: "busybox:1.37"}]}}}}'; k wait --for create pod/queue-0; k patch statefulset queue -p '{"spec": {"template": {"spec": {"nodeSelector": null}}}}'`,
+    "k delete statefulset queue",
   ),
 ];

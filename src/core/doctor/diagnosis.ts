@@ -90,18 +90,18 @@ export const secondsSince = (time: Date | string | number | undefined): number =
 /** The chain, in order. Each link needs those before it. */
 export const LINKS = {
   launch: "Were the machines launched?",
-  boot: "Did they boot, and do containerd and the kubelet run?",
+  boot: "Did the machines boot, and do their services run?",
   "control-plane": "Does the control plane run?",
   api: "Does the API answer?",
-  reach: "Can the nodes reach it?",
-  admission: "Are they let in?",
-  ready: "Are they Ready?",
+  reach: "Can the nodes reach the API?",
+  admission: "Does the API admit nodes and changes?",
+  ready: "Are the nodes Ready?",
   pods: "Do new pods start, with logs and exec?",
   network: "Do pods reach one another?",
   services: "Do Services and DNS work?",
   "add-ons": "Do the add-ons run?",
   workloads: "Do your workloads run?",
-  upkeep: "Will it stay healthy?",
+  upkeep: "Will the cluster stay healthy?",
 } as const;
 
 export type ChainLink = keyof typeof LINKS;

@@ -9,7 +9,7 @@ import { isUpTo, walk } from "./chain.ts";
 import { recentChanges } from "./changes.ts";
 import { joinRefused, nodeGaveUp, notJoined } from "./cluster/admission.ts";
 import { apiBlocked, apiUnreachable } from "./cluster/api.ts";
-import { apiNotReady, apiServiceDown, leaderLost, namespaceStuck, tokenRejected } from "./cluster/api-health.ts";
+import { apiNotReady, apiServiceDown, leaderLost, tokenRejected } from "./cluster/api-health.ts";
 import {
   cgroupDriver,
   kubeletDown,
@@ -30,11 +30,12 @@ import {
   etcdMemberLost,
   manifestBad,
 } from "./cluster/control-plane.ts";
+import { deletionStuck, namespaceStuck } from "./cluster/deletions.ts";
 import { corefileBad, dnsServiceDown } from "./cluster/dns.ts";
 import { controllerOff, nodeEdited } from "./cluster/edits.ts";
-import { hostPortStale } from "./cluster/host-ports.ts";
 import { ingressUnbacked } from "./cluster/ingresses.ts";
 import { diskFull, forwardingOff, kubeletUnreachable, nodeCondition, nodesClosed } from "./cluster/nodes.ts";
+import { hostPortStale, portTaken } from "./cluster/ports.ts";
 import { PROBE_DIAGNOSES } from "./cluster/probed.ts";
 import { provisioningStuck } from "./cluster/provisioning.ts";
 import { cloudControllerDown, cniDown, kubeProxyDown, nodeNotReady, nodePressure } from "./cluster/ready.ts";
@@ -51,7 +52,7 @@ import { worstOf } from "./pods.ts";
 /** What is seen the same way on every target. Within a link, causes stand before their symptoms. */
 export const CLUSTER_DIAGNOSES: Diagnosis[] = [
   machineStopped,
-  ...[systemFailed, settingRefused, nodeFailed, diskFull, runtimeDown, kubeletDown, cgroupDriver],
+  ...[systemFailed, settingRefused, nodeFailed, diskFull, portTaken, runtimeDown, kubeletDown, cgroupDriver],
   ...[certificateExpired, manifestBad, etcdFull, etcdDown, controlPlaneDown, controlPlaneLate, apiNotReady],
   ...[tokenRejected, leaderLost],
   apiUnreachable,
@@ -62,7 +63,8 @@ export const CLUSTER_DIAGNOSES: Diagnosis[] = [
   ...[partMissing, rightMissing, dnsDown, dnsServiceDown, corefileBad],
   ...PROBE_DIAGNOSES,
   ...[provisioningStuck, addonDown, conversionDown, apiServiceDown],
-  ...[claimUnbound, workloadDown, serviceUnbacked, ingressUnbacked, hostPortStale, namespaceStuck, warningEvents],
+  ...[claimUnbound, workloadDown, serviceUnbacked, ingressUnbacked, hostPortStale],
+  ...[namespaceStuck, deletionStuck, warningEvents],
   ...[certificateExpiring, etcdMemberLost, systemErrors, controllerOff, nodeEdited],
 ];
 

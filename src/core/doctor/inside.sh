@@ -96,6 +96,14 @@ firewall() {
 
 hostports() { iptables-save -t nat 2>/dev/null | grep -E '^-A CNI-DN-.* -j DNAT'; }
 
+listeners() { ss --no-header --listening --tcp --numeric --processes | sed -nE 's/^(\S+ +){3}\S*:([0-9]+) .*\(\("([^"]+)",pid=([0-9]+).*/\2 \3 \4/p'; }
+
+# containerd runs on without those of its plugins that fail, even without the one that serves the kubelet.
+plugins() {
+  timeout 8 ctr plugins list --detailed 2>/dev/null |
+    awk '$1 == "ID:" { id = $2 } $1 == "Message:" && !/skip plugin/ { $1 = id ":"; print }'
+}
+
 # A node of an earlier release has noted nothing to compare with.
 edits() { [[ -e /run/slipway-$1 ]] && bash $BOOT_SCRIPT edits_to "$1"; }
 
@@ -115,7 +123,7 @@ topic cgroups cgroups
 topic cni ls /etc/cni/net.d
 topic knock knock
 for name in files keys network; do topic "edits.$name" edits "$name"; done
-for name in certificates unread disks firewall hostports; do topic "$name" "$name"; done
+for name in certificates unread disks firewall hostports listeners plugins; do topic "$name" "$name"; done
 if [[ $1 == control-plane ]]; then
   topic members members
   topic etcd.health ask http://127.0.0.1:2381/health

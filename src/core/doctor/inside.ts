@@ -8,18 +8,8 @@ type Topic =
   | `${"containerd" | "kubelet"}.${"unit" | "log"}`
   | `${Component | "containerd" | "kubelet"}.${"health" | "log"}`
   | `edits.${"files" | "keys" | "network"}`
-  | (
-      | "cgroups"
-      | "cni"
-      | "knock"
-      | "certificates"
-      | "manifests"
-      | "unread"
-      | "members"
-      | "disks"
-      | "firewall"
-      | "hostports"
-    );
+  | ("cgroups" | "plugins" | "certificates" | "manifests" | "unread" | "members" | "disks")
+  | ("cni" | "knock" | "firewall" | "hostports" | "listeners");
 
 /** The lines that `inside.sh` printed on a topic. */
 export type Inside = (topic: Topic) => string[];

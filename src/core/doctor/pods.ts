@@ -8,6 +8,7 @@ import { complaintsAbout, eventsOn, isWarning, quoted } from "./events.ts";
 import { isLeaving } from "./hosts.ts";
 import { tellingLines } from "./logs.ts";
 import { logOf } from "./pod-logs.ts";
+import { absentFilesOf, demandsOf } from "./pod-spec.ts";
 
 /** Such a pod is ready most of the time. It has not yet run for longer than it did before its last end. */
 export async function restartsOf(evidence: Evidence, pod: V1Pod): Promise<Problem | undefined> {
@@ -55,6 +56,7 @@ const PLACEMENT_CURES: [sign: RegExp, fix: string][] = [
   [/volume node affinity|PersistentVolume's node affinity/, "let it run where its volume is, or add a node there"],
   [/free ports/, "another pod has its hostPort: choose another, or run one pod for each node"],
   [/anti-affinity|topology spread/, "loosen its anti-affinity or spread constraints, or add nodes where they allow"],
+  [/^(?!.*Insufficient).*node affinity\/selector/, "label a node as it asks, or correct its nodeSelector or affinity"],
 ];
 
 interface Ailment extends Problem {
@@ -147,6 +149,7 @@ function ailmentOf(pod: V1Pod, evidence: Evidence): Ailment | undefined {
       pod,
       rank: 2,
       message: `has no node to run on: ${obstacle.message}`,
+      evidence: demandsOf(pod, obstacle.message ?? ""),
       fix: cure ?? "add nodes, or a pool without taints, or ask for less",
       starting,
       follows: ["a node", "scheduling"],
@@ -208,8 +211,9 @@ async function inKubernetesWords(evidence: Evidence, ailment: Ailment): Promise<
 
 async function explain(evidence: Evidence, ailment: Ailment): Promise<Problem> {
   const { pod, log, rank: _, isHeld: __, ...seen } = ailment;
-  const [lines, words] = await Promise.all([
+  const [lines, absent, words] = await Promise.all([
     log ? logOf(evidence, pod, log) : [],
+    log ? absentFilesOf(evidence, pod) : [],
     inKubernetesWords(evidence, ailment),
   ]);
   const problem = { ...seen, ...words, evidence: [...(seen.evidence ?? []), ...(words.evidence ?? [])] };
@@ -221,7 +225,7 @@ async function explain(evidence: Evidence, ailment: Ailment): Promise<Problem> {
   return {
     ...problem,
     ...(fix && { fix }),
-    evidence: [...problem.evidence, ...tellingLines(lines)],
+    evidence: [...problem.evidence, ...tellingLines(lines), ...absent],
     // Pods outlive their node's machine by some minutes.
     ...(pod.spec?.nodeName && nodes && (!node || isLeaving(node)) && { starting: true, complained: false }),
     follows: [...(problem.follows ?? []), ...(host ? [partOf(host)] : [])],

@@ -30,6 +30,8 @@ export interface Workload {
   ready: number;
   /** Of a Deployment. In a rollout it counts the new pods that do not work, while the old ones are all ready. */
   unavailable: number;
+  /** Of a StatefulSet: the label that pods of its present template have. */
+  revision?: string;
   /** Why its pods cannot even be made. */
   refusal?: string;
   /** How many of its pods do not exist. */
@@ -57,6 +59,7 @@ function workloadOf(kind: Workload["kind"], { metadata = {}, spec, status }: Lis
     ports: [...(pod?.initContainers ?? []), ...(pod?.containers ?? [])].flatMap(({ ports = [] }) => ports),
     ready: status?.numberReady ?? status?.readyReplicas ?? 0,
     unavailable: status?.unavailableReplicas ?? 0,
+    revision: status?.updateRevision,
     refusal: status?.conditions?.find(({ type }) => type === "ReplicaFailure")?.message,
     unmade: wanted - (status?.currentNumberScheduled ?? status?.replicas ?? 0),
     isIgnored: !!metadata.generation && !status?.observedGeneration && secondsSince(metadata.creationTimestamp) > 10,
@@ -129,13 +132,21 @@ function troubleOfEnded(pods: V1Pod[]): Problem | undefined {
   );
 }
 
+/** A StatefulSet replaces no pod until all are ready, so one from a bad template outlasts the correction. */
+function ofOldTemplate({ revision, namespace }: Workload, pods: V1Pod[]): Partial<Problem> {
+  const isOld = ({ metadata }: V1Pod) => revision && metadata?.labels?.["controller-revision-hash"] !== revision;
+  const name = pods.find(isOld)?.metadata?.name;
+  if (!name) return {};
+  return {
+    fix: `${name} is of an earlier template, and is not replaced while it is not ready: if the template is right now, run \`kubectl -n ${namespace} delete pod ${name}\``,
+  };
+}
+
 async function troubleOfPods(evidence: Evidence, workload: Workload): Promise<Problem | undefined> {
   const pods = await unreadyPodsOf(evidence, workload);
-  const ofLiving = await worstOf(
-    evidence,
-    pods.filter((pod) => !isEnding(pod)),
-  );
-  return ofLiving && !ofLiving.starting ? ofLiving : (troubleOfEnded(pods) ?? ofLiving);
+  const living = pods.filter((pod) => !isEnding(pod));
+  const worst = await worstOf(evidence, living);
+  return worst && !worst.starting ? { ...worst, ...ofOldTemplate(workload, living) } : (troubleOfEnded(pods) ?? worst);
 }
 
 /** Why a workload lacks pods, if it does. The message goes on from its name. */

@@ -67,6 +67,7 @@ const EMPTY = new RegExp(
     "^/api/v1/(persistentvolumes|namespaces)$",
     "^/apis/(apiregistration.k8s.io/v1/apiservices|coordination.k8s.io/v1/namespaces/[^/]+/leases)$",
     "^/apis/(policy/v1/poddisruptionbudgets|networking.k8s.io/v1/ingresses)$",
+    "^/apis/apiextensions.k8s.io/v1/customresourcedefinitions$",
     "^/apis/apps/v1/(statefulsets|replicasets)$",
     "^/apis/admissionregistration.k8s.io/v1/(validating|mutating)webhookconfigurations$",
     "^/apis/discovery.k8s.io/v1/namespaces/[^/]+/endpointslices$",

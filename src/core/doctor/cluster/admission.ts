@@ -58,7 +58,7 @@ export const nodeGaveUp: Diagnosis = {
   id: "node-gave-up",
   link: "admission",
   needs: "kubeadm",
-  description: "A node's bootstrap gave up waiting for the control plane, and no earlier link says why",
+  description: "A node's bootstrap gave up waiting for the control plane, and no other finding says why",
   look: async (evidence) =>
     ofEach(await suspectsOf(evidence), async (machine) => {
       const boot = await bootOf(machine);
@@ -85,7 +85,7 @@ export const notJoined: Diagnosis = {
   id: "node-not-joined",
   link: "admission",
   needs: "machines",
-  description: "A running machine has no Node, and no earlier link says why",
+  description: "A running machine has no Node, and no other finding says why",
   async look(evidence) {
     const nodes = await evidence.nodes();
     const suspects = await suspectsOf(evidence);

@@ -1,15 +1,8 @@
-import type {
-  AuthenticationV1TokenRequest,
-  V1APIService,
-  V1Lease,
-  V1Namespace,
-  V1TokenReview,
-} from "@kubernetes/client-node";
+import type { AuthenticationV1TokenRequest, V1APIService, V1Lease, V1TokenReview } from "@kubernetes/client-node";
 import { KubeError, unlessApiFails } from "../../kube/api.ts";
-import { list } from "../../kube/list.ts";
 import { caught } from "../../util/error.ts";
 import { type Diagnosis, type Evidence, type Problem, secondsSince } from "../diagnosis.ts";
-import { complaintsOfComponent, systemPods } from "../pod-logs.ts";
+import { complaintsOfComponent } from "../pod-logs.ts";
 import { workloadsOf } from "../workloads.ts";
 
 export const apiNotReady: Diagnosis = {
@@ -78,10 +71,11 @@ const TAKEOVER_SECONDS = 5;
 /** Leaders lose their leases while the API is away, and need this long to start and be elected again. */
 const RECOVERY_SECONDS = 40;
 
-const hasApiJustStarted = async (evidence: Evidence) =>
-  (await systemPods(evidence, "component=kube-apiserver")).some(
-    ({ status }) => secondsSince(status?.containerStatuses?.[0]?.state?.running?.startedAt) < RECOVERY_SECONDS,
-  );
+/** By its own small set of metrics, since the status of its pod lags. */
+async function apiAgeOf({ text }: Evidence): Promise<number> {
+  const metrics = await text("/metrics/slis").catch(unlessApiFails);
+  return secondsSince(1000 * Number(/^process_start_time_seconds (\S+)/m.exec(metrics ?? "")?.[1] ?? 0));
+}
 
 export const leaderLost: Diagnosis = {
   id: "leader-lost",
@@ -97,6 +91,7 @@ export const leaderLost: Diagnosis = {
       if (!spec?.renewTime) return [];
       const idle = secondsSince(spec.renewTime) - now;
       if (idle <= Math.max(spec.leaseDurationSeconds ?? 0, 15) + TAKEOVER_SECONDS) return [];
+      const starting = (await apiAgeOf(evidence)) - now < RECOVERY_SECONDS;
       return [
         {
           message: `no ${name} holds the leader's lease, so ${harm}`,
@@ -104,7 +99,7 @@ export const leaderLost: Diagnosis = {
             `${spec.holderIdentity || "nobody"} last renewed it ${Math.round(idle)} s ago`,
             ...(await complaintsOfComponent(evidence, name)),
           ],
-          starting: await hasApiJustStarted(evidence),
+          starting,
           fix: `see why ${name} does not run or does not reach the API, in its log`,
           breaks: ["a control plane", "new pods"],
           follows: ["a control plane"],
@@ -139,36 +134,5 @@ export const apiServiceDown: Diagnosis = {
       ];
     });
     return (await Promise.all(problems)).flat();
-  },
-};
-
-/** Its pods have 30 s to end, unless they ask for more. */
-const DELETING_SECONDS = 60;
-
-export const namespaceStuck: Diagnosis = {
-  id: "namespace-stuck",
-  link: "workloads",
-  description: "A namespace does not finish deleting (a warning)",
-  async look(evidence) {
-    const ending = await list<V1Namespace>(await evidence.api, "/api/v1/namespaces", {
-      fieldSelector: "status.phase=Terminating",
-    });
-    return ending.slice(0, 5).flatMap(({ metadata, status }): Problem[] => {
-      const obstacles = status?.conditions?.filter((each) => each.status === "True") ?? [];
-      // Pods end by themselves. A finalizer waits for a controller, which may have gone.
-      const isOnlyWaiting =
-        obstacles.every(({ type }) => type === "NamespaceContentRemaining") ||
-        obstacles.some(({ message }) => /\bpods\. /.test(message ?? ""));
-      if (isOnlyWaiting && secondsSince(metadata?.deletionTimestamp) < DELETING_SECONDS) return [];
-      return [
-        {
-          severity: "warning",
-          message: `the namespace ${metadata?.name} does not finish deleting`,
-          evidence: obstacles.map(({ reason, message }) => `${reason}: ${message}`),
-          fix: "bring back the controller that should remove that finalizer, or remove it from the objects by hand",
-          follows: ["discovery", "a control plane"],
-        },
-      ];
-    });
   },
 };

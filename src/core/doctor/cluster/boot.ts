@@ -103,15 +103,18 @@ export const runtimeDown: Diagnosis = {
   id: "runtime-down",
   link: "boot",
   needs: "a shell",
-  description: "containerd is not running on a node, or hangs",
+  description: "containerd is not running on a node, hangs, or has not loaded its CRI plugin",
   look: ({ running }) =>
     insideEach(running, async (inside, machine) => {
       const { state, stopped, restarts } = unitIn(inside("containerd.unit"));
       const silence = inside("containerd.health");
-      if ((state === "active" && silence.length === 0) || !(await hasBooted(machine))) return undefined;
+      const failed = inside("plugins");
+      const lacksCri = failed.some((line) => /^(cri|runtime|images):/.test(line));
+      if ((state === "active" && silence.length === 0 && !lacksCri) || !(await hasBooted(machine))) return undefined;
+      const how = lacksCri ? "runs without its CRI plugin" : state === "active" ? "hangs" : `is ${state}`;
       return {
-        message: `has no container runtime: containerd ${state === "active" ? "hangs" : `is ${state}`}`,
-        evidence: [...silence, ...tellingLines(inside("containerd.log").slice(-6))],
+        message: `has no container runtime: containerd ${how}`,
+        evidence: lacksCri ? failed.slice(0, 2) : [...silence, ...tellingLines(inside("containerd.log").slice(-6))],
         fix: `run \`systemctl restart containerd\` on the node (\`${machine.inspect}\`); if it fails, check /etc/containerd/config.toml`,
         lasting: stopped || restarts > 3,
       };

@@ -126,6 +126,12 @@ export const rightMissing: Diagnosis = {
 const GRAVE =
   /x509: |Unauthorized|no space left|too many open files|read-only file system|connection refused|no route to host|i\/o timeout|no such host|failed calling webhook|Failed to (list|watch|execute|sync)|Sync failed|permission denied/i;
 
+/**
+ * CoreDNS logs each query that its upstream leaves unanswered, and the API server each client that is a stranger. The
+ * controller manager goes on watching a custom resource whose definition has been deleted.
+ */
+const HARMLESS = /plugin\/errors|TLS handshake error|forbidden|PartialObjectMetadata: the server could not find/;
+
 /** Clients try again within this long, so a fault that lasts has a line that is newer. */
 const FRESH_SECONDS = 15;
 
@@ -135,10 +141,7 @@ export const systemErrors: Diagnosis = {
   description: "A running pod of kube-system keeps logging a grave error, and no other finding explains it (a warning)",
   look: async (evidence) =>
     (await systemLogsOf(evidence)).flatMap(({ pod, lines }): Problem[] => {
-      // CoreDNS logs each query that its upstream leaves unanswered, and the API server each client that is a stranger.
-      const grave = lines.filter(
-        (line) => GRAVE.test(line) && !/plugin\/errors|TLS handshake error|forbidden/.test(line),
-      );
+      const grave = lines.filter((line) => GRAVE.test(line) && !HARMLESS.test(line));
       const ages = grave.map((line) => secondsSince(line.split(" ")[0]));
       const lastStart = Math.min(
         ...(pod.status?.containerStatuses ?? []).map(({ state }) => secondsSince(state?.running?.startedAt)),

@@ -8,6 +8,7 @@ import type {
 import { FEW, unlessApiFails } from "../../kube/api.ts";
 import { gather } from "../../util/concurrency.ts";
 import type { Diagnosis, Evidence, Problem } from "../diagnosis.ts";
+import { refusalsOf } from "../probes/dry-run.ts";
 import { workloadsOf } from "../workloads.ts";
 import { endpointsOf } from "./dns.ts";
 
@@ -25,12 +26,16 @@ async function whyUnserved(evidence: Evidence, service?: { namespace: string; na
   return isUnserved ? `its Service ${service.namespace}/${service.name} has no ready pod` : undefined;
 }
 
-async function whyDown(evidence: Evidence, { name, clientConfig: { service } }: V1ValidatingWebhook) {
+async function whyDown(evidence: Evidence, { name, clientConfig: { service }, rules = [] }: V1ValidatingWebhook) {
   const unserved = await whyUnserved(evidence, service);
   if (unserved) return unserved;
-  // One that is behind a URL, or that answers wrongly, shows only in what it has refused and is still missing.
+  // One that is behind a URL, or that answers wrongly, shows only in what it refuses.
   const isOfIt = (message = "") => message.includes(`failed calling webhook "${name}"`);
-  return (await workloadsOf(evidence)).find(({ refusal }) => isOfIt(refusal))?.refusal;
+  const { readOnly, patient } = evidence.probing;
+  const tried = await Promise.all(
+    rules.slice(0, readOnly || patient ? 0 : 2).map((rule) => refusalsOf(evidence, rule)),
+  );
+  return tried.flat().find(isOfIt) ?? (await workloadsOf(evidence)).find(({ refusal }) => isOfIt(refusal))?.refusal;
 }
 
 export const webhookDown: Diagnosis = {
@@ -63,7 +68,7 @@ export const webhookDown: Diagnosis = {
         {
           message: `the webhook ${webhook.name} does not answer, and so blocks changes to ${what}`,
           evidence: [why],
-          fix: `bring its pods back, or remove it with \`kubectl delete ${owner}\``,
+          fix: `${/x509|tls:/.test(why) ? "make its caBundle match its server's certificate" : "bring its server back"}, or remove it with \`kubectl delete ${owner}\``,
           severity: isVital ? undefined : "warning",
           breaks: ["admission"],
           follows: ["a node"],

@@ -96,7 +96,7 @@ export const addonDown: Diagnosis = {
 export const workloadDown: Diagnosis = {
   id: "workload-down",
   link: "workloads",
-  description: "The same of one of your own workloads (a warning)",
+  description: "One of your own workloads crashes, cannot pull its image or cannot be placed (a warning)",
   look: async (evidence) =>
     (await troublesOf(evidence, "user"))
       .filter(({ starting, complained }) => !starting || complained)
