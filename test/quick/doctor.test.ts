@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { walk } from "../../src/core/doctor/chain.ts";
 import { CLUSTER_DIAGNOSES } from "../../src/core/doctor/examine.ts";
 import { sampleOf } from "../../src/core/doctor/hosts.ts";
+import { tellingLines } from "../../src/core/doctor/logs.ts";
 import { LINKS } from "../../src/index.ts";
 import { denyingRule, tcp } from "../../src/providers/aws/kinds/ec2/firewall.ts";
 import { DEFINITIONS } from "../../src/providers/index.ts";
@@ -90,4 +91,17 @@ test("a sample of a large cluster is bounded, and has every pool and every suspe
     }),
     { seed: 15 },
   );
+});
+
+test("a log is quoted by what went wrong, and not by the frames of its stack", () => {
+  const log = [
+    "panic: failed to open database",
+    "",
+    "goroutine 88 [running]:",
+    "go.uber.org/zap.(*Logger).Panic(0xc00013a380?, {0x124d6ca?, 0x180?})",
+    "\tgo.uber.org/zap@v1.27.0/logger.go:285 +0x51",
+    "\tat com.example.Error.raise(Error.java:3)",
+    "created by main.start in goroutine 1",
+  ];
+  expect(tellingLines(log)).toEqual(["panic: failed to open database"]);
 });

@@ -391,4 +391,16 @@ export const FAULTS = [
     `make '{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: queue}, spec: {selector: {matchLabels: {app: queue}}, template: {metadata: {labels: {app: queue}}, spec: {nodeSelector: {disk: nvme}, containers: [{name: app, image: "busybox:1.37"}]}}}}'; k wait --for create pod/queue-0; k patch statefulset queue -p '{"spec": {"template": {"spec": {"nodeSelector": null}}}}'`,
     "k delete statefulset queue",
   ),
+  fault(
+    "a client crashes because its server listens only on localhost",
+    /calls the Service default\/web.*answers on its own localhost/,
+    `${web.replace('"8080"', '"127.0.0.1:8080"')}; k expose deployment web --port 80 --target-port 8080; k create deployment client --image busybox:1.37 -- wget $(k get service web -o jsonpath={.spec.clusterIP})`,
+    "k delete service/web deployment/web deployment/client --cascade=foreground",
+  ),
+  fault(
+    "two budgets hold a drain",
+    /cordoned.*more than one disruption budget selects it \(one, two\)/,
+    `${web}; for name in one two; do k create pdb $name --selector app=web --max-unavailable 1; done; k cordon $W1`,
+    "k uncordon $W1; k delete pdb/one pdb/two deployment/web --cascade=foreground",
+  ),
 ];

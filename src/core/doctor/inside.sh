@@ -110,7 +110,7 @@ edits() { [[ -e /run/slipway-$1 ]] && bash $BOOT_SCRIPT edits_to "$1"; }
 # The two newest attempts, since the newest may not have said anything yet.
 pod_log() {
   find /var/log/pods -path "*/kube-system_$1-*" -name '*.log' -printf '%T@ %p\n' | sort -n | tail -n 2 |
-    cut -d ' ' -f 2- | xargs -r tail -q -n 15 | cut -d ' ' -f 4-
+    cut -d ' ' -f 2- | xargs -r tail -q -n 80 | cut -d ' ' -f 4-
 }
 
 for name in containerd kubelet; do

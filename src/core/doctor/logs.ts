@@ -2,8 +2,11 @@ import { stripVTControlCharacters } from "node:util";
 
 const ALARMING = /^[EF]\d{4} |\b(error|fatal|panic|failed)\b/i;
 
+/** The frames of a stack in Go, Java, JavaScript or Python. What went wrong stands before or after them. */
+const FRAME = /^\s+(at |File "|\/|\S+\.go:)|^(goroutine \d|created by )|^[\w./-]+\.[\w.()*[\]]+\((0x|\{|\.\.\.|\)).*/;
+
 const distinctIn = (lines: readonly string[]) => [
-  ...new Set(lines.map((line) => stripVTControlCharacters(line).trim()).filter(Boolean)),
+  ...new Set(lines.map(stripVTControlCharacters).flatMap((line) => (!FRAME.test(line) && line.trim()) || [])),
 ];
 
 export const alarmingLines = (lines: readonly string[]): string[] =>

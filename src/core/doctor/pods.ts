@@ -1,5 +1,5 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { ignoring } from "../kube/api.ts";
+import { ignoring, unlessApiFails } from "../kube/api.ts";
 import { whyNotReady } from "../kube/nodes.ts";
 import { isPodReady } from "../kube/pods.ts";
 import { partOf } from "./chain.ts";
@@ -9,6 +9,7 @@ import { isLeaving } from "./hosts.ts";
 import { tellingLines } from "./logs.ts";
 import { logOf } from "./pod-logs.ts";
 import { absentFilesOf, demandsOf } from "./pod-spec.ts";
+import { calledServiceIn } from "./services.ts";
 
 /** Such a pod is ready most of the time. It has not yet run for longer than it did before its last end. */
 export async function restartsOf(evidence: Evidence, pod: V1Pod): Promise<Problem | undefined> {
@@ -58,6 +59,9 @@ const PLACEMENT_CURES: [sign: RegExp, fix: string][] = [
   [/anti-affinity|topology spread/, "loosen its anti-affinity or spread constraints, or add nodes where they allow"],
   [/^(?!.*Insufficient).*node affinity\/selector/, "label a node as it asks, or correct its nodeSelector or affinity"],
 ];
+
+const BYPASSED_SCHEDULER =
+  "its nodeName bypasses the scheduler, without which a WaitForFirstConsumer claim is never bound: use a nodeSelector";
 
 interface Ailment extends Problem {
   pod: V1Pod;
@@ -134,7 +138,7 @@ function ailmentOf(pod: V1Pod, evidence: Evidence): Ailment | undefined {
         ? "raise its memory limit"
         : `deal with what its log says: \`kubectl -n ${namespace} logs ${name} -c ${container}\``,
       evidence: end.message ? [end.message] : [],
-      log: { container, tailLines: "30" },
+      log: { container, tailLines: "80" },
       follows: ["services", "dns"],
     };
   }
@@ -203,6 +207,8 @@ async function inKubernetesWords(evidence: Evidence, ailment: Ailment): Promise<
   const isSlow = /AttachVolume|timed out waiting/.test(quoted(warning));
   return {
     message: `cannot start: ${quoted(warning)}`,
+    // The scheduler places no pod before its claims are bound.
+    ...(/PVC is not bound/.test(quoted(warning)) && { fix: BYPASSED_SCHEDULER }),
     starting: starting && (!hasLasted || isSlow),
     complained: !isAwaited,
     follows: [],
@@ -217,6 +223,8 @@ async function explain(evidence: Evidence, ailment: Ailment): Promise<Problem> {
     inKubernetesWords(evidence, ailment),
   ]);
   const problem = { ...seen, ...words, evidence: [...(seen.evidence ?? []), ...(words.evidence ?? [])] };
+  const told = tellingLines(lines);
+  const called = (await calledServiceIn(evidence, pod.metadata?.namespace, told).catch(unlessApiFails)) ?? [];
   const nodes = await evidence.nodes().catch(ignoring(403));
   const node = nodes?.find(({ metadata }) => metadata.name === pod.spec?.nodeName);
   const host = node && (evidence.machines.find((machine) => machine.is(node)) ?? node.metadata);
@@ -225,7 +233,7 @@ async function explain(evidence: Evidence, ailment: Ailment): Promise<Problem> {
   return {
     ...problem,
     ...(fix && { fix }),
-    evidence: [...problem.evidence, ...tellingLines(lines), ...absent],
+    evidence: [...problem.evidence, ...told, ...called, ...absent],
     // Pods outlive their node's machine by some minutes.
     ...(pod.spec?.nodeName && nodes && (!node || isLeaving(node)) && { starting: true, complained: false }),
     follows: [...(problem.follows ?? []), ...(host ? [partOf(host)] : [])],

@@ -1,4 +1,4 @@
-import type { V1ConfigMap, V1EndpointSlice, V1Service } from "@kubernetes/client-node";
+import type { V1ConfigMap, V1Service } from "@kubernetes/client-node";
 import { ignoring, unlessApiFails } from "../../kube/api.ts";
 import { isPodReady, selects } from "../../kube/pods.ts";
 import { caught, SlipwayError } from "../../util/error.ts";
@@ -7,20 +7,9 @@ import { logOf } from "../pod-logs.ts";
 import { COREFILE, editedAt } from "../probes/corefile.ts";
 import { probingOf } from "../probes/run.ts";
 import { dnsPodsOf } from "../probes/sites.ts";
+import { readyIn, slicesOf } from "../services.ts";
 
 export const DNS_SERVICE = "/api/v1/namespaces/kube-system/services/kube-dns";
-
-type ServiceName = { namespace: string; name: string };
-
-export const slicesOf = ({ list }: Evidence, { namespace, name }: ServiceName) =>
-  list<V1EndpointSlice>(
-    `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices?labelSelector=kubernetes.io/service-name%3D${name}`,
-  );
-
-export async function endpointsOf(evidence: Evidence, service: ServiceName) {
-  const slices = await slicesOf(evidence, service);
-  return slices.flatMap(({ endpoints }) => endpoints ?? []).filter(({ conditions }) => conditions?.ready !== false);
-}
 
 /** Time for a pod that has become ready to be listed. */
 const LISTING_SECONDS = 10;
@@ -50,7 +39,7 @@ export const dnsServiceDown: Diagnosis = {
       },
     ];
     const { selector = {}, ports = [] } = service.spec ?? {};
-    if ((await endpointsOf(evidence, { namespace: "kube-system", name: "kube-dns" })).length === 0) {
+    if (readyIn(await slicesOf(evidence, { namespace: "kube-system", name: "kube-dns" })).length === 0) {
       if (!service.spec?.selector || !ready.some((pod) => selects({ matchLabels: selector }, pod))) {
         return fault(
           "has no endpoint: its selector fits none of CoreDNS's pods",

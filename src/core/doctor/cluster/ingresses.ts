@@ -1,7 +1,7 @@
 import type { V1Ingress, V1IngressClass, V1IngressServiceBackend } from "@kubernetes/client-node";
 import { list } from "../../kube/list.ts";
 import { type Diagnosis, type Problem, secondsSince } from "../diagnosis.ts";
-import { type Service, servicesOf } from "./user-services.ts";
+import { type Service, servicesOf } from "../services.ts";
 
 const NETWORKING = "/apis/networking.k8s.io/v1";
 

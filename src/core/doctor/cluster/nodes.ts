@@ -1,7 +1,8 @@
-import type { KubeError } from "../../kube/api.ts";
+import { type KubeError, unlessApiFails } from "../../kube/api.ts";
 import { isControlPlaneNode, type Node, nodePath, whyNotReady } from "../../kube/nodes.ts";
 import { isVirtual } from "../../kube/provisioned.ts";
 import { hasBooted } from "../boot.ts";
+import { drainObstaclesOn } from "../budgets.ts";
 import { type Diagnosis, type Evidence, type Machine, type Problem, secondsSince } from "../diagnosis.ts";
 import { fromKubelet } from "../evidence.ts";
 import { isLeaving, ofEachNode, sampleOf } from "../hosts.ts";
@@ -91,12 +92,14 @@ export const nodesClosed: Diagnosis = {
     );
     if (cordoned.length > 0) {
       const isAll = !isAnyOpen && workers.every((node) => cordoned.includes(node));
+      const obstacles = cordoned.slice(0, SOME).map((node) => drainObstaclesOn(evidence, node).catch(unlessApiFails));
       return [
         {
           severity: isAll ? "error" : "warning",
           message: isAll
             ? `every worker is cordoned, so no new pod is scheduled: ${listed(cordoned)}`
             : `cordoned, and so given no new pods: ${listed(cordoned)}`,
+          evidence: (await Promise.all(obstacles)).flatMap((lines) => lines ?? []).slice(0, SOME),
           fix: `unless maintenance is under way, run \`kubectl uncordon ${cordoned
             .slice(0, SOME)
             .map(({ metadata }) => metadata.name)

@@ -1,38 +1,10 @@
-import { once } from "node:events";
-import type { V1EndpointSlice, V1Service, V1ServicePort } from "@kubernetes/client-node";
-import { podPath } from "../../kube/drain.ts";
-import { list } from "../../kube/list.ts";
-import { PROBE_LABEL } from "../../kube/pods.ts";
-import { portForward } from "../../kube/port-forward.ts";
-import { groupBy, remembered } from "../../util/collections.ts";
-import { messageOf } from "../../util/error.ts";
-import { withTimeout } from "../../util/scope.ts";
+import type { V1EndpointSlice, V1ServicePort } from "@kubernetes/client-node";
+import { groupBy } from "../../util/collections.ts";
 import type { Diagnosis, Evidence, Problem } from "../diagnosis.ts";
+import { endpointsIn, listensOn, readyIn, type Service, servicesOf, slicesOf } from "../services.ts";
 import { type Workload, workloadsOf } from "../workloads.ts";
-import { slicesOf } from "./dns.ts";
 
 // Pods that are ready may still get no traffic. Their templates raise a suspicion, and the cluster has to confirm it.
-
-export interface Service {
-  namespace: string;
-  name: string;
-  selector: Record<string, string>;
-  ports: V1ServicePort[];
-  /** Its ports then route nothing. */
-  isHeadless: boolean;
-}
-
-export const servicesOf = remembered(async ({ api }: Evidence) =>
-  list<V1Service, Service>(await api, "/api/v1/services", {
-    labelSelector: `!${PROBE_LABEL}`,
-    keep: ({ metadata: { namespace = "", name = "" } = {}, spec }) => ({
-      ...{ namespace, name },
-      selector: (spec?.type !== "ExternalName" && spec?.selector) || {},
-      ports: spec?.ports ?? [],
-      isHeadless: spec?.clusterIP === "None",
-    }),
-  }),
-);
 
 const pairsOf = (labels: Record<string, string>) => Object.entries(labels).map((pair) => pair.join("="));
 
@@ -43,8 +15,6 @@ type Fault = Pick<Problem, "message" | "evidence">;
 
 /** Asks the cluster whether it is so. */
 type Suspicion = (evidence: Evidence, slices: V1EndpointSlice[]) => Promise<Fault | undefined>;
-
-const endpointsIn = (slices: V1EndpointSlice[]) => slices.flatMap(({ endpoints }) => endpoints ?? []);
 
 /** Operators keep Services that select nothing for now, so one counts only beside the workload that it was meant for. */
 function ofSelector(service: Service, unserved: Workload[]): Suspicion[] {
@@ -63,18 +33,6 @@ function ofSelector(service: Service, unserved: Workload[]): Suspicion[] {
   return [async (_, slices) => (endpointsIn(slices).length === 0 ? fault : undefined)];
 }
 
-const REFUSAL_MS = 1500;
-
-/** Opens a connection and sends nothing, as a kubelet's TCP probe does. */
-async function isRefused({ access, signal }: Evidence, path: string, port: number): Promise<boolean> {
-  if (!access) return false;
-  const said = await withTimeout(REFUSAL_MS, signal, async (cut) => {
-    const connection = await portForward(await access, path, port, cut);
-    await once(connection.resume(), "end", { signal: cut }).finally(() => connection.destroy());
-  }).catch(messageOf);
-  return /connection refused/.test(said ?? "");
-}
-
 function ofPort(
   { name = "", port, protocol = "TCP", targetPort = port }: V1ServicePort,
   backends: Workload[],
@@ -88,15 +46,14 @@ function ofPort(
   });
   return [
     async (evidence, slices) => {
-      const ready = endpointsIn(slices).find(({ conditions }) => conditions?.ready !== false)?.targetRef;
+      const ready = readyIn(slices)[0]?.targetRef;
       if (!ready) return undefined;
       if (typeof targetPort === "string") {
         const isListed = slices.some(({ ports }) => ports?.some((each) => (each.name ?? "") === name));
         return isListed ? undefined : faultOf("a name that its pods give to no port");
       }
       // A pod may listen on ports that it does not declare.
-      const mayTry = protocol === "TCP" && !evidence.probing.readOnly && !evidence.probing.patient;
-      const isClosed = mayTry && (await isRefused(evidence, podPath(ready), targetPort));
+      const isClosed = protocol === "TCP" && (await listensOn(evidence, ready, targetPort)) === false;
       return isClosed ? faultOf(`where the pod ${ready.name} refuses connections`) : undefined;
     },
   ];
@@ -118,7 +75,7 @@ function suspicionsIn(services: Service[], workloads: Workload[]) {
   const served = new Set(backed.flatMap(({ backends }) => backends));
   const unserved = workloads.filter((each) => each.ready > 0 && !served.has(each)).slice(0, MOST_UNSERVED);
   return backed.flatMap(({ service, backends }) => {
-    const ports = service.isHeadless ? [] : service.ports;
+    const ports = service.clusterIP === "None" ? [] : service.ports;
     const suspicions =
       backends.length === 0 ? ofSelector(service, unserved) : ports.flatMap((port) => ofPort(port, backends));
     return suspicions.map((suspicion) => ({ service, suspicion }));

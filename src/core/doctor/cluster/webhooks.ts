@@ -9,8 +9,8 @@ import { FEW, unlessApiFails } from "../../kube/api.ts";
 import { gather } from "../../util/concurrency.ts";
 import type { Diagnosis, Evidence, Problem } from "../diagnosis.ts";
 import { refusalsOf } from "../probes/dry-run.ts";
+import { readyIn, slicesOf } from "../services.ts";
 import { workloadsOf } from "../workloads.ts";
-import { endpointsOf } from "./dns.ts";
 
 const KINDS = ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"];
 
@@ -22,7 +22,7 @@ const resourcesOf = ({ rules = [] }: V1ValidatingWebhook) => [
 ];
 
 async function whyUnserved(evidence: Evidence, service?: { namespace: string; name: string }) {
-  const isUnserved = service && (await endpointsOf(evidence, service)).length === 0;
+  const isUnserved = service && readyIn(await slicesOf(evidence, service)).length === 0;
   return isUnserved ? `its Service ${service.namespace}/${service.name} has no ready pod` : undefined;
 }
 
