@@ -403,4 +403,16 @@ export const FAULTS = [
     `${web}; for name in one two; do k create pdb $name --selector app=web --max-unavailable 1; done; k cordon $W1`,
     "k uncordon $W1; k delete pdb/one pdb/two deployment/web --cascade=foreground",
   ),
+  fault(
+    "the kubelet is given a label that it may not set",
+    /kubelet that keeps exiting.*unknown 'kubernetes.io' or 'k8s.io' labels/,
+    `edit $W1 /var/lib/kubelet/kubeadm-flags.env 's|"$| --node-labels=node-role.kubernetes.io/worker=true"|'; ${kubelet}`,
+    `unedit $W1 /var/lib/kubelet/kubeadm-flags.env; ${kubelet}`,
+  ),
+  fault(
+    "the admins' binding is gone",
+    /forbidden.*super-admin.conf create clusterrolebinding/,
+    "k delete clusterrolebinding kubeadm:cluster-admins",
+    "on $CP 'kubectl --kubeconfig /etc/kubernetes/super-admin.conf create clusterrolebinding kubeadm:cluster-admins --clusterrole cluster-admin --group kubeadm:cluster-admins'",
+  ),
 ];

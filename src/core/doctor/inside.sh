@@ -14,7 +14,8 @@ topic() {
 
 ask() { curl -sS --noproxy '*' --connect-timeout 4 --max-time 8 --write-out '\nstatus %{http_code} %{exitcode}\n' "$@"; }
 unit() { systemctl show --property ActiveState,NRestarts "$1"; }
-journal() { journalctl --no-pager --quiet --output cat --lines 30 --unit "$1"; }
+# klog spreads a value that has line breaks over indented lines.
+journal() { journalctl --no-pager --quiet --output cat --lines 30 --unit "$1" | sed -zE 's/\n[[:blank:]]+/ /g'; }
 field() { sed -n "s/.*$1: \"\?\([^\",} ]*\).*/\1/p" | head -n 1; }
 
 # With the kubelet's own certificate once it has one, and until then with the published token.
@@ -90,7 +91,8 @@ firewall() {
   ip -oneline link show type veth nomaster | sed -nE '/eth0@/d; s/^[0-9]+: ([^@]+)@.*LOWER_UP.*link-netns cni.*/\1/p' |
     grep -vxFf <(ip -4 route | sed -nE 's/.* dev (\S+).*/\1/p') | sed 's/.*/route: none leads to the running pod behind &/'
   nft list ruleset 2>/dev/null | awk '$1 == "table" { table = $3 } $1 == "chain" { chain = $2 }
-    / (drop|reject)|DROP|REJECT/ && chain !~ /^KUBE-/ && table !~ /^(slipway|kube-proxy)$/ {
+    { own = chain ~ /^KUBE-/ && (chain != "KUBE-FIREWALL" || /saddr|meta mark/) }
+    / (drop|reject)|DROP|REJECT/ && !own && table !~ /^(slipway|kube-proxy)$/ {
       $1 = $1; print "firewall, table " table ", chain " chain ": " $0 }'
 }
 

@@ -53,6 +53,7 @@ const IMAGE_NOTICED_SECONDS = 30;
 
 /** By the scheduler's words, where more room would not help. */
 const PLACEMENT_CURES: [sign: RegExp, fix: string][] = [
+  [/ReadWriteOncePod/, "another pod holds its claim: stop that one first, as the strategy Recreate does"],
   [/persistentvolumeclaim/i, "see that its claims exist and get their volumes"],
   [/volume node affinity|PersistentVolume's node affinity/, "let it run where its volume is, or add a node there"],
   [/free ports/, "another pod has its hostPort: choose another, or run one pod for each node"],

@@ -49,7 +49,7 @@ export const apiBlocked: Diagnosis = {
       const settled = await controlPlanesBooted(evidence);
       return {
         message: `cannot reach the API at ${server}`,
-        evidence: words,
+        evidence: [...words, ...inside("firewall").slice(0, 4)],
         fix: `look for what is in the way with \`ip route\` and \`nft list ruleset\` on the node (\`${machine.inspect}\`), and in the host's firewall`,
         starting: !settled,
         // A busy machine lets a request time out. It does not refuse one.

@@ -24,6 +24,9 @@ export const LOCAL_DIAGNOSES: Diagnosis[] = [proxyStopped];
 
 const ANSWER_MS = 30_000;
 
+const BIND_ADMINS =
+  "kubectl --kubeconfig /etc/kubernetes/super-admin.conf create clusterrolebinding kubeadm:cluster-admins --clusterrole cluster-admin --group kubeadm:cluster-admins";
+
 export function examineLocal(runtime: Runtime, observed: readonly Live[], signal: AbortSignal): Examination {
   const containers = new Map(liveOf(observed, node).map((live) => [live.name, live]));
   const volumes = liveOf(observed, volume).map(({ name }) => name);
@@ -55,7 +58,7 @@ export function examineLocal(runtime: Runtime, observed: readonly Live[], signal
     DNS: apply,
     "the connection": `check the host's firewall, and ${apply}`,
     TLS: credentials,
-    authorisation: credentials,
+    authorisation: `if the user is unknown, ${credentials}; if it is forbidden, run there \`${BIND_ADMINS}\``,
   };
   return { machines, diagnoses: LOCAL_DIAGNOSES, apiFixes };
 }
