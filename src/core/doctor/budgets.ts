@@ -1,7 +1,7 @@
 import type { V1PodDisruptionBudget } from "@kubernetes/client-node";
 import { podsOn } from "../kube/drain.ts";
 import type { Node } from "../kube/nodes.ts";
-import { isEnding, selects } from "../kube/pods.ts";
+import { isEnding, isPodReady, selects } from "../kube/pods.ts";
 import type { Evidence } from "./diagnosis.ts";
 
 /** Why a drain of this node would not end. */
@@ -17,6 +17,11 @@ export async function drainObstaclesOn(evidence: Evidence, node: Node): Promise<
     const names = own.map(({ metadata }) => metadata?.name).join(", ");
     const lead = `a drain cannot evict ${namespace}/${name}`;
     if (own.length > 1) return `${lead}: more than one disruption budget selects it (${names})`;
-    return own[0]?.status?.disruptionsAllowed === 0 ? `${lead}: the budget ${names} allows no disruption` : [];
+    const { spec, status } = own[0] ?? {};
+    if (status?.disruptionsAllowed !== 0) return [];
+    const mayEvictUnready =
+      spec?.unhealthyPodEvictionPolicy === "AlwaysAllow" ||
+      (status.currentHealthy ?? 0) >= (status.desiredHealthy || 1);
+    return mayEvictUnready && !isPodReady(pod) ? [] : `${lead}: the budget ${names} allows no disruption`;
   });
 }

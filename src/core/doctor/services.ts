@@ -5,7 +5,6 @@ import { list } from "../kube/list.ts";
 import { PROBE_LABEL } from "../kube/pods.ts";
 import { portForward } from "../kube/port-forward.ts";
 import { remembered } from "../util/collections.ts";
-import { messageOf } from "../util/error.ts";
 import { withTimeout } from "../util/scope.ts";
 import type { Evidence } from "./diagnosis.ts";
 
@@ -14,7 +13,7 @@ type ServiceName = { namespace: string; name: string };
 export interface Service extends ServiceName {
   selector: Record<string, string>;
   ports: V1ServicePort[];
-  /** "None" for a headless one, whose ports route nothing. */
+  /** "None" for a headless one, whose ports route nothing. An ExternalName has none. */
   clusterIP?: string;
 }
 
@@ -50,13 +49,14 @@ export async function listensOn({ access, probing, signal }: Evidence, pod: V1Ob
   if (!access || probing.readOnly || probing.patient) return undefined;
   const connection = await portForward(await access, podPath(pod), port, signal).catch(() => undefined);
   if (!connection) return undefined;
-  const said = await withTimeout(REFUSAL_MS, signal, (cut) => once(connection.resume(), "end", { signal: cut }))
-    .then(() => "", messageOf)
-    .finally(() => connection.destroy());
-  return !/connection refused/.test(said);
+  await withTimeout(REFUSAL_MS, signal, (cut) => once(connection.resume(), "end", { signal: cut })).catch(() => {});
+  const { errored } = connection;
+  connection.destroy();
+  if (!errored) return true;
+  return /connection refused/.test(errored.message) ? false : undefined;
 }
 
-async function stateOf(evidence: Evidence, service: Service, isRefusing: boolean): Promise<string> {
+async function describeBackend(evidence: Evidence, service: Service, isRefusing: boolean): Promise<string> {
   const slices = await slicesOf(evidence, service);
   const [ready] = readyIn(slices);
   if (!ready) return "which has no ready pod";
@@ -81,6 +81,6 @@ export async function calledServiceIn(evidence: Evidence, namespace: string | un
       hosts.some(([, name, home = namespace]) => each.name === name && each.namespace === home),
   );
   if (!called?.clusterIP) return [];
-  const state = await stateOf(evidence, called, /refused/i.test(line));
+  const state = await describeBackend(evidence, called, /refused/i.test(line));
   return [`it calls the Service ${called.namespace}/${called.name}, ${state}`];
 }

@@ -30,7 +30,7 @@ export interface Workload {
   ready: number;
   /** Of a Deployment. In a rollout it counts the new pods that do not work, while the old ones are all ready. */
   unavailable: number;
-  /** Of a StatefulSet: the label that pods of its present template have. */
+  /** Of a StatefulSet that replaces all its pods by itself: the label that those of its present template have. */
   revision?: string;
   /** Why its pods cannot even be made. */
   refusal?: string;
@@ -50,6 +50,7 @@ function workloadOf(kind: Workload["kind"], { metadata = {}, spec, status }: Lis
   const marks = Object.entries({ ...metadata.annotations, ...metadata.labels });
   const wanted = status?.desiredNumberScheduled ?? spec?.replicas ?? 0;
   const pod = spec?.template?.spec;
+  const isStaged = spec?.updateStrategy?.type === "OnDelete" || spec?.updateStrategy?.rollingUpdate?.partition;
   return {
     ...{ kind, namespace, name, uid, wanted },
     part: `workload ${namespace}/${name}`,
@@ -59,7 +60,7 @@ function workloadOf(kind: Workload["kind"], { metadata = {}, spec, status }: Lis
     ports: [...(pod?.initContainers ?? []), ...(pod?.containers ?? [])].flatMap(({ ports = [] }) => ports),
     ready: status?.numberReady ?? status?.readyReplicas ?? 0,
     unavailable: status?.unavailableReplicas ?? 0,
-    revision: status?.updateRevision,
+    revision: isStaged ? undefined : status?.updateRevision,
     refusal: status?.conditions?.find(({ type }) => type === "ReplicaFailure")?.message,
     unmade: wanted - (status?.currentNumberScheduled ?? status?.replicas ?? 0),
     isIgnored: !!metadata.generation && !status?.observedGeneration && secondsSince(metadata.creationTimestamp) > 10,
@@ -81,26 +82,30 @@ export async function workloadsIn({ api }: Evidence, namespace?: string): Promis
 
 export const workloadsOf = remembered((evidence: Evidence) => workloadsIn(evidence));
 
-/** Some of its pods that are not ready, or are ending. Of thousands, only the first are looked at. */
-async function unreadyPodsOf(evidence: Evidence, { namespace, selector }: Workload): Promise<V1Pod[]> {
+/** Some of its pods that are not ready, or are ending and not yet replaced. Of thousands, only the first are looked at. */
+async function unreadyPodsOf(evidence: Evidence, { kind, namespace, selector }: Workload): Promise<V1Pod[]> {
   const labelSelector = Object.entries(selector.matchLabels ?? {})
     .map((pair) => pair.join("="))
     .join();
-  const fits = (pod: V1Pod) => (isEnding(pod) || !isPodReady(pod)) && selects(selector, pod);
-  const inPhase = (phase: string, pages: number) =>
+  // A Deployment replaces a pod without waiting for it to go.
+  const fits = (pod: V1Pod) => (isEnding(pod) ? kind !== "Deployment" : !isPodReady(pod)) && selects(selector, pod);
+  const inPhase = (fieldSelector: string, pages: number) =>
     someOf(
       evidence,
       `/api/v1/namespaces/${namespace}/pods`,
-      { labelSelector, fieldSelector: `status.phase${phase}` },
+      { labelSelector, fieldSelector },
       { most: 20, pages, fits },
     );
-  return (await Promise.all([inPhase("=Running", 4), inPhase("!=Running", 1)])).flat();
+  // Asked for apart, since hundreds of evicted pods would hide the one that is pending.
+  const ended = inPhase("status.phase!=Running,status.phase!=Pending", 1);
+  return (await Promise.all([inPhase("status.phase=Pending", 1), inPhase("status.phase=Running", 4), ended])).flat();
 }
 
-/** A pod's deletionTimestamp is the end of its grace period. */
+/** A finalizer is worth telling so long after a pod's deletionTimestamp, and is a fault after `STUCK_SECONDS`. */
 const OVERDUE_SECONDS = 10;
+const STUCK_SECONDS = 120;
 
-/** A kubelet that refuses a pod gets the next within this time. */
+/** A pod that a kubelet refuses is replaced within this time, so an older one is of a fault that is over. */
 const REPLACED_SECONDS = 30;
 
 /** A workload may have no pod that is starting, because its last has not gone, or because each one fails at once. */
@@ -115,11 +120,17 @@ function troubleOfEnded(pods: V1Pod[]): Problem | undefined {
     return {
       message: `lacks a pod while ${held.name} does not finish deleting: it has the finalizer ${held.finalizers?.join(", ")}`,
       fix: `bring back the controller that should remove it, or remove it with \`kubectl -n ${held.namespace} edit pod ${held.name}\``,
+      starting: secondsSince(held.deletionTimestamp) < STUCK_SECONDS,
+      complained: true,
+      follows: ["a node"],
     };
   }
   const refused = pods.find(
     ({ metadata, status }) =>
-      status?.phase === "Failed" && status.message && secondsSince(metadata?.creationTimestamp) < REPLACED_SECONDS,
+      status?.phase === "Failed" &&
+      status.message &&
+      !/^(NodeShutdown|Terminated)$/.test(status.reason ?? "") &&
+      secondsSince(metadata?.creationTimestamp) < REPLACED_SECONDS,
   );
   return (
     refused && {
@@ -133,7 +144,7 @@ function troubleOfEnded(pods: V1Pod[]): Problem | undefined {
 }
 
 /** A StatefulSet replaces no pod until all are ready, so one from a bad template outlasts the correction. */
-function ofOldTemplate({ revision, namespace }: Workload, pods: V1Pod[]): Partial<Problem> {
+function fixForOldTemplate({ revision, namespace }: Workload, pods: V1Pod[]): Partial<Problem> {
   const isOld = ({ metadata }: V1Pod) => revision && metadata?.labels?.["controller-revision-hash"] !== revision;
   const name = pods.find(isOld)?.metadata?.name;
   if (!name) return {};
@@ -146,7 +157,9 @@ async function troubleOfPods(evidence: Evidence, workload: Workload): Promise<Pr
   const pods = await unreadyPodsOf(evidence, workload);
   const living = pods.filter((pod) => !isEnding(pod));
   const worst = await worstOf(evidence, living);
-  return worst && !worst.starting ? { ...worst, ...ofOldTemplate(workload, living) } : (troubleOfEnded(pods) ?? worst);
+  return worst && !worst.starting
+    ? { ...worst, ...fixForOldTemplate(workload, living) }
+    : (troubleOfEnded(pods) ?? worst);
 }
 
 /** Why a workload lacks pods, if it does. The message goes on from its name. */

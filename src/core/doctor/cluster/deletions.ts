@@ -50,7 +50,8 @@ const KINDS = [
   {
     kind: "pv",
     path: "/api/v1/persistentvolumes",
-    seconds: 2 * DELETING_SECONDS,
+    // Kubernetes waits six minutes before it detaches a volume by force.
+    seconds: 600,
     fix: "it stays while a claim is bound to it, or until its storage driver has detached and removed it",
   },
 ];

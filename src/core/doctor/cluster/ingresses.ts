@@ -10,25 +10,33 @@ const INSTALLING_SECONDS = 10;
 
 const MOST = 10;
 
-function ingressOf({ metadata: { namespace, name, creationTimestamp } = {}, spec, status }: V1Ingress) {
-  if (secondsSince(creationTimestamp) < INSTALLING_SECONDS) return undefined;
+function ingressOf({ metadata = {}, spec, status }: V1Ingress) {
+  const { namespace, name, creationTimestamp, deletionTimestamp } = metadata;
+  if (deletionTimestamp || secondsSince(creationTimestamp) < INSTALLING_SECONDS) return undefined;
   const routed = spec?.rules?.flatMap(({ http }) => http?.paths.map(({ backend }) => backend) ?? []) ?? [];
   return {
     ...{ namespace, name },
     // Some controllers go by the name alone, and need no IngressClass.
     awaitedClass: status?.loadBalancer?.ingress?.length ? undefined : spec?.ingressClassName,
+    isNginx: /nginx/.test(spec?.ingressClassName ?? metadata.annotations?.["kubernetes.io/ingress.class"] ?? ""),
     backends: [spec?.defaultBackend, ...routed].flatMap((backend) => backend?.service ?? []),
   };
 }
 
-function whyNoBackend({ name, port }: V1IngressServiceBackend, service?: Service): string | undefined {
+function whyNoBackend(
+  { name, port }: V1IngressServiceBackend,
+  isNginx: boolean,
+  service?: Service,
+): string | undefined {
   // AWS's load balancer controller takes this for an action that an annotation describes.
   if (port?.name === "use-annotation") return undefined;
   if (!service) return `leads to the Service ${name}, which does not exist`;
-  const { ports } = service;
-  if (ports.length === 0 || ports.some((each) => (port?.name ? each.name === port.name : each.port === port?.number)))
-    return undefined;
-  return `leads to port ${port?.name ?? port?.number} of the Service ${name}, which has only ${ports.map((each) => each.port).join(", ")}`;
+  const { ports, clusterIP } = service;
+  const wanted = port?.name || port?.number;
+  // ingress-nginx takes a targetPort too. An ExternalName is called on whatever port the Ingress names.
+  const isKnown = ports.some((each) => [each.name, each.port, isNginx && each.targetPort].includes(wanted));
+  if (isKnown || !clusterIP || ports.length === 0) return undefined;
+  return `leads to port ${wanted} of the Service ${name}, which has only ${ports.map((each) => each.port).join(", ")}`;
 }
 
 export const ingressUnbacked: Diagnosis = {
@@ -43,11 +51,11 @@ export const ingressUnbacked: Diagnosis = {
       evidence.list<V1IngressClass>(`${NETWORKING}/ingressclasses`),
     ]);
     const byName = new Map(services.map((each) => [`${each.namespace}/${each.name}`, each]));
-    const problems = ingresses.flatMap(({ namespace, name, awaitedClass, backends }): Problem[] => {
+    const problems = ingresses.flatMap(({ namespace, name, awaitedClass, isNginx, backends }): Problem[] => {
       const why =
         awaitedClass && !classes.some(({ metadata }) => metadata?.name === awaitedClass)
           ? `has no address, and there is no IngressClass ${awaitedClass}`
-          : backends.map((each) => whyNoBackend(each, byName.get(`${namespace}/${each.name}`))).find(Boolean);
+          : backends.map((each) => whyNoBackend(each, isNginx, byName.get(`${namespace}/${each.name}`))).find(Boolean);
       const fix = `make what it names, or correct it with \`kubectl -n ${namespace} edit ingress ${name}\``;
       return why ? [{ severity: "warning", message: `the Ingress ${namespace}/${name} ${why}`, fix }] : [];
     });

@@ -45,11 +45,12 @@ export const hostPortStale: Diagnosis = {
       const rules = inside("hostports");
       const node = rules.length > 0 && (await evidence.nodes()).find((each) => machine.is(each));
       if (!node) return undefined;
-      const addresses = await list<V1Pod, string>(await evidence.api, "/api/v1/pods", {
+      const ofPods = await list<V1Pod, string[]>(await evidence.api, "/api/v1/pods", {
         fieldSelector: `spec.nodeName=${node.metadata.name}`,
         // A pod that is starting has its rules before Kubernetes knows its address.
-        keep: ({ status }) => status?.podIP ?? "unknown",
+        keep: ({ status }) => status?.podIPs?.map(({ ip }) => ip) ?? ["unknown"],
       });
+      const addresses = ofPods.flat();
       const stale = rules.filter((rule) => !addresses.some((address) => rule.includes(`destination ${address}:`)));
       if (stale.length === 0 || addresses.includes("unknown")) return undefined;
       return {

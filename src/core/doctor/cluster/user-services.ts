@@ -13,15 +13,20 @@ const mismatches = ({ selector }: Service, { podLabels }: Workload) =>
 
 type Fault = Pick<Problem, "message" | "evidence">;
 
-/** Asks the cluster whether it is so. */
+/** Gives the fault if the cluster confirms it. */
 type Suspicion = (evidence: Evidence, slices: V1EndpointSlice[]) => Promise<Fault | undefined>;
 
+/** A label that the template lacks may be a role, which an operator gives later. Another component is another workload. */
+function isNearMiss(service: Service, workload: Workload): boolean {
+  const [key = "", other] = mismatches(service, workload);
+  const isRelated = Object.keys(service.selector).length > 1 || service.name.startsWith(workload.name);
+  return isRelated && !other && key in workload.podLabels && !key.endsWith("component");
+}
+
 /** Operators keep Services that select nothing for now, so one counts only beside the workload that it was meant for. */
-function ofSelector(service: Service, unserved: Workload[]): Suspicion[] {
-  const keys = Object.keys(service.selector).length;
-  const meant =
-    unserved.find(({ name }) => name === service.name) ??
-    unserved.find((each) => service.name.startsWith(each.name) || (keys > 1 && mismatches(service, each).length === 1));
+function selectorSuspicions(service: Service, unserved: Workload[]): Suspicion[] {
+  const names = [service.name, service.name.replace(/-(svc|service)$/, "")];
+  const meant = unserved.find(({ name }) => names.includes(name)) ?? unserved.find((each) => isNearMiss(service, each));
   if (!meant) return [];
   const fault = {
     message: `has no endpoint: its selector fits no pod, and no Service leads to the ${meant.kind} ${meant.name}`,
@@ -33,7 +38,7 @@ function ofSelector(service: Service, unserved: Workload[]): Suspicion[] {
   return [async (_, slices) => (endpointsIn(slices).length === 0 ? fault : undefined)];
 }
 
-function ofPort(
+function portSuspicions(
   { name = "", port, protocol = "TCP", targetPort = port }: V1ServicePort,
   backends: Workload[],
 ): Suspicion[] {
@@ -46,20 +51,24 @@ function ofPort(
   });
   return [
     async (evidence, slices) => {
-      const ready = readyIn(slices)[0]?.targetRef;
+      // With publishNotReadyAddresses, a pod that is starting counts as ready, but not as serving.
+      const ready = readyIn(slices).find(({ conditions }) => conditions?.serving !== false)?.targetRef;
       if (!ready) return undefined;
       if (typeof targetPort === "string") {
         const isListed = slices.some(({ ports }) => ports?.some((each) => (each.name ?? "") === name));
         return isListed ? undefined : faultOf("a name that its pods give to no port");
       }
       // A pod may listen on ports that it does not declare.
-      const isClosed = protocol === "TCP" && (await listensOn(evidence, ready, targetPort)) === false;
-      return isClosed ? faultOf(`where the pod ${ready.name} refuses connections`) : undefined;
+      if (protocol !== "TCP" || (await listensOn(evidence, ready, targetPort)) !== false) return undefined;
+      // Port forwarding reaches only localhost. A pod that refuses its declared port too binds to its own address.
+      const control = declared.find((each) => (each.protocol ?? "TCP") === "TCP");
+      if (control && !(await listensOn(evidence, ready, control.containerPort))) return undefined;
+      return faultOf(`where the pod ${ready.name} refuses connections${control ? "" : ", at least on localhost"}`);
     },
   ];
 }
 
-/** Each Service without a workload is compared with them all. */
+/** Each Service without a workload is compared with so many workloads without a Service. */
 const MOST_UNSERVED = 100;
 
 function suspicionsIn(services: Service[], workloads: Workload[]) {
@@ -75,9 +84,12 @@ function suspicionsIn(services: Service[], workloads: Workload[]) {
   const served = new Set(backed.flatMap(({ backends }) => backends));
   const unserved = workloads.filter((each) => each.ready > 0 && !served.has(each)).slice(0, MOST_UNSERVED);
   return backed.flatMap(({ service, backends }) => {
-    const ports = service.clusterIP === "None" ? [] : service.ports;
+    // Istio's gateways open a port only once a Gateway asks for it.
+    const ports = service.clusterIP === "None" || "istio" in service.selector ? [] : service.ports;
     const suspicions =
-      backends.length === 0 ? ofSelector(service, unserved) : ports.flatMap((port) => ofPort(port, backends));
+      backends.length === 0
+        ? selectorSuspicions(service, unserved)
+        : ports.flatMap((port) => portSuspicions(port, backends));
     return suspicions.map((suspicion) => ({ service, suspicion }));
   });
 }

@@ -26,15 +26,18 @@ async function whyUnserved(evidence: Evidence, service?: { namespace: string; na
   return isUnserved ? `its Service ${service.namespace}/${service.name} has no ready pod` : undefined;
 }
 
-async function whyDown(evidence: Evidence, { name, clientConfig: { service }, rules = [] }: V1ValidatingWebhook) {
-  const unserved = await whyUnserved(evidence, service);
+/** The webhooks of one configuration mostly share a server, and some operators have hundreds. */
+const MOST_TRIED = 4;
+
+async function whyDown(evidence: Evidence, webhook: V1ValidatingWebhook, position: number) {
+  const { name, clientConfig, rules = [] } = webhook;
+  const unserved = await whyUnserved(evidence, clientConfig.service);
   if (unserved) return unserved;
   // One that is behind a URL, or that answers wrongly, shows only in what it refuses.
   const isOfIt = (message = "") => message.includes(`failed calling webhook "${name}"`);
   const { readOnly, patient } = evidence.probing;
-  const tried = await Promise.all(
-    rules.slice(0, readOnly || patient ? 0 : 2).map((rule) => refusalsOf(evidence, rule)),
-  );
+  const mayTry = !readOnly && !patient && position < MOST_TRIED;
+  const tried = mayTry ? await Promise.all(rules.slice(0, 2).map((rule) => refusalsOf(evidence, rule))) : [];
   return tried.flat().find(isOfIt) ?? (await workloadsOf(evidence)).find(({ refusal }) => isOfIt(refusal))?.refusal;
 }
 
@@ -53,11 +56,11 @@ export const webhookDown: Diagnosis = {
       configurations.flatMap(({ metadata, webhooks = [] }) =>
         webhooks
           .filter(({ failurePolicy }) => failurePolicy !== "Ignore")
-          .map((webhook) => ({ webhook, owner: `${KINDS[index]} ${metadata?.name}` })),
+          .map((webhook, position) => ({ webhook, position, owner: `${KINDS[index]} ${metadata?.name}` })),
       ),
     );
-    const problems = binding.map(async ({ webhook, owner }): Promise<Problem[]> => {
-      const why = await whyDown(evidence, webhook);
+    const problems = binding.map(async ({ webhook, position, owner }): Promise<Problem[]> => {
+      const why = await whyDown(evidence, webhook, position);
       if (!why) return [];
       const resources = resourcesOf(webhook);
       const isVital = resources.some((resource) => VITAL.includes(resource));
