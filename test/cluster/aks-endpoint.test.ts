@@ -4,11 +4,15 @@ import { endpointOf } from "../aws/support/endpoint.ts";
 import { isForAks, useSubscription } from "../azure/aks/support.ts";
 import { deployment, localCluster } from "../support/cluster.ts";
 
-const local = localCluster("t-aks", { pools: [{ name: "general", min: 2 }] });
+// The subscription's dead proxy is not for the way to these containers.
+const env = { NO_PROXY: "localhost,127.0.0.0/8,10.0.0.0/8" };
+const local = localCluster("t-aks", { pools: [{ name: "general", min: 2 }] }, { env });
 
 beforeAll(async () => {
   await local.destroy();
   await local.apply();
+  // This takes kubectl from the cache, before the subscription puts an empty one in its place.
+  await local.get("nodes");
 });
 afterAll(() => local.cleanUp());
 

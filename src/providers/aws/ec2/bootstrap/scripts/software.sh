@@ -40,7 +40,11 @@ download() {
 
 # What a mirror keeps in slipway.json.
 upstream_release() {
-  kubeadm config images list --kubernetes-version "$1" | jq -Rn --arg version "$1" --arg cni "$CNI_VERSION" '{
+  # etcd asks for 3.5.32 before an upgrade to 3.6, and for 3.6.11 before 3.7, which follows the 3.6.8 of Kubernetes 1.36.
+  # Images from 3.6.5 are its makers' own, with the etcdutl that restores.
+  kubeadm config images list --kubernetes-version "$1" |
+    sed -E 's/etcd:3\.5\.([12].|3[01])-./etcd:3.5.32-0/; s/etcd:3\.6\.[0-4]-./etcd:3.6.5-0/
+      s/etcd:3\.6\.([89]|10)-./etcd:3.6.16-0/' | jq -Rn --arg version "$1" --arg cni "$CNI_VERSION" '{
     version: $version, cniPlugins: $cni, images: [inputs | {key: split("/")[-1] | split(":")[0], value: .}] | from_entries}'
 }
 
@@ -59,10 +63,6 @@ download_kubernetes() {
   mkdir -p /opt/cni/bin /etc/containerd /etc/kubernetes/manifests
   tar -xzf /var/tmp/cni.tgz -C /opt/cni/bin --no-same-owner
   rm /var/tmp/cni.tgz
-  # etcd asks for 3.5.32 before an upgrade to 3.6, and for 3.6.11 before 3.7, which follows the 3.6.8 of Kubernetes 1.36.
-  # Images from 3.6.5 are its makers' own, with the etcdutl that restores.
-  [[ -n $REGISTRY_URL ]] || sed -Ei 's/etcd:3\.5\.([12].|3[01])-./etcd:3.5.32-0/; s/etcd:3\.6\.[0-4]-./etcd:3.6.5-0/
-    s/etcd:3\.6\.([89]|10)-./etcd:3.6.16-0/' /etc/slipway/release.json
 }
 
 images() { ctr --namespace k8s.io images "$@"; }
